@@ -1,0 +1,5 @@
+file(GLOB bench_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(warpsight_bench EXCLUDE_FROM_ALL ${bench_sources})
+target_link_libraries(warpsight_bench PRIVATE test_support)
+add_dependencies(warpsight_bench warpsight)
+make_portable(warpsight_bench)

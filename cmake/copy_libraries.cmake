@@ -1,0 +1,17 @@
+# Copies what PROGRAM needs from FROM to TO. Libraries that FROM lacks (glibc's) are the system's.
+function(copy_needs_of binary)
+  execute_process(COMMAND ${OBJDUMP} -p ${binary} OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "NEEDED +[^\n]+" needs "${headers}")
+  list(TRANSFORM needs REPLACE "NEEDED +" "")
+  foreach(library IN LISTS needs)
+    if(EXISTS ${FROM}/${library} AND NOT EXISTS ${TO}/${library})
+      execute_process(COMMAND ${STRIP} --strip-unneeded -o ${TO}/${library} ${FROM}/${library}
+                      COMMAND_ERROR_IS_FATAL ANY)
+      copy_needs_of(${FROM}/${library})
+    endif()
+  endforeach()
+endfunction()
+
+file(MAKE_DIRECTORY ${TO})
+file(LOCK ${TO} DIRECTORY)
+copy_needs_of(${PROGRAM})

@@ -1,0 +1,20 @@
+#include "debugger/gpu/snapshot.hpp"
+
+#include <algorithm>
+
+namespace warpsight {
+
+const Grid* Snapshot::grid_of(const Warp& warp) {
+  for (const auto& grid : grids()) {
+    if (grid.device == warp.slot.device && grid.id == warp.grid) return &grid;
+  }
+  return nullptr;
+}
+
+const Warp* Snapshot::warp_at(WarpSlot slot) {
+  const auto& all = warps();
+  const auto found = std::ranges::lower_bound(all, slot, {}, &Warp::slot);
+  return found != all.end() && found->slot == slot ? &*found : nullptr;
+}
+
+}  // namespace warpsight

@@ -1,0 +1,39 @@
+#include "ui_tty/cli/common_options.hpp"
+
+#include "base/error.hpp"
+#include "ui_tty/cli/output.hpp"
+
+namespace warpsight {
+
+void CommonOptions::declare(Flags& flags) {
+  flags.flags.insert(flags.flags.end(),
+                     {
+                         {"--cuda-gdb", "PATH", "The cuda-gdb to use", &cuda_gdb_},
+                         {"--source-map", "FROM=TO", "Look in TO for sources that were built in FROM", &source_maps_},
+                         {"--color", "WHEN", "auto, always or never", &color_},
+                     });
+}
+
+void CommonOptions::apply() {
+  if (color_ != "auto" && color_ != "always" && color_ != "never") {
+    fail("--color takes auto, always or never, not '{}'.", color_);
+  }
+  choose_color(color_ == "always"  ? ColorChoice::always
+               : color_ == "never" ? ColorChoice::never
+                                   : ColorChoice::automatic);
+  for (const auto& map : source_maps_) {
+    const auto equals = map.find('=');
+    if (equals == std::string::npos || equals == 0) fail("--source-map takes FROM=TO, not '{}'.", map);
+    source_mappings_.push_back({map.substr(0, equals), equals + 1 == map.size() ? "." : map.substr(equals + 1)});
+  }
+}
+
+const std::shared_ptr<Machine>& CommonOptions::machine() {
+  if (!machine_) {
+    machine_ = local_machine();
+    if (!cuda_gdb_.empty()) machine_->choose_tool("cuda-gdb", cuda_gdb_);
+  }
+  return machine_;
+}
+
+}  // namespace warpsight

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "debugger/toolkit/machine.hpp"
+#include "debugger/toolkit/sources.hpp"
+#include "ui_tty/cli/flags.hpp"
+
+namespace warpsight {
+
+// The flags that every subcommand takes.
+class CommonOptions {
+ public:
+  void declare(Flags& flags);
+  // After parsing. Fails on a bad value.
+  void apply();
+
+  // Connects on first use.
+  const std::shared_ptr<Machine>& machine();
+  const std::vector<SourceMapping>& source_mappings() const { return source_mappings_; }
+
+ private:
+  std::string cuda_gdb_;
+  std::string color_ = "auto";
+  std::vector<std::string> source_maps_;
+  std::vector<SourceMapping> source_mappings_;
+  std::shared_ptr<Machine> machine_;
+};
+
+}  // namespace warpsight

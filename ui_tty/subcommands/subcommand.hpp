@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "ui_tty/cli/common_options.hpp"
+#include "ui_tty/cli/flags.hpp"
+
+namespace warpsight {
+
+constexpr int exit_done = 0;
+constexpr int exit_failed = 1;     // An expectation, a --batch command or a doctor check.
+constexpr int exit_bad_input = 2;  // Bad usage, unreadable input or a missing program.
+
+class Subcommand {
+ public:
+  virtual ~Subcommand() = default;
+  // Points the flags at its own members.
+  virtual Flags flags() = 0;
+  virtual int run(CommonOptions& options) = 0;
+  // The exit code when parsing or run() throws.
+  virtual int error_code() const { return exit_bad_input; }
+};
+
+struct SubcommandEntry {
+  std::string_view name;  // Empty for `warpsight PROGRAM`.
+  std::string_view summary;
+  std::unique_ptr<Subcommand> (*make)();
+};
+
+// The first is the one with no name.
+std::span<const SubcommandEntry> subcommands();
+
+}  // namespace warpsight
