@@ -1,0 +1,44 @@
+#pragma once
+
+// Turns loaded code into functions, by running nvdisasm on the Machine. nvdisasm takes most of a second to start, so
+// what it prints is kept on disk by the cubin's content, load addresses aside, and in memory.
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "debugger/gpu/snapshot.hpp"
+#include "debugger/sass/function.hpp"
+#include "debugger/toolkit/machine.hpp"
+
+namespace warpsight::sass {
+
+class Disassembler {
+ public:
+  // A recording must hold nvdisasm's output, so whoever records or replays one does without the disk.
+  enum class DiskCache { use, bypass };
+
+  explicit Disassembler(std::shared_ptr<Machine> machine, DiskCache cache = DiskCache::use);
+  ~Disassembler();
+  Disassembler(const Disassembler&) = delete;
+  Disassembler& operator=(const Disassembler&) = delete;
+
+  // Starts what function_at would wait for, and returns at once. It keeps no view of the image.
+  void prepare(const CodeImage& image, Address pc);
+
+  // Null if no function of the image holds `pc`. Without nvdisasm the function still has its symbol: see `missing`.
+  // The result does not refer to the image.
+  std::shared_ptr<const Function> function_at(const CodeImage& image, Address pc);
+  std::shared_ptr<const Function> function_at(Snapshot& snapshot, DeviceId device, Address pc);
+
+  // The stack of a thread that is at `pc`, innermost first, with inlined calls. `return_addresses` are the Snapshot's.
+  // A place whose code is unknown gives a frame with a PC alone.
+  std::vector<Frame> stack(Snapshot& snapshot, DeviceId device, Address pc,
+                           std::span<const Address> return_addresses = {});
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace warpsight::sass
