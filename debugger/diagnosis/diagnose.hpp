@@ -1,0 +1,23 @@
+#pragma once
+
+#include "debugger/diagnosis/report.hpp"
+#include "debugger/gpu/snapshot.hpp"
+#include "debugger/toolkit/sources.hpp"
+
+namespace warpsight {
+
+namespace sass {
+class Disassembler;
+}
+
+struct DiagnoseOptions {
+  // From a ProgressWatch. A kernel that is advancing is reported as "running", not as "hang".
+  ProgressFinding progress;
+};
+
+// The exception, trap, assert or breakpoint that stopped the GPU; else where every thread waits. With no thread on the
+// GPU the report's kind is "idle".
+Report diagnose(Snapshot& snapshot, sass::Disassembler& disassembler, Sources& sources,
+                const DiagnoseOptions& options = {});
+
+}  // namespace warpsight

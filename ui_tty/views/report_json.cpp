@@ -1,0 +1,193 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "debugger/diagnosis/clusters.hpp"
+#include "ui_tty/views/report_view.hpp"
+
+namespace warpsight {
+namespace report_fields {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int schema = 1;
+
+Json text(const std::string& value) { return value.empty() ? Json() : Json(value); }
+Json address(std::optional<Address> value) { return value ? Json(fmt::format("{:#x}", *value)) : Json(); }
+
+template <class T>
+Json field(const T& value) {
+  return value;
+}
+template <class Tag>
+Json field(const Triple<Tag>& triple) {
+  return {triple.x, triple.y, triple.z};
+}
+Json field(const IndexRange& range) { return {range.first, range.last}; }
+Json field(MemorySpace space) { return name_of(space); }
+Json field(const Frame& frame);
+Json field(const Launch& launch);
+Json field(const ThreadPlace& place);
+Json field(const ReportedAccess& access);
+Json field(const GuiltyThread& guilty);
+Json field(const Culprit& culprit);
+Json field(const ThreadSet& set);
+Json field(const PolledWord& word);
+Json field(const MbarrierState& state);
+Json field(const WaitGroup& group);
+Json field(const LaunchSite& site);
+
+template <class T>
+Json field(const std::optional<T>& value) {
+  return value ? field(*value) : Json();
+}
+template <class T>
+Json field(const std::vector<T>& values) {
+  Json array = Json::array();
+  for (const auto& value : values) array.push_back(field(value));
+  return array;
+}
+
+Json lanes(LaneMask mask) {
+  Json array = Json::array();
+  for (const auto lane : mask.lanes()) array.push_back(number(lane));
+  return array;
+}
+
+Json field(const Frame& frame) {
+  return {{"function", text(frame.function)},
+          {"file", text(frame.file)},
+          {"line", field(frame.line)},
+          {"pc", address(frame.pc)},
+          {"inlined", frame.inlined}};
+}
+
+Json field(const Launch& launch) {
+  return {{"device", number(launch.device)},
+          {"grid", number(launch.grid)},
+          {"grid_dim", field(launch.blocks)},
+          {"block_dim", field(launch.threads)},
+          {"cluster_dim", field(launch.cluster)}};
+}
+
+Json field(const ThreadPlace& place) {
+  return {{"block", field(place.block)}, {"thread", field(place.thread)},   {"device", number(place.slot.device)},
+          {"sm", number(place.slot.sm)}, {"warp", number(place.slot.warp)}, {"lane", number(place.lane)}};
+}
+
+Json field(const ReportedAccess& access) {
+  return {{"space", field(access.space)}, {"direction", text(access.direction)}, {"bytes", field(access.bytes)}};
+}
+
+Json field(const GuiltyThread& guilty) {
+  auto json = field(guilty.place);
+  json["address"] = address(guilty.address);
+  return json;
+}
+
+Json field(const Culprit& culprit) {
+  const GuiltyThread* const lowest = culprit.threads.empty() ? nullptr : &culprit.threads.front();
+  return {{"block", lowest != nullptr ? field(lowest->place.block) : field(culprit.block)},
+          {"thread", lowest != nullptr ? field(lowest->place.thread) : Json()},
+          {"address", lowest != nullptr ? address(lowest->address) : Json()},
+          {"certainty", name_of(culprit.certainty)},
+          {"reason", text(culprit.reason)},
+          {"threads", field(culprit.threads)},
+          {"guilty_lanes", lanes(culprit.guilty)},
+          {"candidate_lanes", lanes(culprit.candidates)}};
+}
+
+Json field(const ThreadSet& set) { return {{"blocks", field(set.blocks)}, {"threads", field(set.threads)}}; }
+
+Json field(const PolledWord& word) {
+  return {{"space", field(word.space)},
+          {"address", address(word.address)},
+          {"relation", text(word.relation)},
+          {"value", address(word.value)}};
+}
+
+Json field(const MbarrierState& state) {
+  return {{"phase", state.phase},
+          {"expected", state.expected},
+          {"pending", state.pending},
+          {"pending_bytes", state.pending_bytes}};
+}
+
+Json field(const WaitGroup& group) {
+  return {{"threads", group.thread_count},
+          {"state", name_of(group.state)},
+          {"frames", field(group.frames)},
+          {"suspect", group.suspect},
+          {"kernel", text(group.launch.kernel)},
+          {"launch", field(group.launch)},
+          {"members", field(group.members)},
+          {"representative", field(group.representative)},
+          {"source_line", field(group.source_line)},
+          {"pc", address(group.pc)},
+          {"instruction", text(group.instruction)},
+          {"barrier", field(group.barrier)},
+          {"barrier_threads", field(group.barrier_threads)},
+          {"polled", field(group.polled)},
+          {"mbarrier", field(group.mbarrier)},
+          {"waits_for", field(group.waits_for)},
+          {"exited", field(group.exited)},
+          {"notes", field(group.notes)}};
+}
+
+Json field(const LaunchSite& site) {
+  return {{"host_frames", field(site.host_frames)}, {"python_frames", field(site.python_frames)}};
+}
+
+Json progress(const std::optional<Hang>& hang) {
+  if (!hang || hang->progress.progress == Progress::unknown) return {};
+  const auto& finding = hang->progress;
+  return {{"state", name_of(finding.progress)}, {"samples", finding.samples}, {"seconds", finding.seconds}};
+}
+
+Json whole(const Report& report) {
+  return {{"source", text(report.source)},
+          {"kind", report.kind},
+          {"kernel", report.launch ? text(report.launch->kernel) : Json()},
+          {"frames", field(report.frames)},
+          {"culprit", field(report.culprit)},
+          {"groups", report.hang ? field(report.hang->groups) : Json()},
+          {"summary", report.verdict.empty() ? report.title : report.title + ": " + report.verdict},
+          {"launch", field(report.launch)},
+          {"source_line", field(report.source_line)},
+          {"pc", address(report.pc)},
+          {"instruction", text(report.instruction)},
+          {"exception_code", field(report.exception_code)},
+          {"message", text(report.message)},
+          {"access", field(report.access)},
+          {"progress", progress(report.hang)},
+          {"evidence", field(report.evidence)},
+          {"missing", field(report.missing)},
+          {"next_steps", field(report.next_steps)},
+          {"launch_site", field(report.launch_site)}};
+}
+
+Json document(const std::vector<Report>& reports, const std::vector<InputError>& errors) {
+  Json json{{"schema", schema}, {"reports", Json::array()}, {"clusters", Json::array()}, {"errors", Json::array()}};
+  for (const auto& report : reports) json["reports"].push_back(whole(report));
+  for (const auto& cluster : cluster_reports(reports)) {
+    Json sources = Json::array();
+    for (const auto at : cluster.reports) sources.push_back(text(reports[at].source));
+    json["clusters"].push_back({{"signature", cluster.signature}, {"sources", std::move(sources)}});
+  }
+  for (const auto& error : errors) json["errors"].push_back({{"source", error.source}, {"message", error.message}});
+  return json;
+}
+
+}  // namespace
+}  // namespace report_fields
+
+nlohmann::ordered_json report_json(const Report& report) { return report_fields::whole(report); }
+
+std::string reports_document(const std::vector<Report>& reports, const std::vector<InputError>& errors) {
+  // File names and source lines need not be UTF-8.
+  constexpr auto bad_bytes = nlohmann::ordered_json::error_handler_t::replace;
+  return report_fields::document(reports, errors).dump(2, ' ', false, bad_bytes) + "\n";
+}
+
+}  // namespace warpsight
