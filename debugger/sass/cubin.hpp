@@ -4,6 +4,7 @@
 // and nothing is allocated by a size that the file merely claims.
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,7 +39,7 @@ struct Parameter {
 struct KernelLayout {
   std::optional<std::uint32_t> parameter_base;  // Of the first parameter, in constant bank 0.
   std::vector<Parameter> parameters;            // In order.
-  std::uint64_t static_shared_bytes = 0;
+  std::uint64_t static_shared_bytes = 0;        // With the 1 KiB that some architectures reserve.
   std::optional<std::uint32_t> frame_bytes;
   std::optional<std::uint32_t> stack_bytes;  // With its callees. Empty if unknown, as with recursion.
   std::optional<std::uint32_t> registers;
@@ -52,6 +53,13 @@ struct Section {
   std::uint32_t link = 0;
   std::uint32_t info = 0;
   std::string_view bytes;  // Empty for a section that takes no room in the file.
+};
+
+struct Relocation {
+  std::uint64_t offset = 0;  // In the section that it patches.
+  std::uint32_t type = 0;
+  Symbol symbol;
+  std::optional<std::int64_t> addend;  // Empty when it is kept in the bytes to be patched.
 };
 
 class Cubin {
@@ -72,14 +80,20 @@ class Cubin {
   const Symbol* function_at(Address pc) const;
   const Symbol* function_named(std::string_view mangled) const;
   KernelLayout layout(const Symbol& function) const;
+  std::vector<Relocation> relocations(std::uint32_t section) const;
+  // For each indirect branch of a section, where it may go. All are offsets in the section.
+  std::map<std::uint64_t, std::vector<std::uint64_t>> indirect_branches(std::uint32_t section) const;
 
  private:
   void read_sections();
   void read_symbols();
+  Symbol symbol(std::uint32_t index) const;
 
   std::string_view bytes_;
   std::uint32_t architecture_ = 0;
   std::vector<Section> sections_;
+  std::string_view symbol_table_;
+  std::string_view symbol_names_;
   std::vector<Symbol> functions_;
   std::vector<Symbol> variables_;
 };

@@ -1,7 +1,8 @@
 #pragma once
 
 // Turns loaded code into functions, by running nvdisasm on the Machine. nvdisasm takes most of a second to start, so
-// what it prints is kept on disk by the cubin's content, load addresses aside, and in memory.
+// what it prints is kept on disk by the code's content, load addresses aside, and in memory. It is given bare code, not
+// the cubin: it refuses many relocated cubins, and would read all of a huge one for the sake of one function.
 
 #include <memory>
 #include <span>
@@ -30,9 +31,11 @@ class Disassembler {
   // The result does not refer to the image.
   std::shared_ptr<const Function> function_at(const CodeImage& image, Address pc);
   std::shared_ptr<const Function> function_at(Snapshot& snapshot, DeviceId device, Address pc);
+  // For a cubin that need not be loaded. Its addresses are then offsets in the function's section.
+  std::shared_ptr<const Function> function(const Cubin& cubin, const Symbol& symbol);
 
   // The stack of a thread that is at `pc`, innermost first, with inlined calls. `return_addresses` are the Snapshot's.
-  // A place whose code is unknown gives a frame with a PC alone.
+  // A place whose code is unknown gives a frame with a PC alone. This never waits for nvdisasm.
   std::vector<Frame> stack(Snapshot& snapshot, DeviceId device, Address pc,
                            std::span<const Address> return_addresses = {});
 

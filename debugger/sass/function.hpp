@@ -16,6 +16,7 @@ namespace warpsight::sass {
 // A kernel, or a device function that was not inlined, at the address where it was loaded.
 struct Function {
   Symbol symbol;
+  std::uint32_t architecture = 0;  // 90 for sm_90.
   // One for every 16 bytes. Empty when it couldn't be disassembled, and `missing` then says why and what to do.
   std::vector<Instruction> instructions;
   std::string missing;

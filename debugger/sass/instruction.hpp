@@ -43,7 +43,7 @@ struct Operand {
     real,       // 1.5, +INF, and also a plain 0 or 1, which is how nvdisasm prints floating-point operands
     constant,   // c[0x0][0x210], c[0x3][R2+0x4]
     memory,     // [R2+0x10], desc[UR4][R8.64], [R2.X4+UR5]
-    target,     // `(.L_x_3), `(_Z4workv)
+    target,     // Where a branch or a call goes.
     other,      // SR_TID.X, B0, PR: see `text`
   };
 
@@ -59,7 +59,7 @@ struct Operand {
   std::optional<Register> descriptor;       // desc[UR4]
   std::optional<std::uint32_t> bank;        // Empty for cx[UR4][…], whose bank is in a register.
 
-  std::string text;  // For a target, the label or symbol alone.
+  std::string text;  // For the target of a call, the callee's mangled name where it is known.
 
   bool is(RegisterFile file) const { return kind == Kind::reg && reg.file == file; }
   bool is_predicate() const { return kind == Kind::reg && reg.is_predicate(); }
@@ -80,13 +80,17 @@ struct Instruction {
   std::string opcode;                  // "LDG"
   std::vector<std::string> modifiers;  // {"E"}
   std::vector<Operand> operands;
-  // Where a branch may go: its one target, or those of an indirect branch where nvdisasm lists them.
+  // Where a branch may go: its one target, or those of an indirect branch where the cubin lists them.
   std::vector<Address> targets;
 
   bool has(std::string_view modifier) const;
+  // Not one of the CALLs by which the compiler makes a long jump within a function.
+  bool is_call() const { return opcode == "CALL" && targets.empty(); }
+  // Of a direct branch or call. Null if there is none.
+  const Operand* target() const;
 };
 
-// Takes any text. What it can't make sense of becomes an operand of kind `other`. Targets keep their names only.
+// Takes any text. What it can't make sense of becomes an operand of kind `other`.
 Instruction parse_instruction(std::string_view text, Address address = 0);
 
 }  // namespace warpsight::sass
