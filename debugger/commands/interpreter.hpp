@@ -1,0 +1,95 @@
+#pragma once
+
+// The one command language: the prompt, the console's keys, -ex and scenarios all run their lines here.
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "debugger/commands/output.hpp"
+#include "debugger/session/session.hpp"
+
+namespace warpsight {
+
+class Interpreter;
+
+struct Call {
+  Interpreter& interpreter;
+  Session& session;
+  std::string_view arguments;  // Trimmed. A format stays at its start: "/x tid".
+  std::string_view line;
+};
+
+enum class Repeat { never, same, without_arguments };
+
+struct CommandSpec {
+  std::string name;                  // One word, or two: "info registers".
+  std::vector<std::string> aliases;  // Whole spellings: "bt", "i r".
+  std::size_t shortest = 0;          // The fewest letters of the last word that stand for it. 0: all.
+  std::string usage;                 // What follows the name.
+  std::string summary;
+  std::vector<HelpPage::Entry> examples;
+  Repeat repeat = Repeat::never;
+  std::function<Outputs(const Call&)> run;
+};
+
+struct Display {
+  int number = 0;
+  std::string arguments;  // As `print` takes them: "-lanes ratio".
+};
+
+// What commands remember between calls.
+struct CommandMemory {
+  std::vector<Display> displays;
+  int last_display = 0;
+  std::optional<SourceListing> last_listing;
+  std::uint64_t listing_epoch = 0;
+  Context listing_context;
+  bool wants_quit = false;
+  int quit_code = 0;
+};
+
+class Interpreter {
+ public:
+  explicit Interpreter(Session& session);
+
+  // Runs one command, which may span lines (see is_unfinished). Fails with an Error. Blank lines and comments do
+  // nothing.
+  Outputs execute(std::string_view text);
+  // What Enter on an empty line should run. May be empty.
+  const std::string& repetition() const { return repetition_; }
+  // Whether `text` opens a block (define, commands, if, while, python…) whose `end` is still to come.
+  static bool is_unfinished(std::string_view text);
+  // Whole lines that complete `start`. May wait for cuda-gdb.
+  std::vector<std::string> complete(std::string_view start);
+
+  // The session's state as a stop shows it: the stop or the exit, the source line or the report, and the displays.
+  Outputs show_state();
+
+  // Null for a line that goes through to cuda-gdb.
+  const CommandSpec* find(std::string_view line, std::string_view* arguments = nullptr) const;
+  const std::vector<CommandSpec>& commands() const { return commands_; }
+  // For front ends. It takes the place of a command of the same name.
+  void add(CommandSpec command);
+
+  // Called after each command: `error` is empty if it succeeded.
+  using Observer = std::function<void(std::string_view text, const Outputs& outputs, std::string_view error)>;
+  void observe(Observer observer) { observers_.push_back(std::move(observer)); }
+
+  Session& session() { return session_; }
+  CommandMemory& memory() { return memory_; }
+
+ private:
+  Outputs dispatch(std::string_view text);
+
+  Session& session_;
+  std::vector<CommandSpec> commands_;
+  std::vector<Observer> observers_;
+  CommandMemory memory_;
+  std::string repetition_;
+  Context shown_context_;
+  std::string shown_function_;
+};
+
+}  // namespace warpsight

@@ -1,0 +1,109 @@
+#pragma once
+
+// What commands return. ui_tty/views/output_view.hpp turns it into text.
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "debugger/gpu/folding.hpp"
+#include "debugger/gpu/number_format.hpp"
+#include "debugger/session/breakpoint.hpp"
+#include "debugger/session/machine_state.hpp"
+#include "debugger/session/state.hpp"
+
+namespace warpsight {
+
+// Our own words, or cuda-gdb's answer to a command that went through.
+struct Message {
+  std::string text;
+  bool warning = false;
+};
+
+struct SourceListing {
+  std::string file;
+  int first_line = 1;
+  std::vector<std::string> lines;
+  std::optional<int> current_line;
+};
+
+// The program stopped. Its source line, or its report, follows as an output of its own.
+struct StopShown {
+  Stop stop;
+  bool moved = true;  // To another thread or function: a plain step shows only its line.
+};
+
+struct ExitShown {
+  Exited exit;
+};
+
+struct ReportShown {
+  std::shared_ptr<const Report> report;
+  bool json = false;
+};
+
+struct FocusShown {
+  Focus focus;
+  bool switched = false;
+};
+
+struct Backtrace {
+  std::vector<Frame> frames;
+  int first_level = 0;
+  std::optional<int> selected;
+};
+
+// `print` and `display`: "$1 = 21", "1: tid = 21".
+struct PrintedValue {
+  std::string label;
+  std::string expression;
+  std::string value;
+};
+
+// `print -lanes` and `print -block`
+struct FoldedValues {
+  std::string expression;
+  bool whole_block = false;
+  GpuFocus focus;
+  Extent block_size;
+  std::uint32_t first_thread = 0;  // The linear index of position 0.
+  std::vector<Fold> folds;
+  std::vector<std::uint32_t> inactive;  // Positions of diverged threads.
+};
+
+struct RegisterTable {
+  std::vector<RegisterName> names;
+  std::vector<LaneId> lanes;  // Empty for just the focused thread.
+  std::vector<RegisterValues> values;
+  std::optional<NumberFormat> format;
+};
+
+struct MemoryTable {
+  MemoryLocation start;
+  NumberFormat format;
+  std::size_t columns = 8;
+  std::vector<std::uint8_t> bytes;
+};
+
+struct BreakpointList {
+  std::vector<Breakpoint> breakpoints;
+  bool just_set = false;
+};
+
+struct HelpPage {
+  struct Entry {
+    std::string usage;
+    std::string summary;
+  };
+  std::string title;
+  std::string text;
+  std::vector<Entry> entries;
+};
+
+using Output = std::variant<Message, SourceListing, StopShown, ExitShown, ReportShown, FocusShown, Backtrace,
+                            PrintedValue, FoldedValues, RegisterTable, MemoryTable, BreakpointList, HelpPage>;
+using Outputs = std::vector<Output>;
+
+}  // namespace warpsight

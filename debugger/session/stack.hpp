@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "debugger/session/session.hpp"
+
+namespace warpsight {
+
+constexpr int default_stack_limit = 2000;
+
+// Innermost first, inlined calls included. An index is the level that select_frame() takes.
+std::vector<Frame> stack_of(Session& session, const Focus& focus, int limit = default_stack_limit);
+
+struct HostThread {
+  HostFocus focus;
+  std::string name;
+  Frame frame;
+};
+
+std::vector<HostThread> host_threads(Session& session);
+
+// The source line of a function, "FILE:LINE" or "*ADDRESS", as gdb resolves it. Empty: main.
+Frame resolve_location(Session& session, const std::string& location);
+
+// The names of the program's source files.
+std::vector<std::string> source_files(Session& session);
+
+}  // namespace warpsight

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "debugger/commands/output.hpp"
+#include "ui_tty/views/styled_text.hpp"
+
+namespace warpsight {
+
+// `width` is a hint for tables that can wrap.
+StyledText output_text(const Output& output, std::size_t width = 100);
+
+// "(warpsight b(0,0,0) t(6,0,0)) "
+std::string prompt_text(const RunState& state, const Focus& focus);
+
+}  // namespace warpsight
