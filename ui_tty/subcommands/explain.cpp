@@ -1,0 +1,86 @@
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "debugger/diagnosis/diagnose.hpp"
+#include "debugger/dump/dump.hpp"
+#include "debugger/dump/find_dumps.hpp"
+#include "debugger/sass/disassembler.hpp"
+#include "ui_tty/cli/output.hpp"
+#include "ui_tty/cli/progress_bar.hpp"
+#include "ui_tty/subcommands/subcommand.hpp"
+#include "ui_tty/views/report_view.hpp"
+
+namespace warpsight {
+namespace {
+
+class Explain : public Subcommand {
+ public:
+  Flags flags() override {
+    return {{{"--json", "", "Print one JSON object", &json_}},
+            {"DUMP_OR_FOLDER...", "GPU core dumps (plain, .gz, .xz or .zst), or folders to search for them", &inputs_}};
+  }
+
+  int run(CommonOptions& options) override {
+    if (inputs_.empty()) fail("Name a GPU core dump, or a folder of them. See 'warpsight explain --help'.");
+    explain_dumps(list_dumps(), options);
+    if (json_) {
+      print_raw(reports_document(reports_, errors_));
+    } else if (!reports_.empty()) {
+      print(reports_.size() == 1 ? report_text(reports_.front()) : clustered_text(reports_));
+    }
+    for (const auto& error : errors_) print_error(error.message);
+    return errors_.empty() ? exit_done : exit_bad_input;
+  }
+
+ private:
+  std::vector<Path> list_dumps() {
+    std::vector<Path> dumps;
+    for (const auto& input : inputs_) {
+      std::error_code unreadable;
+      if (!std::filesystem::is_directory(input, unreadable)) {
+        dumps.emplace_back(input);
+        continue;
+      }
+      auto found = find_dumps(input);
+      std::ranges::move(found.dumps, std::back_inserter(dumps));
+      for (const auto& [folder, message] : found.problems) errors_.push_back({folder.string(), message});
+    }
+    return dumps;
+  }
+
+  void explain_dumps(const std::vector<Path>& dumps, CommonOptions& options) {
+    sass::Disassembler disassembler(options.machine());
+    std::optional<Sources> sources;
+    std::optional<Path> sources_folder;
+    ProgressBar progress(dumps.size());
+    for (const auto& path : dumps) {
+      progress.show(reports_.size() + errors_.size(), path.filename().string());
+      if (sources_folder != path.parent_path()) {
+        sources_folder = path.parent_path();
+        sources.emplace(options.machine(), options.source_mappings());
+        if (!sources_folder->empty()) sources->add_folder(sources_folder->string());
+      }
+      try {
+        auto report = diagnose(*open_dump(path), disassembler, *sources);
+        report.source = path.string();
+        report.next_steps.push_back("Look around: warpsight " + shell_quote(report.source));
+        reports_.push_back(std::move(report));
+      } catch (const std::exception& error) {
+        const std::string message = error.what();
+        errors_.push_back({path.string(), message.starts_with(path.string()) ? message : path.string() + ": " + message});
+      }
+    }
+  }
+
+  bool json_ = false;
+  std::vector<std::string> inputs_;
+  std::vector<Report> reports_;
+  std::vector<InputError> errors_;
+};
+
+}  // namespace
+
+std::unique_ptr<Subcommand> make_explain() { return std::make_unique<Explain>(); }
+
+}  // namespace warpsight
