@@ -142,7 +142,8 @@ MemoryRead DumpSnapshot::read_shared(const Warp& warp, Address offset, std::size
   if (cluster && offset >= window_size) {
     if (offset / window_size >= volume(*cluster)) return Unreadable{};
     const auto step = from_linear<BlockIndex>(offset / window_size, *cluster);
-    const BlockIndex block{warp.block.x / cluster->x * cluster->x + step.x, warp.block.y / cluster->y * cluster->y + step.y,
+    const BlockIndex block{warp.block.x / cluster->x * cluster->x + step.x,
+                           warp.block.y / cluster->y * cluster->y + step.y,
                            warp.block.z / cluster->z * cluster->z + step.z};
     const auto found = std::ranges::find_if(warps_, [&](const Warp& other) {
       return other.slot.device == warp.slot.device && other.grid == warp.grid && other.block == block;

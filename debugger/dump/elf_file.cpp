@@ -47,9 +47,10 @@ std::optional<std::string> not_a_dump(std::string_view first_bytes) {
   Elf64_Ehdr header;
   std::memcpy(&header, first_bytes.data(), sizeof header);
   if (header.e_machine != machine_cuda) {
-    return header.e_type == ET_CORE
-               ? "this is a CPU core dump, not a GPU one. The driver writes those with CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1"
-               : "this is a host program or library, not a GPU core dump. To run it and explain a fault, use 'warpsight run'";
+    return header.e_type == ET_CORE ? "this is a CPU core dump, not a GPU one. The driver writes those with "
+                                      "CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1"
+                                    : "this is a host program or library, not a GPU core dump. To run it and explain a "
+                                      "fault, use 'warpsight run'";
   }
   if (header.e_type != ET_CORE) return "this is a cubin, not a GPU core dump. 'warpsight inspect' reads those";
   if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB) {
@@ -132,7 +133,8 @@ std::vector<Section> ElfFile::children_of_lanes(const Section& lane_table) const
   for (const auto& run : std::ranges::equal_range(lane_runs_, lane_table.index, {}, &LaneRun::link)) {
     if (children.size() + run.count > most_sections_of_a_warp) corrupt("a warp has too many sections");
     std::vector<Elf64_Shdr> headers(run.count);
-    read(headers_offset_ + std::uint64_t{run.first} * sizeof(Elf64_Shdr), headers.data(), run.count * sizeof(Elf64_Shdr));
+    read(headers_offset_ + std::uint64_t{run.first} * sizeof(Elf64_Shdr), headers.data(),
+         run.count * sizeof(Elf64_Shdr));
     for (std::uint32_t at = 0; at < run.count; ++at) children.push_back(section_from(headers[at], run.first + at));
   }
   return children;
@@ -169,7 +171,8 @@ std::string ElfFile::string_at(std::uint64_t index) const {
 }
 
 std::string ElfFile::table_bytes(const Section& section, std::size_t oldest_size, std::size_t most_entries) const {
-  if (section.entry_size < oldest_size || section.entry_size > largest_entry || section.size % section.entry_size != 0) {
+  if (section.entry_size < oldest_size || section.entry_size > largest_entry ||
+      section.size % section.entry_size != 0) {
     corrupt(fmt::format("the entries of section {} have an impossible size", section.index));
   }
   if (section.size / section.entry_size > most_entries) {

@@ -59,7 +59,8 @@ class ElfFile {
     const auto raw = table_bytes(*section, oldest_size, most_entries);
     std::vector<Entry> entries(raw.size() / section->entry_size);
     const auto known = std::min<std::size_t>(sizeof(Entry), section->entry_size);
-    for (std::size_t at = 0; at < entries.size(); ++at) std::memcpy(&entries[at], &raw[at * section->entry_size], known);
+    for (std::size_t at = 0; at < entries.size(); ++at)
+      std::memcpy(&entries[at], &raw[at * section->entry_size], known);
     return entries;
   }
 
@@ -82,7 +83,7 @@ class ElfFile {
   std::string name_;
   std::uint64_t size_ = 0;
   std::uint64_t headers_offset_ = 0;
-  std::vector<Section> sections_;  // By type, link and info.
+  std::vector<Section> sections_;   // By type, link and info.
   std::vector<LaneRun> lane_runs_;  // By link.
   std::optional<Section> strings_;
 };

@@ -157,7 +157,8 @@ Packing packing_of(std::string_view first_bytes) {
   if (first_bytes.starts_with("\x1f\x8b")) return Packing::gzip;
   if (first_bytes.starts_with("\3757zXZ")) return Packing::xz;
   // pzstd starts with a skippable frame.
-  const bool skippable = first_bytes.size() >= 4 && (first_bytes[0] & 0xf0) == 0x50 && first_bytes.substr(1, 3) == "*M\x18";
+  const bool skippable =
+      first_bytes.size() >= 4 && (first_bytes[0] & 0xf0) == 0x50 && first_bytes.substr(1, 3) == "*M\x18";
   return skippable || first_bytes.starts_with("\x28\xb5\x2f\xfd") ? Packing::zstd : Packing::none;
 }
 

@@ -68,7 +68,8 @@ class Explain : public Subcommand {
         reports_.push_back(std::move(report));
       } catch (const std::exception& error) {
         const std::string message = error.what();
-        errors_.push_back({path.string(), message.starts_with(path.string()) ? message : path.string() + ": " + message});
+        errors_.push_back(
+            {path.string(), message.starts_with(path.string()) ? message : path.string() + ": " + message});
       }
     }
   }
