@@ -12,7 +12,7 @@ std::optional<std::string> Machine::find_tool(std::string_view name) {
 std::string Machine::require_tool(std::string_view name) {
   if (auto path = find_tool(name)) return *path;
   fail("{} is not in PATH, CUDA_HOME, CUDA_PATH or /usr/local/cuda{}. Install the CUDA toolkit, or set CUDA_HOME{}.",
-       name, is_local() ? "" : " on the remote machine", name == "cuda-gdb" ? ", or name it with --cuda-gdb PATH" : "");
+       name, is_local() ? "" : " on " + this->name(), name == "cuda-gdb" ? ", or name it with --cuda-gdb PATH" : "");
 }
 
 void Machine::choose_tool(std::string_view name, std::string path) { tools_[std::string(name)] = std::move(path); }

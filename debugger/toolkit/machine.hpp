@@ -23,6 +23,9 @@ class ProgramTerminal {
   virtual void write(std::string_view input) = 0;
   // Hands over what the program has written so far.
   virtual void drain() = 0;
+  // Makes drain() hold across a link too, where it can't ask: what the program wrote before `debugger` said something
+  // is handed over first. `debugger` was started by the same machine.
+  virtual void keep_ahead_of(Process& /*debugger*/) {}
 };
 
 // A folder on the machine for its owner only, removed on destruction.
@@ -39,6 +42,9 @@ class Machine {
   virtual ~Machine() = default;
 
   virtual bool is_local() const = 0;
+  // For messages: "this machine", "gpu7", "'docker exec -i trainer'".
+  virtual std::string name() const { return "this machine"; }
+  // A remote machine doesn't wait to see the program start: if it can't, or the link drops, exited() fails.
   virtual std::unique_ptr<Process> start(const Invocation& invocation, Process::Handlers handlers) = 0;
   virtual std::unique_ptr<ProgramTerminal> open_terminal(std::function<void(std::string_view)> on_output) = 0;
   virtual std::unique_ptr<Scratch> make_scratch() = 0;
