@@ -138,7 +138,7 @@ void Binary::examine_units(const std::set<std::size_t>& units,
 
 std::string Binary::read_unit(std::size_t unit) { return std::move(store_->read(inventory_, {unit}).at(unit)); }
 
-Listing Binary::sass(const Routine& routine, std::optional<Architecture> gpu) {
+CodeListing Binary::sass(const Routine& routine, std::optional<Architecture> gpu) {
   const auto* const build = best_build(inventory_, routine, CodeKind::sass, gpu);
   if (build == nullptr) {
     refuse_build(inventory_, routine, "SASS", gpu, "Choose one with --arch, or see its PTX with --ptx.");
@@ -149,7 +149,7 @@ Listing Binary::sass(const Routine& routine, std::optional<Architecture> gpu) {
   return listing;
 }
 
-Listing Binary::ptx(const Routine& routine, std::optional<Architecture> gpu) {
+CodeListing Binary::ptx(const Routine& routine, std::optional<Architecture> gpu) {
   if (const auto* const build = best_build(inventory_, routine, CodeKind::ptx, gpu)) {
     return {routine.name, routine.mangled, CodeKind::ptx, inventory_.units[build->unit].architecture,
             ptx_function(read_unit(build->unit), routine.mangled).lines};

@@ -29,8 +29,8 @@ class Binary {
   bool examine(const Routines& kernels);
 
   // Of the build that `gpu` would run; with no GPU, of the newest.
-  Listing sass(const Routine& routine, std::optional<Architecture> gpu);
-  Listing ptx(const Routine& routine, std::optional<Architecture> gpu);
+  CodeListing sass(const Routine& routine, std::optional<Architecture> gpu);
+  CodeListing ptx(const Routine& routine, std::optional<Architecture> gpu);
 
  private:
   std::string read_unit(std::size_t unit);

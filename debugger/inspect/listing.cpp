@@ -176,10 +176,10 @@ Architecture architecture_of_cubin(std::string_view bytes) {
   return {cubin.architecture(), exact ? Architecture::Reach::exact : Architecture::Reach::portable};
 }
 
-Listing sass_of(Machine& machine, std::string_view bytes, std::string_view mangled) {
+CodeListing sass_of(Machine& machine, std::string_view bytes, std::string_view mangled) {
   const sass::Cubin cubin(bytes);
   const auto& function = owner_of(cubin, mangled);
-  Listing listing{function.name(), function.mangled, CodeKind::sass, architecture_of_cubin(bytes),
+  CodeListing listing{function.name(), function.mangled, CodeKind::sass, architecture_of_cubin(bytes),
                   sass_lines(machine, cubin, function, {"-gi"})};
   // The padding after the last instruction.
   auto& lines = listing.lines;
@@ -189,7 +189,7 @@ Listing sass_of(Machine& machine, std::string_view bytes, std::string_view mangl
   return listing;
 }
 
-Listing ptx_of(Machine& machine, std::string_view bytes, std::string_view mangled) {
+CodeListing ptx_of(Machine& machine, std::string_view bytes, std::string_view mangled) {
   const sass::Cubin cubin(bytes);
   const auto& function = owner_of(cubin, mangled);
   const auto wanted = mangled.starts_with('$') ? mangled.substr(mangled.find('$', 1) + 1) : mangled;

@@ -22,7 +22,7 @@ struct ListingLine {
   std::vector<Address> offsets;
 };
 
-struct Listing {
+struct CodeListing {
   std::string name;
   std::string mangled;
   CodeKind kind = CodeKind::sass;
@@ -31,9 +31,9 @@ struct Listing {
 };
 
 // These take a cubin from a file, a dump or a live process, and fail with the cause.
-Listing sass_of(Machine& machine, std::string_view cubin, std::string_view mangled);
+CodeListing sass_of(Machine& machine, std::string_view cubin, std::string_view mangled);
 // From the copy of the PTX that -lineinfo and -G leave in a cubin. It has `offsets`, so a PC can be found in it.
-Listing ptx_of(Machine& machine, std::string_view cubin, std::string_view mangled);
+CodeListing ptx_of(Machine& machine, std::string_view cubin, std::string_view mangled);
 
 // For each of the kernels that reaches a recursive function among its private callees: the two mangled names. Starts
 // nvdisasm only if one of them has such callees.

@@ -1,0 +1,36 @@
+#include "debugger/toolkit/relay.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+namespace warpsight {
+
+void relay_until_exit(Process& process) {
+  const SignalWatch signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2},
+                            [&](int number) { process.signal(number); });
+  std::optional<ReadWatch> input;
+  const auto end_input = [&] {
+    process.close_input();
+    input.reset();
+  };
+  // Reading a terminal from the background would stop us.
+  if (fcntl(STDIN_FILENO, F_GETFD) < 0 || (isatty(STDIN_FILENO) != 0 && tcgetpgrp(STDIN_FILENO) != getpgrp())) {
+    end_input();
+  } else {
+    input.emplace(STDIN_FILENO, [&] {
+      std::array<char, 1 << 16> buffer;
+      const auto count = read(STDIN_FILENO, buffer.data(), buffer.size());
+      if (count > 0) {
+        process.write({buffer.data(), static_cast<std::size_t>(count)});
+      } else if (count == 0 || (errno != EINTR && errno != EAGAIN)) {
+        end_input();
+      }
+    });
+  }
+  process.exited().get();
+}
+
+}  // namespace warpsight

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "debugger/inspect/inspection.hpp"
+#include "debugger/toolkit/sources.hpp"
+#include "ui_tty/views/styled_text.hpp"
+
+namespace warpsight {
+
+StyledText inspection_text(const Inspection& inspection);
+std::string inspection_document(const Inspection& inspection);
+
+// With each source line above the code made of it.
+StyledText code_listing_text(const CodeListing& listing, Sources& sources);
+std::string code_listing_document(const CodeListing& listing);
+
+// One line of SASS or PTX, coloured.
+Line code_line_text(const ListingLine& line);
+
+}  // namespace warpsight
