@@ -106,6 +106,10 @@ std::unique_ptr<Snapshot> open_dump(const Path& path) {
   return snapshot_of_file(std::move(copy), path);
 }
 
+std::vector<std::string> cubins_in_dump(const Path& path) {
+  return dynamic_cast<dump::DumpSnapshot&>(*open_dump(path)).cubins();
+}
+
 PlainDump::PlainDump(const Path& path) : path_(path) {
   auto input = open_input(path);
   if (!input.plain) {

@@ -17,6 +17,9 @@ bool is_dump(const Path& path);
 // Checks the structure, and reads the rest when asked. The path may be a pipe.
 std::unique_ptr<Snapshot> open_dump(const Path& path);
 
+// Every cubin that was loaded, as it was before relocation where the dump has that.
+std::vector<std::string> cubins_in_dump(const Path& path);
+
 // A dump as cuda-gdb needs it: unpacked, and whole, since a truncated one crashes it.
 class PlainDump {
  public:

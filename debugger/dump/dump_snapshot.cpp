@@ -209,6 +209,17 @@ bool DumpSnapshot::holds(Module& module, Address pc) {
   return true;
 }
 
+std::vector<std::string> DumpSnapshot::cubins() const {
+  std::vector<std::string> cubins;
+  cubins.reserve(modules_.size());
+  // Sections may overlap, so the limit is on all of them together.
+  std::uint64_t room = std::uint64_t{4} << 30;
+  for (const auto& module : modules_) {
+    room -= cubins.emplace_back(file_.bytes(*(module.original ? module.original : module.relocated), room)).size();
+  }
+  return cubins;
+}
+
 std::optional<CodeImage> DumpSnapshot::code_at(DeviceId device, Address pc) {
   for (auto& module : modules_) {
     if (module.device == device && holds(module, pc)) return CodeImage{module.relocated_bytes, module.original_bytes};

@@ -30,6 +30,7 @@ class DumpSnapshot : public Snapshot {
   std::optional<std::vector<AddressRange>> allocations(DeviceId device) override;
 
   std::optional<CodeImage> code_at(DeviceId device, Address pc) override;
+  std::vector<std::string> cubins() const;
 
  private:
   struct GridParts {

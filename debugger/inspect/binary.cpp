@@ -9,8 +9,10 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "debugger/dump/dump.hpp"
 #include "debugger/inspect/ptx.hpp"
 #include "debugger/sass/cubin.hpp"
+#include "debugger/toolkit/fetch.hpp"
 
 namespace warpsight {
 namespace {
@@ -37,7 +39,12 @@ FileKind kind_of_file(std::string_view start) {
   return contains(start, ".version ") && contains(start, "\n.target ") ? FileKind::cubin_or_ptx : FileKind::other;
 }
 
-std::vector<std::string> cubins_of_dump(Machine& /*machine*/, const std::string& path) { fail("{} is a dump.", path); }
+std::vector<std::string> cubins_of_dump(Machine& machine, const std::string& path) {
+  if (machine.is_local()) return cubins_in_dump(path);
+  const TemporaryFolder folder;
+  fetch_file(machine, path, folder / base_name(path));
+  return cubins_in_dump(folder / base_name(path));
+}
 
 [[noreturn]] void refuse_build(const Inventory& inventory, const Routine& routine, std::string_view code,
                                std::optional<Architecture> gpu, std::string_view cure) {

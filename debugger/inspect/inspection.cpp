@@ -33,7 +33,8 @@ CodeListing list_code(Binary& binary, const InspectRequest& request, const std::
 }
 
 // What that GPU would load: its best SASS, and its best PTX.
-std::vector<RoutineBuild> builds_for(const Inventory& inventory, const Routine& kernel, Architecture gpu, bool ptx_only) {
+std::vector<RoutineBuild> builds_for(const Inventory& inventory, const Routine& kernel, Architecture gpu,
+                                     bool ptx_only) {
   std::vector<RoutineBuild> builds;
   for (const auto kind : {CodeKind::sass, CodeKind::ptx}) {
     const auto* const best = best_build(inventory, kernel, kind, gpu);
@@ -65,7 +66,8 @@ std::variant<Inspection, CodeListing> inspect(const std::shared_ptr<Machine>& ma
     if (!builds.empty()) inspection.rows.push_back({kernel, std::move(builds)});
   }
   if (inspection.kernels.empty()) return inspection;
-  for (const auto& gpu : gpus.get()) inspection.compatibility.push_back(compatibility(inventory, inspection.kernels, gpu));
+  for (const auto& gpu : gpus.get())
+    inspection.compatibility.push_back(compatibility(inventory, inspection.kernels, gpu));
   return inspection;
 }
 

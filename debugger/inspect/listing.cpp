@@ -180,7 +180,7 @@ CodeListing sass_of(Machine& machine, std::string_view bytes, std::string_view m
   const sass::Cubin cubin(bytes);
   const auto& function = owner_of(cubin, mangled);
   CodeListing listing{function.name(), function.mangled, CodeKind::sass, architecture_of_cubin(bytes),
-                  sass_lines(machine, cubin, function, {"-gi"})};
+                      sass_lines(machine, cubin, function, {"-gi"})};
   // The padding after the last instruction.
   auto& lines = listing.lines;
   while (!lines.empty() && (lines.back().text == "NOP" || lines.back().kind == ListingLine::Kind::label)) {

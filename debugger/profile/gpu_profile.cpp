@@ -160,9 +160,10 @@ std::optional<double> KernelProfile::sectors_per_request() const {
 ExitStatus run_under(Machine& machine, std::vector<std::string> tool, const ProfiledCommand& command,
                      Process::Handlers handlers) {
   const auto& program = command.arguments.at(0);
-  if (!machine.run({{"sh", "-c", R"(found=$(command -v -- "$0") && { [ -x "$found" ] || [ "$found" = "$0" ]; } &&
+  if (!machine
+           .run({{"sh", "-c", R"(found=$(command -v -- "$0") && { [ -x "$found" ] || [ "$found" = "$0" ]; } &&
                                     case $0 in */*) [ -f "$0" ] && [ -x "$0" ];; esac)",
-                     program}})
+                  program}})
            .status.success()) {
     fail("Can't start {}: there is no such program.", program);
   }
@@ -196,8 +197,8 @@ GpuProfile profile_gpu(Machine& machine, const ProfiledCommand& command, const G
         "CUDA toolkit: install that, or set CUDA_HOME. For the CPU's caches alone, use --host.",
         machine.is_local() ? "" : " on the remote machine");
   }
-  std::vector<std::string> tool{*ncu,        "--csv",         "--print-units", "base", "--target-processes", "all",
-                                "--metrics", join(names, ",")};
+  std::vector<std::string> tool{*ncu,  "--csv",     "--print-units", "base", "--target-processes",
+                                "all", "--metrics", join(names, ",")};
   if (!request.kernel.empty()) {
     tool.insert(tool.end(), {"--kernel-name-base", "demangled", "--kernel-name", as_pattern(request.kernel)});
   }

@@ -11,11 +11,11 @@ namespace {
 HostProfile profile_with_cachegrind(Machine& machine, const ProfiledCommand& command, const std::string& valgrind) {
   const auto scratch = machine.make_scratch();
   HostProfile profile{HostProfile::Source::cachegrind};
-  profile.status = run_under(machine,
-                             {valgrind, "--tool=cachegrind", "--cache-sim=yes", "--trace-children=yes",
-                              "--cachegrind-out-file=" + scratch->path() + "/counts.%p",
-                              "--log-file=" + scratch->path() + "/log.%p", "--"},
-                             command, command.handlers);
+  profile.status = run_under(
+      machine,
+      {valgrind, "--tool=cachegrind", "--cache-sim=yes", "--trace-children=yes",
+       "--cachegrind-out-file=" + scratch->path() + "/counts.%p", "--log-file=" + scratch->path() + "/log.%p", "--"},
+      command, command.handlers);
   const auto gather = [&](std::string_view name) {
     return machine.run({{"sh", "-c", fmt::format("cat {}.*", name)}, {}, scratch->path()}).output;
   };
@@ -75,9 +75,10 @@ HostProfile profile_host(Machine& machine, const ProfiledCommand& command) {
   if (auto measured = profile_with_perf(machine, command, hardware_cache_events, refusal)) return std::move(*measured);
   const auto valgrind = machine.find_tool("valgrind");
   if (!valgrind) {
-    fail("Can't count the CPU's cache misses: {}, and valgrind, which would simulate them, is not installed. Install "
-         "valgrind or perf with the system's package manager.",
-         refusal);
+    fail(
+        "Can't count the CPU's cache misses: {}, and valgrind, which would simulate them, is not installed. Install "
+        "valgrind or perf with the system's package manager.",
+        refusal);
   }
   auto profile = profile_with_cachegrind(machine, command, *valgrind);
   profile.why_not_perf = refusal;

@@ -37,8 +37,9 @@ class Profile : public Subcommand {
     }
     command_.handlers = {pass_to(json_ ? stderr : stdout), pass_to(stderr)};
     command_.attend = relay_until_exit;
-    const auto status = host_ ? show(profile_host(*options.machine(), command_), host_profile_text, host_profile_document)
-                              : show(measure_gpu(options), gpu_profile_text, gpu_profile_document);
+    const auto status = host_
+                            ? show(profile_host(*options.machine(), command_), host_profile_text, host_profile_document)
+                            : show(measure_gpu(options), gpu_profile_text, gpu_profile_document);
     return status.success() ? exit_done : exit_failed;
   }
 

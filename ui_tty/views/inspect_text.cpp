@@ -46,9 +46,15 @@ StyledText kernel_table(const Inspection& inspection) {
     rows[first].push_back({kernel->name, Style::name});
   }
   constexpr auto right = Align::right;
-  return table(
-      {{"ARCH"}, {"CODE"}, {"REGS", right}, {"SHARED", right}, {"LOCAL", right}, {"STACK", right}, {"DEBUG"}, {"KERNEL"}},
-      rows);
+  return table({{"ARCH"},
+                {"CODE"},
+                {"REGS", right},
+                {"SHARED", right},
+                {"LOCAL", right},
+                {"STACK", right},
+                {"DEBUG"},
+                {"KERNEL"}},
+               rows);
 }
 
 StyledText warning_lines(const Inspection& inspection) {
@@ -58,13 +64,13 @@ StyledText warning_lines(const Inspection& inspection) {
   for (const auto& row : inspection.rows) {
     for (const auto& warning : warnings_about(*row.kernel)) {
       if (++count > most_warnings) continue;
-      text.push_back({{"Warning: ", Style::warning},
-                      {sass::short_name(row.kernel->name), Style::name},
-                      {": " + warning.message}});
+      text.push_back(
+          {{"Warning: ", Style::warning}, {sass::short_name(row.kernel->name), Style::name}, {": " + warning.message}});
     }
   }
   if (count > most_warnings) {
-    append(text, styled(counted(count - most_warnings, "more warning") + ": narrow the list with --kernel.", Style::muted));
+    append(text,
+           styled(counted(count - most_warnings, "more warning") + ": narrow the list with --kernel.", Style::muted));
   }
   return text;
 }
@@ -100,7 +106,8 @@ StyledText inspection_text(const Inspection& inspection) {
   const auto all = find_kernels(inventory);
   if (all.empty()) {
     return styled(inventory.routines.empty()
-                      ? inspection.path + " holds no GPU code. It may load some from a library, or compile it as it runs."
+                      ? inspection.path +
+                            " holds no GPU code. It may load some from a library, or compile it as it runs."
                       : inspection.path + " holds device functions, but no kernel.");
   }
   if (inspection.kernels.empty()) {

@@ -70,9 +70,14 @@ StyledText standard_tables(const GpuProfile& profile, bool unicode) {
     const auto& kernel = profile.kernels[at];
     const auto time = kernel.value(metric::time);
     const auto share = time && total_time > 0 ? std::optional(100 * *time / total_time) : std::nullopt;
-    speed.push_back({labels[at], {with_commas(kernel.launches)}, time_cell(time), percent_bar(share, unicode),
-                     ratio_cell(kernel.value(metric::ipc)), percent_bar(kernel.value(metric::occupancy), unicode),
-                     bytes_cell(kernel.value(metric::dram_read)), bytes_cell(kernel.value(metric::dram_written))});
+    speed.push_back({labels[at],
+                     {with_commas(kernel.launches)},
+                     time_cell(time),
+                     percent_bar(share, unicode),
+                     ratio_cell(kernel.value(metric::ipc)),
+                     percent_bar(kernel.value(metric::occupancy), unicode),
+                     bytes_cell(kernel.value(metric::dram_read)),
+                     bytes_cell(kernel.value(metric::dram_written))});
     auto spread = ratio_cell(kernel.sectors_per_request());
     // The widest accesses, of 16 bytes a thread, fill 16 sectors when they lie together.
     if (kernel.sectors_per_request() > 16.5) {
@@ -84,14 +89,26 @@ StyledText standard_tables(const GpuProfile& profile, bool unicode) {
     }
     caches.push_back({labels[at], percent_bar(kernel.value(metric::l1_hit_rate), unicode),
                       count_cell(kernel.value(metric::l1_hits)), count_cell(kernel.value(metric::l1_misses)),
-                      percent_bar(kernel.value(metric::l2_hit_rate), unicode), count_cell(kernel.value(metric::l2_hits)),
-                      count_cell(kernel.value(metric::l2_misses)), spread});
+                      percent_bar(kernel.value(metric::l2_hit_rate), unicode),
+                      count_cell(kernel.value(metric::l2_hits)), count_cell(kernel.value(metric::l2_misses)), spread});
   }
-  auto text = table({{"KERNEL"}, {"LAUNCHES", flush_right}, {"TIME", flush_right}, {"SHARE"}, {"IPC", flush_right},
-                     {"OCCUPANCY"}, {"DRAM READ", flush_right}, {"WRITTEN", flush_right}},
+  auto text = table({{"KERNEL"},
+                     {"LAUNCHES", flush_right},
+                     {"TIME", flush_right},
+                     {"SHARE"},
+                     {"IPC", flush_right},
+                     {"OCCUPANCY"},
+                     {"DRAM READ", flush_right},
+                     {"WRITTEN", flush_right}},
                     speed);
-  for (auto part : {table({{"KERNEL"}, {"L1 HIT RATE"}, {"HITS", flush_right}, {"MISSES", flush_right}, {"L2 HIT RATE"},
-                           {"HITS", flush_right}, {"MISSES", flush_right}, {"SECTORS/REQ", flush_right}},
+  for (auto part : {table({{"KERNEL"},
+                           {"L1 HIT RATE"},
+                           {"HITS", flush_right},
+                           {"MISSES", flush_right},
+                           {"L2 HIT RATE"},
+                           {"HITS", flush_right},
+                           {"MISSES", flush_right},
+                           {"SECTORS/REQ", flush_right}},
                           caches),
                     legend, notes}) {
     if (!part.empty()) text.emplace_back();
@@ -110,16 +127,18 @@ StyledText metric_tables(const GpuProfile& profile, bool unicode) {
   StyledText text;
   for (const auto& kernel : profile.kernels) {
     if (!text.empty()) text.emplace_back();
-    text.push_back({{kernel.name, Style::name},
-                    {fmt::format(": {} {}, {}", with_commas(kernel.launches), kernel.launches == 1 ? "launch" : "launches",
-                                 time_cell(kernel.value(metric::time)).text)}});
+    text.push_back(
+        {{kernel.name, Style::name},
+         {fmt::format(": {} {}, {}", with_commas(kernel.launches), kernel.launches == 1 ? "launch" : "launches",
+                      time_cell(kernel.value(metric::time)).text)}});
     std::vector<Line> rows;
     for (const auto& request : profile.asked) {
       const auto before = rows.size();
       for (const auto& each : kernel.measurements) {
         // ncu expands a pattern, and a name with no suffix, into several.
-        const bool expanded = contains(request.ncu, ":") ? each.metric != metric::time
-                                                         : !contains(request.ncu, ".") && each.metric.starts_with(request.ncu + ".");
+        const bool expanded = contains(request.ncu, ":")
+                                  ? each.metric != metric::time
+                                  : !contains(request.ncu, ".") && each.metric.starts_with(request.ncu + ".");
         if (each.metric != request.ncu && !expanded) continue;
         const bool renamed = request.asked != request.ncu;
         rows.push_back({{"  " + (renamed ? request.asked : each.metric)},
@@ -161,15 +180,22 @@ StyledText host_profile_text(const HostProfile& profile, bool unicode) {
   for (const auto& function : std::span(profile.functions).first(std::min(profile.functions.size(), most_functions))) {
     auto& row = rows.emplace_back();
     for (const auto& level : {function.first_level, function.last_level}) {
-      row.insert(row.end(), {percent_bar(level.hit_percent(), unicode), count_cell(level.hits()), count_cell(level.misses)});
+      row.insert(row.end(),
+                 {percent_bar(level.hit_percent(), unicode), count_cell(level.hits()), count_cell(level.misses)});
     }
     row.push_back({function.name, Style::name});
   }
-  append(text, table({{"L1 HIT RATE"}, {"HITS", flush_right}, {"MISSES", flush_right}, {"LAST LEVEL"},
-                      {"HITS", flush_right}, {"MISSES", flush_right}, {"FUNCTION"}},
+  append(text, table({{"L1 HIT RATE"},
+                      {"HITS", flush_right},
+                      {"MISSES", flush_right},
+                      {"LAST LEVEL"},
+                      {"HITS", flush_right},
+                      {"MISSES", flush_right},
+                      {"FUNCTION"}},
                      rows));
   if (profile.functions.size() > most_functions) {
-    append(text, styled(counted(profile.functions.size() - most_functions, "more function") + " in --json.", Style::muted));
+    append(text,
+           styled(counted(profile.functions.size() - most_functions, "more function") + " in --json.", Style::muted));
   }
   add_exit_note(text, profile.status);
   return text;
