@@ -21,6 +21,7 @@ if(WARPSIGHT_SANITIZE)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 include(cmake/portable.cmake)
 
 # A layer is a folder. It sees its own headers and those of the layers it links, and no others.
@@ -40,6 +41,8 @@ add_layer(mi_client PUBLIC base)
 add_layer(debugger PUBLIC mi_client nlohmann_json::nlohmann_json cuda_debugger_headers
                    PRIVATE Boost::headers ZLIB::ZLIB PkgConfig::lzma PkgConfig::zstd)
 add_layer(ui_tty PUBLIC debugger PRIVATE CLI11::CLI11 PkgConfig::curses PkgConfig::edit)
+embed_text(debugger debugger/remote/agent.sh)
+embed_text(debugger debugger/remote/terminal.sh)
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}")
 
 add_executable(warpsight ui_tty/main.cpp)

@@ -54,10 +54,20 @@ std::shared_ptr<const SourceFile> Sources::find(const std::string& name) {
   if (name.empty()) return nullptr;
   if (const auto known = files_.find(name); known != files_.end()) return known->second;
   const auto search = [&](Machine& machine) -> std::shared_ptr<const SourceFile> {
-    for (const auto& path : candidates(name)) {
-      if (const auto text = machine.read_file(path, max_source_size)) {
+    // Across a link all are asked for at once, to cost one round trip.
+    const auto paths = candidates(name);
+    Tasks tasks;
+    std::vector<Future<std::optional<std::string>>> texts;
+    const auto ask_next = [&] {
+      texts.push_back(
+          tasks.spawn([&, path = paths[texts.size()]] { return machine.read_file(path, max_source_size); }));
+    };
+    while (!machine.is_local() && texts.size() < paths.size()) ask_next();
+    for (std::size_t index = 0; index < paths.size(); ++index) {
+      if (index == texts.size()) ask_next();
+      if (const auto& text = texts[index].get()) {
         const auto lines = split_lines(*text);
-        return std::make_shared<SourceFile>(SourceFile{path, {lines.begin(), lines.end()}});
+        return std::make_shared<SourceFile>(SourceFile{paths[index], {lines.begin(), lines.end()}});
       }
     }
     return nullptr;

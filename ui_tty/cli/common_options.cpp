@@ -1,6 +1,8 @@
 #include "ui_tty/cli/common_options.hpp"
 
 #include "base/error.hpp"
+#include "base/text.hpp"
+#include "debugger/remote/remote_machine.hpp"
 #include "ui_tty/cli/output.hpp"
 
 namespace warpsight {
@@ -10,6 +12,8 @@ void CommonOptions::declare(Flags& flags) {
                      {
                          {"--cuda-gdb", "PATH", "The cuda-gdb to use", &cuda_gdb_},
                          {"--source-map", "FROM=TO", "Look in TO for sources that were built in FROM", &source_maps_},
+                         {"--ssh", "[USER@]HOST", "Work on that machine, through ssh", &ssh_host_},
+                         {"--via", "PREFIX", "Work behind a command prefix, such as 'docker exec -i NAME'", &prefix_},
                          {"--color", "WHEN", "auto, always or never", &color_},
                      });
 }
@@ -21,6 +25,7 @@ void CommonOptions::apply() {
   choose_color(color_ == "always"  ? ColorChoice::always
                : color_ == "never" ? ColorChoice::never
                                    : ColorChoice::automatic);
+  if (!ssh_host_.empty() || !prefix_.empty()) route_ = remote::route_through(ssh_host_, prefix_);
   for (const auto& map : source_maps_) {
     const auto equals = map.find('=');
     if (equals == std::string::npos || equals == 0) fail("--source-map takes FROM=TO, not '{}'.", map);
@@ -30,7 +35,8 @@ void CommonOptions::apply() {
 
 const std::shared_ptr<Machine>& CommonOptions::machine() {
   if (!machine_) {
-    machine_ = local_machine();
+    const auto show = [](std::string_view progress) { print_aside(styled(trim(progress), Style::muted)); };
+    machine_ = route_ ? remote::connect(*route_, show) : local_machine();
     if (!cuda_gdb_.empty()) machine_->choose_tool("cuda-gdb", cuda_gdb_);
   }
   return machine_;

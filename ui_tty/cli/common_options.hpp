@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "debugger/remote/route.hpp"
 #include "debugger/toolkit/machine.hpp"
 #include "debugger/toolkit/sources.hpp"
 #include "ui_tty/cli/flags.hpp"
@@ -23,6 +25,9 @@ class CommonOptions {
 
  private:
   std::string cuda_gdb_;
+  std::string ssh_host_;
+  std::string prefix_;
+  std::optional<remote::Route> route_;
   std::string color_ = "auto";
   std::vector<std::string> source_maps_;
   std::vector<SourceMapping> source_mappings_;

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "debugger/remote/link.hpp"
+#include "debugger/toolkit/machine.hpp"
+
+namespace warpsight::remote {
+
+// Doesn't wait. If the far side can't make one, path() fails.
+std::unique_ptr<ProgramTerminal> open_remote_terminal(const std::shared_ptr<Link>& link,
+                                                      std::function<void(std::string_view)> on_output);
+
+}  // namespace warpsight::remote
