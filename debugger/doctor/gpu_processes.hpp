@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "debugger/toolkit/machine.hpp"
+
+namespace warpsight {
+
+struct GpuProcess {
+  int pid = 0;
+  std::optional<std::uint64_t> gpu_memory;  // Bytes.
+  std::string command;
+};
+
+// By number, with the numbers that `attach` takes on that machine.
+std::vector<GpuProcess> gpu_processes(Machine& machine);
+
+}  // namespace warpsight
