@@ -90,14 +90,18 @@ Binary::Binary(std::shared_ptr<Machine> machine, const std::string& path, const 
 
 bool Binary::examine(const Routines& kernels) {
   std::set<std::size_t> units;
-  // Recursion is the source's doing, so one build of each kernel will tell.
+  // Recursion is the source's doing, so one architecture will tell.
   std::map<std::size_t, std::vector<std::string>> callers;
   for (const auto* kernel : kernels) {
     const auto* const newest = best_build(inventory_, *kernel, CodeKind::sass, std::nullopt);
     if (kernel->examined || newest == nullptr) continue;
-    callers[newest->unit].push_back(kernel->mangled);
+
     for (const auto& build : kernel->builds) {
-      if (inventory_.units[build.unit].kind == CodeKind::sass) units.insert(build.unit);
+      const auto& unit = inventory_.units[build.unit];
+      if (unit.kind != CodeKind::sass) continue;
+      units.insert(build.unit);
+      if (unit.architecture == inventory_.units[newest->unit].architecture)
+        callers[build.unit].push_back(kernel->mangled);
     }
   }
   if (units.empty()) return true;

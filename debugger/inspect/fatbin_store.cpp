@@ -1,9 +1,13 @@
+#include <fcntl.h>
+
 #include <algorithm>
 
+#include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/inspect/code_store.hpp"
 #include "debugger/inspect/cuobjdump_output.hpp"
+#include "debugger/inspect/fatbin_layout.hpp"
 
 namespace warpsight {
 namespace {
@@ -21,86 +25,127 @@ for name; do ln -s /dev/fd/3 "./$name" || exit; done
 class FatbinStore : public CodeStore {
  public:
   FatbinStore(std::shared_ptr<Machine> machine, std::string path)
-      : machine_(std::move(machine)), path_(std::move(path)) {}
+      : machine_(std::move(machine)), path_(std::move(path)) {
+    if (machine_->is_local()) file_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+    if (file_) layout_ = fatbin_layout(reader());
+  }
 
   Inventory list(const ListingProgress& progress) override {
+    if (layout_) {
+      auto inventory = list_with_cuobjdump(progress);
+      if (agrees_with(*layout_, inventory)) return inventory;
+      layout_.reset();
+    }
+    return list_with_cuobjdump(progress);
+  }
+
+  std::map<std::size_t, std::string> read(const Inventory& inventory, const std::set<std::size_t>& units) override {
+    if (units.empty()) return {};
+    const auto kind = inventory.units[*units.begin()].kind;
+    const auto scratch = machine_->make_scratch();
+    std::vector<std::size_t> positions;  // Among the file's units of that kind.
+    auto file = path_;
+    if (layout_ && agrees_with(*layout_, inventory)) {
+      std::vector<FatbinEntry> entries;
+      for (const auto unit : units) {
+        positions.push_back(entries.size());
+        entries.push_back(layout_->at(unit));
+      }
+      file = scratch->write("part.fatbin", fatbin_of(reader(), entries));
+    } else {
+      const std::size_t first = std::ranges::find(inventory.units, kind, &CodeUnit::kind) - inventory.units.begin();
+      for (const auto unit : units) positions.push_back(unit - first);
+    }
+    auto extracted = extract(file, kind, positions, *scratch);
+    std::map<std::size_t, std::string> found;
+    for (const auto unit : units) found.emplace(unit, std::move(extracted.at(found.size())));
+    return found;
+  }
+
+ private:
+  RangeReader reader() const {
+    return [this](std::uint64_t offset, std::size_t size) {
+      std::string bytes(size, '\0');
+      bytes.resize(std::max<ssize_t>(0, pread(file_.get(), bytes.data(), size, static_cast<off_t>(offset))));
+      return bytes;
+    };
+  }
+
+  std::vector<std::string> unit_names(const std::string& file, CodeKind kind) const {
+    const auto* const flag = kind == CodeKind::ptx ? "-lptx" : "-lelf";
+    return parse_unit_names(machine_->run({{machine_->require_tool("cuobjdump"), flag, file}}).output, kind);
+  }
+
+  Inventory list_with_cuobjdump(const ListingProgress& progress) const {
     const auto cuobjdump = machine_->require_tool("cuobjdump");
     CuobjdumpParser sass(CodeKind::sass);
     CuobjdumpParser ptx(CodeKind::ptx);
     std::string errors;
-    std::size_t total = 0;
+    std::size_t total = layout_ ? std::ranges::count(*layout_, CodeKind::sass, &FatbinEntry::kind) : 0;
     const auto on_sass = [&](std::string_view bytes) {
       sass.feed(bytes);
       if (progress && total > 0) progress(std::min(sass.builder().unit_count(), total), total);
     };
+    on_sass("");
     const auto lister = machine_->start({{cuobjdump, "-res-usage", path_}},
                                         {on_sass, [&](std::string_view bytes) { errors += bytes; }});
-    const auto outliner = machine_->start({{"sh", "-c", std::string(ptx_outline_script), cuobjdump, path_}},
-                                          {[&](std::string_view bytes) { ptx.feed(bytes); }});
-    const auto names = machine_->run({{cuobjdump, "-lelf", "-lptx", path_}}).output;
-    auto unit_names = parse_unit_names(names, CodeKind::sass);
-    total = unit_names.size();
-    std::ranges::move(parse_unit_names(names, CodeKind::ptx), std::back_inserter(unit_names));
+    std::unique_ptr<Process> outliner;
+    if (!layout_ || total < layout_->size()) {
+      outliner = machine_->start({{"sh", "-c", std::string(ptx_outline_script), cuobjdump, path_}},
+                                 {[&](std::string_view bytes) { ptx.feed(bytes); }});
+    }
+    if (!layout_ && progress) total = unit_names(path_, CodeKind::sass).size();
 
     const auto status = lister->exited().get();
     if (!status.success() && !contains(errors, "does not contain device code")) {
       fail("Can't read the GPU code in {}: {}", path_,
            errors.empty() ? "cuobjdump " + status.describe() : trim(errors));
     }
-    outliner->exited().get();
-    if (sass.builder().unit_count() != total || total + ptx.builder().unit_count() != unit_names.size()) {
-      fail("cuobjdump's listings of {} disagree. The file may be damaged, or still being written.", path_);
-    }
+    if (outliner) outliner->exited().get();
     sass.builder().merge(std::move(ptx.builder()));
-    auto inventory = std::move(sass.builder()).finish();
-    for (std::size_t at = 0; at < unit_names.size(); ++at) inventory.units[at].name = std::move(unit_names[at]);
-    return inventory;
+    return std::move(sass.builder()).finish();
   }
 
-  std::map<std::size_t, std::string> read(const Inventory& inventory, const std::set<std::size_t>& units) override {
-    if (units.empty()) return {};
-    const auto kind = inventory.units[*units.begin()].kind;
+  // `positions` are in order.
+  std::vector<std::string> extract(const std::string& file, CodeKind kind, const std::vector<std::size_t>& positions,
+                                   const Scratch& scratch) const {
+    const auto names = unit_names(file, kind);
+    if (positions.back() >= names.size()) fail("{} has changed, or is damaged: its listings disagree.", path_);
     // cuobjdump takes parts of names, between commas.
     std::set<std::string> patterns;
-    for (const auto unit : units) {
-      const auto& name = inventory.units[unit].name;
-      patterns.insert(name.substr(name.rfind(',') + 1));
-    }
+    for (const auto at : positions) patterns.insert(names[at].substr(names[at].rfind(',') + 1));
     std::vector<std::size_t> arriving;
-    std::set<std::string> names;
-    for (std::size_t at = 0; at < inventory.units.size(); ++at) {
-      const auto& unit = inventory.units[at];
-      if (unit.kind != kind || std::ranges::none_of(patterns, [&](auto& part) { return contains(unit.name, part); })) {
-        continue;
-      }
-      if (contains(unit.name, "/")) fail("{} holds code under the name of a path: {}", path_, unit.name);
+    std::set<std::string> links;
+    for (std::size_t at = 0; at < names.size(); ++at) {
+      if (std::ranges::none_of(patterns, [&](auto& part) { return contains(names[at], part); })) continue;
+      if (contains(names[at], "/")) fail("{} holds code under the name of a path: {}", path_, names[at]);
       arriving.push_back(at);
-      names.insert(unit.name);
+      links.insert(names[at]);
     }
 
-    const auto scratch = machine_->make_scratch();
     Invocation extraction{
         {"sh", "-c", std::string(extraction_script), machine_->require_tool("cuobjdump"),
-         kind == CodeKind::ptx ? "-xptx" : "-xelf", join({patterns.begin(), patterns.end()}, ","), path_},
+         kind == CodeKind::ptx ? "-xptx" : "-xelf", join({patterns.begin(), patterns.end()}, ","), file},
         {},
-        scratch->path()};
-    extraction.arguments.insert(extraction.arguments.end(), names.begin(), names.end());
+        scratch.path()};
+    extraction.arguments.insert(extraction.arguments.end(), links.begin(), links.end());
     const auto result = machine_->run(extraction);
     const auto parts = split_units(result.output, kind);
     if (parts.size() != arriving.size()) {
       fail("cuobjdump extracted {} from {} where {} should be. {}", counted(parts.size(), "file"), path_,
            arriving.size(), trim(result.errors));
     }
-    std::map<std::size_t, std::string> found;
+    std::vector<std::string> found;
     for (std::size_t at = 0; at < parts.size(); ++at) {
-      if (units.contains(arriving[at])) found[arriving[at]] = parts[at];
+      if (std::ranges::binary_search(positions, arriving[at])) found.emplace_back(parts[at]);
     }
     return found;
   }
 
- private:
   std::shared_ptr<Machine> machine_;
   std::string path_;
+  Descriptor file_;
+  std::optional<std::vector<FatbinEntry>> layout_;
 };
 
 }  // namespace

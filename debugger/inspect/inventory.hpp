@@ -21,7 +21,7 @@ enum class DebugLevel { none, lines, full };
 struct CodeUnit {
   CodeKind kind = CodeKind::sass;
   Architecture architecture;
-  std::string name;                 // cuobjdump's, which two may share.
+
   std::optional<DebugLevel> debug;  // Empty until somebody has looked inside.
   std::optional<Release> ptx_version;
   bool relocatable = false;  // The device linker has yet to settle its shared and stack sizes.

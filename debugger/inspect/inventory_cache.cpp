@@ -11,7 +11,7 @@ namespace warpsight {
 namespace {
 
 // Each type's fields are listed once, in transfer(), for both directions. The bytes never leave this machine.
-constexpr std::string_view cache_format = "warpsight inventory 1\n";
+constexpr std::string_view cache_format = "warpsight inventory 2\n";
 
 class CacheWriter {
  public:
@@ -78,7 +78,7 @@ void transfer(auto& archive, auto& inventory) {
     number(unit.kind);
     number(unit.architecture.number);
     number(unit.architecture.reach);
-    archive.text(unit.name);
+
     archive.maybe(unit.debug, number);
     archive.maybe(unit.ptx_version, [&](auto& version) {
       number(version.major);

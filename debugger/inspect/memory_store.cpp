@@ -21,7 +21,7 @@ void list_cubin(std::string_view bytes, InventoryBuilder& builder) {
     builder.add_routine(
         function.mangled, function.is_kernel,
         Resources{layout.registers.value_or(0), layout.static_shared_bytes, local != nullptr ? local->size : 0,
-                  builder.last_unit()->relocatable ? 0 : layout.stack_bytes});
+                  builder.last_unit()->relocatable ? std::optional(0U) : layout.stack_bytes});
   }
 }
 

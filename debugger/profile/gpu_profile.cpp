@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/profile/profile.hpp"
+#include "debugger/toolkit/relay.hpp"
 
 namespace warpsight {
 namespace {
@@ -159,14 +160,7 @@ std::optional<double> KernelProfile::sectors_per_request() const {
 
 ExitStatus run_under(Machine& machine, std::vector<std::string> tool, const ProfiledCommand& command,
                      Process::Handlers handlers) {
-  const auto& program = command.arguments.at(0);
-  if (!machine
-           .run({{"sh", "-c", R"(found=$(command -v -- "$0") && { [ -x "$found" ] || [ "$found" = "$0" ]; } &&
-                                    case $0 in */*) [ -f "$0" ] && [ -x "$0" ];; esac)",
-                  program}})
-           .status.success()) {
-    fail("Can't start {}: there is no such program.", program);
-  }
+  require_program(machine, command.arguments.at(0));
   tool.insert(tool.end(), command.arguments.begin(), command.arguments.end());
   const auto process = machine.start({std::move(tool)}, std::move(handlers));
   if (command.attend) {

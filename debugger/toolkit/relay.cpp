@@ -6,7 +6,16 @@
 #include <array>
 #include <csignal>
 
+#include "base/error.hpp"
+
 namespace warpsight {
+
+void require_program(Machine& machine, const std::string& program) {
+  const auto* const test = R"(case $0 in */*) [ -f "$0" ] && [ -x "$0" ];; *) command -v -- "$0";; esac)";
+  if (!machine.run({{"sh", "-c", test, program}}).status.success()) {
+    fail("Can't start {}: there is no such program, or it isn't executable.", program);
+  }
+}
 
 void relay_until_exit(Process& process) {
   const SignalWatch signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2},

@@ -9,12 +9,13 @@ namespace {
 using nlohmann::ordered_json;
 
 ordered_json build_json(const CodeUnit& unit, const std::optional<Resources>& used) {
+  const bool settled = used && !unit.relocatable;
   return {{"architecture", to_string(unit.architecture, unit.kind)},
           {"code", name_of(unit.kind)},
           {"registers", used ? ordered_json(used->registers) : nullptr},
-          {"shared_bytes", used ? ordered_json(used->shared) : nullptr},
-          {"local_bytes", used ? ordered_json(used->local) : nullptr},
-          {"stack_bytes", used ? json_or_null(used->stack) : nullptr},
+          {"shared_bytes", settled ? ordered_json(used->shared) : nullptr},
+          {"local_bytes", settled ? ordered_json(used->local) : nullptr},
+          {"stack_bytes", settled ? json_or_null(used->stack) : nullptr},
           {"debug", unit.debug ? ordered_json(name_of(*unit.debug)) : nullptr}};
 }
 

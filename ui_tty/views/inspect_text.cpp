@@ -20,7 +20,10 @@ Line build_cells(const CodeUnit& unit, const std::optional<Resources>& resources
   const auto bytes = [](std::uint64_t count, bool heavy) {
     return Span{std::to_string(count), heavy ? Style::warning : count == 0 ? Style::muted : Style::plain};
   };
-  if (resources) {
+  if (resources && unit.relocatable) {
+    cells.push_back({std::to_string(resources->registers)});
+    cells.insert(cells.end(), 3, {"?", Style::muted});
+  } else if (resources) {
     cells.push_back({std::to_string(resources->registers)});
     cells.push_back(bytes(resources->shared, false));
     cells.push_back(bytes(resources->local, resources->local >= heavy_local_bytes));
@@ -43,7 +46,9 @@ StyledText kernel_table(const Inspection& inspection) {
       // Every file that instantiates a template has a copy of it.
       if (rows.size() == first || plain_text(cells) != plain_text(rows.back())) rows.push_back(std::move(cells));
     }
-    rows[first].push_back({kernel->name, Style::name});
+    constexpr std::size_t longest_with_parameters = 100;
+    const auto& name = kernel->name;
+    rows[first].push_back({name.size() > longest_with_parameters ? sass::short_name(name) : name, Style::name});
   }
   constexpr auto right = Align::right;
   return table({{"ARCH"},

@@ -82,10 +82,11 @@ StyledText standard_tables(const GpuProfile& profile, bool unicode) {
     // The widest accesses, of 16 bytes a thread, fill 16 sectors when they lie together.
     if (kernel.sectors_per_request() > 16.5) {
       spread.style = Style::warning;
-      notes.push_back({labels[at],
-                       {fmt::format(" is not coalesced: a warp's access touches {} sectors of 32 bytes, where floats "
-                                    "side by side take 4.",
-                                    spread.text)}});
+      notes.push_back(
+          {labels[at],
+           {fmt::format(" is not coalesced: a warp's access touches {:.0f} sectors of 32 bytes, where floats "
+                        "side by side take 4.",
+                        *kernel.sectors_per_request())}});
     }
     caches.push_back({labels[at], percent_bar(kernel.value(metric::l1_hit_rate), unicode),
                       count_cell(kernel.value(metric::l1_hits)), count_cell(kernel.value(metric::l1_misses)),
@@ -148,7 +149,10 @@ StyledText metric_tables(const GpuProfile& profile, bool unicode) {
                         {each.unit == "%" ? "" : each.unit},
                         {renamed ? each.metric : "", Style::muted}});
       }
-      if (rows.size() == before) rows.push_back({{"  " + request.asked}, not_measured()});
+      if (rows.size() == before) {
+        rows.push_back(
+            {{"  " + request.asked}, not_measured(), {}, {"not measured: see 'ncu --query-metrics'", Style::warning}});
+      }
     }
     append(text, table({{}, {"", flush_right}, {}, {}}, rows));
   }

@@ -1,0 +1,108 @@
+#include "debugger/inspect/fatbin_layout.hpp"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace warpsight {
+namespace {
+
+struct FatbinHeader {
+  static constexpr std::uint32_t expected_magic = 0xba55ed50;
+
+  std::uint32_t magic;
+  std::uint16_t version;
+  std::uint16_t header_size;
+  std::uint64_t size;
+};
+
+struct EntryHeader {
+  static constexpr std::uint16_t ptx = 1;
+  static constexpr std::uint16_t cubin = 2;
+
+  std::uint16_t kind;
+  std::uint16_t version;
+  std::uint32_t header_size;
+  std::uint64_t size;
+  std::uint64_t unread;
+  std::uint32_t code_version;
+  std::uint32_t architecture;
+};
+
+constexpr std::uint64_t largest_entry = 1 << 30;
+
+// Zeros where the file has ended.
+template <class T>
+T struct_at(const RangeReader& read, std::uint64_t offset) {
+  T value{};
+  const auto bytes = read(offset, sizeof value);
+  if (bytes.size() == sizeof value) std::memcpy(&value, bytes.data(), sizeof value);
+  return value;
+}
+
+std::optional<Elf64_Shdr> fatbin_section(const RangeReader& read) {
+  const auto header = struct_at<Elf64_Ehdr>(read, 0);
+  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64) return std::nullopt;
+  const auto section = [&](std::size_t index) {
+    return struct_at<Elf64_Shdr>(read, header.e_shoff + index * sizeof(Elf64_Shdr));
+  };
+  const auto names = section(header.e_shstrndx).sh_offset;
+  const std::string wanted = std::string(".nv_fatbin") + '\0';
+  for (std::size_t index = 0; index < header.e_shnum; ++index) {
+    if (const auto each = section(index); read(names + each.sh_name, wanted.size()) == wanted) return each;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::vector<FatbinEntry>> fatbin_layout(const RangeReader& read) {
+  const auto section = fatbin_section(read);
+  if (!section || section->sh_offset + section->sh_size < section->sh_offset) return std::nullopt;
+  const auto end = section->sh_offset + section->sh_size;
+  std::vector<FatbinEntry> entries;
+  for (auto at = section->sh_offset; at < end;) {
+    if (read(at, 1) == std::string(1, '\0')) {
+      ++at;  // The linker's padding.
+      continue;
+    }
+    const auto fatbin = struct_at<FatbinHeader>(read, at);
+    at += sizeof fatbin;
+    if (fatbin.magic != FatbinHeader::expected_magic || fatbin.header_size != sizeof fatbin || at > end ||
+        fatbin.size > end - at) {
+      return std::nullopt;
+    }
+    for (const auto fatbin_end = at + fatbin.size; at < fatbin_end;) {
+      const auto entry = struct_at<EntryHeader>(read, at);
+      const auto size = entry.header_size + entry.size;
+      if (entry.header_size < sizeof entry || entry.size > largest_entry ||
+          size > std::min(largest_entry, fatbin_end - at)) {
+        return std::nullopt;
+      }
+      if (entry.kind == EntryHeader::ptx || entry.kind == EntryHeader::cubin) {
+        entries.push_back(
+            {entry.kind == EntryHeader::ptx ? CodeKind::ptx : CodeKind::sass, entry.architecture, at, size});
+      }
+      at += size;
+    }
+  }
+  std::ranges::stable_sort(entries, {}, &FatbinEntry::kind);
+  return entries;
+}
+
+bool agrees_with(const std::vector<FatbinEntry>& layout, const Inventory& inventory) {
+  return std::ranges::equal(layout, inventory.units, [](const FatbinEntry& entry, const CodeUnit& unit) {
+    return entry.kind == unit.kind && entry.architecture == unit.architecture.number;
+  });
+}
+
+std::string fatbin_of(const RangeReader& read, const std::vector<FatbinEntry>& entries) {
+  std::string bytes(sizeof(FatbinHeader), '\0');
+  for (const auto& entry : entries) bytes += read(entry.offset, entry.size);
+  const FatbinHeader header{FatbinHeader::expected_magic, 1, sizeof header, bytes.size() - sizeof header};
+  std::memcpy(bytes.data(), &header, sizeof header);
+  return bytes;
+}
+
+}  // namespace warpsight
