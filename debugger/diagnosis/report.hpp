@@ -20,7 +20,7 @@ struct Launch {
   DeviceId device{};
   GridId grid{};
   std::string kernel;  // "wild_read(float*, float const*, long*)"
-  Extent blocks;
+  Extent blocks;       // 0 from compute-sanitizer, which tells only the kernel.
   Extent threads;
   std::optional<Extent> cluster;
   std::optional<Address> entry;
@@ -147,6 +147,7 @@ struct Hang {
 struct LaunchSite {
   std::vector<Frame> host_frames;  // Innermost first, as are the Python ones.
   std::vector<Frame> python_frames;
+  std::vector<Frame> python_main_thread;  // Where the launch is not known: how far Python had got since.
 };
 
 struct Report {

@@ -64,6 +64,7 @@ Json field(const Frame& frame) {
 }
 
 Json field(const Launch& launch) {
+  if (volume(launch.blocks) == 0) return {};
   return {{"device", number(launch.device)},
           {"grid", number(launch.grid)},
           {"grid_dim", field(launch.blocks)},
@@ -88,12 +89,17 @@ Json field(const GuiltyThread& guilty) {
 
 Json field(const Culprit& culprit) {
   const GuiltyThread* const lowest = culprit.threads.empty() ? nullptr : &culprit.threads.front();
+  auto threads = field(culprit.threads);
+  // compute-sanitizer doesn't say where in the hardware a thread ran.
+  for (auto& thread : threads) {
+    if (!culprit.warp) thread.update({{"device", nullptr}, {"sm", nullptr}, {"warp", nullptr}, {"lane", nullptr}});
+  }
   return {{"block", lowest != nullptr ? field(lowest->place.block) : field(culprit.block)},
           {"thread", lowest != nullptr ? field(lowest->place.thread) : Json()},
           {"address", lowest != nullptr ? address(lowest->address) : Json()},
           {"certainty", name_of(culprit.certainty)},
           {"reason", text(culprit.reason)},
-          {"threads", field(culprit.threads)},
+          {"threads", threads},
           {"guilty_lanes", lanes(culprit.guilty)},
           {"candidate_lanes", lanes(culprit.candidates)}};
 }
@@ -136,7 +142,9 @@ Json field(const WaitGroup& group) {
 }
 
 Json field(const LaunchSite& site) {
-  return {{"host_frames", field(site.host_frames)}, {"python_frames", field(site.python_frames)}};
+  return {{"host_frames", field(site.host_frames)},
+          {"python_frames", field(site.python_frames)},
+          {"python_main_thread", field(site.python_main_thread)}};
 }
 
 Json progress(const std::optional<Hang>& hang) {

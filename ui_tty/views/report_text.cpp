@@ -35,6 +35,7 @@ std::string launch_extent(Extent extent) {
 }
 
 std::string launch_name(const Launch& launch) {
+  if (volume(launch.blocks) == 0) return readable_name(launch.kernel);
   return fmt::format("{}<<<{},{}>>>", launch.kernel.empty() ? "a kernel" : readable_name(launch.kernel),
                      launch_extent(launch.blocks), launch_extent(launch.threads));
 }
@@ -111,7 +112,7 @@ std::vector<Line> stack_clauses(const std::vector<Frame>& frames, std::size_t fi
     clauses.erase(clauses.begin() + most_frames - 3, clauses.end() - 2);
     clauses.insert(clauses.end() - 2, Line{{fmt::format("through {}", counted(hidden, "more frame")), Style::muted}});
   }
-  if (launch && (clauses.empty() || !contains(plain_text(clauses.back()), "<<<"))) {
+  if (launch && (clauses.empty() || !contains(plain_text(clauses.back()), launch_name(*launch)))) {
     clauses.push_back({{"in "}, {launch_name(*launch), Style::name}});
   }
   return clauses;
@@ -211,6 +212,7 @@ StyledText launch_site_lines(const LaunchSite& site) {
   };
   add("Launched from Python at", site.python_frames);
   add("Launched from", site.host_frames);
+  add("Python's main thread had got to", site.python_main_thread);
   return text;
 }
 
