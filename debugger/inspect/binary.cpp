@@ -21,14 +21,19 @@ constexpr std::string_view identity_script =
     R"(stat -L -c '%s %i %y %z %F' -- "$0" && uname -n && readlink -f -- "$0")";
 constexpr std::size_t parallel_disassemblers = 4;
 
-enum class FileKind { fatbin_holder, cubin_or_ptx, dump, other };
+enum class FileKind { fatbin_holder, cubin_or_ptx, dump, cut_short, other };
 
-FileKind kind_of_file(std::string_view start) {
+FileKind kind_of_file(std::string_view start, std::uint64_t size) {
   using namespace std::string_view_literals;
   if (Elf64_Ehdr header{}; start.starts_with(ELFMAG) && start.size() >= sizeof header) {
     std::memcpy(&header, start.data(), sizeof header);
-    if (header.e_machine != EM_CUDA) return FileKind::fatbin_holder;
-    return header.e_type == ET_CORE ? FileKind::dump : FileKind::cubin_or_ptx;
+    if (header.e_machine == EM_CUDA && header.e_type == ET_CORE) return FileKind::dump;
+    // cuobjdump would say that it holds no GPU code.
+    if (header.e_ident[EI_CLASS] == ELFCLASS64 &&
+        (header.e_shoff > size || header.e_shnum * sizeof(Elf64_Shdr) > size - header.e_shoff)) {
+      return FileKind::cut_short;
+    }
+    return header.e_machine == EM_CUDA ? FileKind::cubin_or_ptx : FileKind::fatbin_holder;
   }
   for (const auto magic : {"!<arch>\n"sv, "!<thin>\n"sv, "\x50\xed\x55\xba"sv}) {
     if (start.starts_with(magic)) return FileKind::fatbin_holder;
@@ -67,7 +72,7 @@ Binary::Binary(std::shared_ptr<Machine> machine, const std::string& path, const 
   const auto start = machine_->read_file(absolute, 4096);
   if (!start) fail("Can't read {}: Permission denied", path);
 
-  switch (kind_of_file(*start)) {
+  switch (kind_of_file(*start, size_)) {
     case FileKind::fatbin_holder:
       store_ = fatbin_store(machine_, absolute);
       identity_ = {fmt::format("{}:{}", lines[1], absolute), std::string(lines[0])};
@@ -77,6 +82,7 @@ Binary::Binary(std::shared_ptr<Machine> machine, const std::string& path, const 
       store_ = memory_store({machine_->read_file(absolute).value_or("")});
       break;
     case FileKind::dump: store_ = memory_store(cubins_of_dump(*machine_, path)); break;
+    case FileKind::cut_short: fail("{} is cut short: its section table lies past its end.", path);
     case FileKind::other:
       fail("{} is not an executable, a library, an object, a fatbin, a cubin, PTX or a GPU core dump.", path);
   }

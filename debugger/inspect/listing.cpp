@@ -130,9 +130,8 @@ std::vector<ListingLine> parse_sass_listing(std::string_view text, std::string_v
   bool chain_open = false;
   for (auto line : split_lines(text)) {
     line = trim(line);
-    if (line.starts_with(".section")) {
-      take_word(line);
-      inside = line.substr(0, line.find(',')) == section;
+    if (auto operands = line; take_word(operands) == ".section") {
+      inside = operands.substr(0, operands.find(',')) == section;
     } else if (!inside) {
       continue;
     } else if (line.starts_with("//##")) {
