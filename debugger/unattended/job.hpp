@@ -1,0 +1,36 @@
+#pragma once
+
+// The user's command with all its descendants. It has our input, output and signals, and doesn't outlive us.
+
+#include <memory>
+#include <vector>
+
+#include "debugger/toolkit/machine.hpp"
+
+namespace warpsight {
+
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  // Of the command itself.
+  virtual Future<ExitStatus> exited() const = 0;
+  // Those that still run, by their numbers on the machine.
+  virtual std::vector<int> processes() = 0;
+  // How many times the user has sent SIGINT, which an attached debugger would keep for itself.
+  virtual int interrupts() const = 0;
+  virtual void signal(const std::vector<int>& processes, int number) = 0;
+
+  // Gives what still runs a moment to finish, then asks it to, then kills it.
+  void end();
+
+ protected:
+  virtual void kill_all() = 0;
+};
+
+// There can be one at a time. If the command can't be started, exited() fails.
+std::unique_ptr<Job> start_local_job(const Invocation& invocation);
+// Through any machine, and so through pipes.
+std::unique_ptr<Job> start_relayed_job(std::shared_ptr<Machine> machine, Invocation invocation);
+
+}  // namespace warpsight

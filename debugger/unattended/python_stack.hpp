@@ -1,0 +1,26 @@
+#pragma once
+
+// Where a job's Python processes were when the driver aborted them, or when they hung. A sitecustomize module points
+// Python's own faulthandler at a file for each.
+
+#include <csignal>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "debugger/diagnosis/report.hpp"
+#include "debugger/toolkit/machine.hpp"
+
+namespace warpsight {
+
+// Makes a Python process write its stack. Others ignore it.
+constexpr int python_stack_signal = SIGURG;
+
+// Puts the module into the folder, which must then come first in PYTHONPATH.
+void install_python_hook(Scratch& folder);
+std::string python_stack_path(const Scratch& folder, int process);
+
+// Empty if the file holds no stack.
+std::optional<LaunchSite> parse_python_stacks(std::string_view text);
+
+}  // namespace warpsight
