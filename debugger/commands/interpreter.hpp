@@ -32,6 +32,7 @@ struct CommandSpec {
   std::vector<HelpPage::Entry> examples;
   Repeat repeat = Repeat::never;
   std::function<Outputs(const Call&)> run;
+  std::vector<std::string> keywords;  // First arguments, for completion.
 };
 
 struct Display {
@@ -46,6 +47,7 @@ struct CommandMemory {
   std::optional<SourceListing> last_listing;
   std::uint64_t listing_epoch = 0;
   Context listing_context;
+  std::vector<std::string> sources_missed;  // Each is reported once.
   bool wants_quit = false;
   int quit_code = 0;
 };

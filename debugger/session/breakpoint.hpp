@@ -37,6 +37,7 @@ struct Breakpoint {
   BreakpointRequest request;
   std::string type;           // For Kind::other, gdb's word: "hw watchpoint".
   std::vector<Frame> places;  // Where it really is. Empty while its code isn't loaded.
+  bool was_placed = false;    // In some process, if not now.
   int hits = 0;
   int ignore_count = 0;
   std::vector<std::string> commands;

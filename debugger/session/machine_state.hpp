@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "debugger/diagnosis/report.hpp"
 #include "debugger/gpu/number_format.hpp"
 #include "debugger/session/session.hpp"
 
@@ -36,8 +37,8 @@ std::vector<RegisterValues> read_registers(Session& session, const std::vector<G
 // In the focused thread.
 void write_register(Session& session, RegisterName name, std::uint32_t bits);
 
-// "global", "shared", "local", "constant", "param", "generic"
-std::string_view name_of(MemorySpace space);
+// As name_of() has them, or "param".
+
 std::optional<MemorySpace> parse_memory_space(std::string_view name);
 
 struct PointedMemory {

@@ -81,6 +81,9 @@ class Session {
   // Grows whenever a value may have changed: on each resume, stop and write.
   std::uint64_t epoch() const;
 
+  // Grows whenever the program resumes or stops.
+  std::uint64_t moves() const;
+
   const Focus& focus() const { return context().focus; }
   // Null unless it is stopped.
   const Stop* stop() const;
@@ -96,6 +99,8 @@ class Session {
   // As a shell would read them.
   void set_arguments(const std::string& arguments);
   void set_environment(const std::string& name, const std::string& value);
+  // A `set` command that a new cuda-gdb must be given too.
+  void apply_setting(const std::string& line);
   void kill();
   void detach();
   // Waits for cuda-gdb to leave. Call it before destruction, which can only kill.
@@ -114,6 +119,10 @@ class Session {
   TrapPolicy trap_policy() const;
   void set_trap_policy(TrapPolicy policy);
 
+  // Fails unless the focus is on the GPU.
+  GpuFocus gpu_focus() const;
+  // The thread that set_focus() would choose.
+  GpuFocus resolve(const FocusRequest& request);
   // A refusal names the valid range, and leaves the focus alone.
   void set_focus(const FocusRequest& request);
   void set_focus(HostFocus thread);
@@ -126,6 +135,8 @@ class Session {
 
   // Cached until the epoch changes. Failures arrive as error replies.
   Future<mi::Reply> ask(const Context& context, const mi::Command& query);
+  // What a console command that changes nothing prints, in the present context. Not cached: `print` counts its values.
+  std::string query(const std::string& line);
   // Any command of cuda-gdb's, of one line or several. Waits for the stop if it resumes, and follows what it changed.
   // Returns what it printed.
   std::string pass_through(const std::string& lines);
@@ -134,6 +145,9 @@ class Session {
   std::shared_ptr<Snapshot> snapshot();
   // The stop's report, or else a new diagnosis.
   std::shared_ptr<const Report> explain();
+
+  // A dump without global or constant memory, unless `whole`.
+  void save_dump(const std::string& path, bool whole);
 
   const std::shared_ptr<Machine>& machine() const;
   Sources& sources();

@@ -12,6 +12,9 @@ constexpr int default_stack_limit = 2000;
 // Innermost first, inlined calls included. An index is the level that select_frame() takes.
 std::vector<Frame> stack_of(Session& session, const Focus& focus, int limit = default_stack_limit);
 
+// Fetched together. Empty for a thread whose stack can't be read.
+std::vector<std::vector<Frame>> stacks_of(Session& session, const std::vector<GpuFocus>& threads);
+
 struct HostThread {
   HostFocus focus;
   std::string name;

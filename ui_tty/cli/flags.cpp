@@ -56,6 +56,9 @@ void declare(CLI::App& app, const Flag& flag) {
                                  names, [target](const auto& value) { target->push_back(value); })
                               ->trigger_on_parse();
                         },
+                        [&](const std::function<void(const std::string&)>& take) {
+                          app.add_option_function<std::string>(names, take)->trigger_on_parse();
+                        },
                         [&](auto* target) { app.add_option(names, *target)->take_last(); }},
              flag.target);
 }

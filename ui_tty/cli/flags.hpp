@@ -2,6 +2,7 @@
 
 // A subcommand's command line, declared as data: the parser, --help, the man page and shell completion all read it.
 
+#include <functional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -12,7 +13,8 @@ struct Flag {
   std::string names;       // "--json", or "-o,--output"
   std::string value_name;  // "FILE". Empty for a switch.
   std::string help;
-  std::variant<bool*, int*, std::string*, std::vector<std::string>*> target;  // A vector takes repeats.
+  // A vector takes repeats, and so does a function, which sees them in order with other flags'.
+  std::variant<bool*, int*, std::string*, std::vector<std::string>*, std::function<void(const std::string&)>> target;
 };
 
 struct Operands {

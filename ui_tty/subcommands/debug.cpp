@@ -1,4 +1,6 @@
 #include "base/error.hpp"
+#include "base/text.hpp"
+#include "ui_tty/subcommands/interactive.hpp"
 #include "ui_tty/subcommands/subcommand.hpp"
 
 namespace warpsight {
@@ -6,8 +8,34 @@ namespace {
 
 class Debug : public Subcommand {
  public:
-  Flags flags() override { return {}; }
-  int run(CommonOptions& /*options*/) override { fail("Name a subcommand. See 'warpsight --help'."); }
+  Flags flags() override {
+    Flags flags{.operands = {"[PROGRAM [ARGS...] | DUMP]", "Options go before a program, since what follows is its own",
+                             &operands_, true}};
+    interactive_.declare(flags);
+    flags.flags.push_back({"--args", "", "As in gdb. The program's arguments follow it in any case", &has_arguments_});
+    return flags;
+  }
+
+  int run(CommonOptions& options) override {
+    Session session({.machine = options.machine(), .source_mappings = options.source_mappings()});
+    Interpreter interpreter(session);
+    return interactive_.run(interpreter, [&] {
+      if (operands_.empty()) return Outputs{};
+      session.open(operands_.front());
+      if (operands_.size() > 1) {
+        if (std::holds_alternative<DumpTarget>(session.target())) {
+          fail("A dump takes no arguments, but '{}' follows it. Put options before the dump.", operands_[1]);
+        }
+        session.set_arguments(shell_join({operands_.begin() + 1, operands_.end()}));
+      }
+      return interpreter.show_state();
+    });
+  }
+
+ private:
+  InteractiveOptions interactive_;
+  std::vector<std::string> operands_;
+  bool has_arguments_ = false;
 };
 
 }  // namespace

@@ -31,7 +31,7 @@ class InteractiveOptions {
   int run(Interpreter& interpreter, std::function<Outputs()> open) const;
 
  private:
-  std::vector<std::pair<std::string, std::string>> scripts_;  // Flag and value, in the order given.
+  std::vector<ScriptedCommand> commands_;
   bool batch_ = false;
   bool plain_ = false;
 };

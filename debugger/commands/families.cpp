@@ -1,0 +1,50 @@
+#include "debugger/commands/families.hpp"
+
+#include <cstdlib>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace warpsight {
+
+Outputs said(std::string_view text) { return trim(text).empty() ? Outputs{} : Outputs{Message{std::string(text)}}; }
+
+void append(Outputs& outputs, Outputs more) {
+  for (auto& output : more) outputs.push_back(std::move(output));
+}
+
+bool take_flag(std::string_view& arguments, std::string_view flag) {
+  auto rest = arguments;
+  if (take_word(rest) != flag) return false;
+  arguments = rest;
+  return true;
+}
+
+std::string path_in(std::string_view arguments, std::string_view usage) {
+  if (arguments.empty()) fail("A file name is missing: {}", usage);
+  if (arguments.starts_with('"') || arguments.starts_with('\'') || contains(arguments, "\\ ")) {
+    const auto words = shell_split(arguments);
+    if (words.size() != 1) fail("Expected one file name: {}", usage);
+    return words[0];
+  }
+  const char* const home = std::getenv("HOME");
+  return arguments.starts_with("~/") && home != nullptr ? fmt::format("{}{}", home, arguments.substr(1))
+                                                        : std::string(arguments);
+}
+
+std::vector<int> numbers_in(std::string_view arguments) {
+  constexpr std::uint64_t largest = 1'000'000;
+  std::vector<int> numbers;
+  while (!arguments.empty()) {
+    const auto word = take_word(arguments);
+    const auto ends = split(word, '-');
+    const auto first = parse_unsigned(ends.front());
+    const auto last = parse_unsigned(ends.back());
+    if (!first || !last || ends.size() > 2 || *last < *first || *last > largest)
+      fail("'{}' is not a number, or a range like 2-5.", word);
+    for (auto number = *first; number <= *last; ++number) numbers.push_back(static_cast<int>(number));
+  }
+  return numbers;
+}
+
+}  // namespace warpsight

@@ -1,0 +1,110 @@
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "debugger/commands/families.hpp"
+#include "debugger/session/dialect.hpp"
+
+namespace warpsight {
+namespace {
+
+constexpr std::uint64_t max_elements = 1 << 20;
+
+struct Shape {
+  NumberFormat format;
+  std::optional<std::uint64_t> count;
+  std::optional<std::uint64_t> columns;
+};
+
+// "float", "float[64]" or "float[8][8]"
+std::optional<Shape> parse_shape(std::string_view word) {
+  const auto parts = split(word, '[');
+  const auto format = parse_number_format(parts[0]);
+  if (!format) return std::nullopt;
+  Shape shape{*format};
+  for (std::size_t at = 1; at < parts.size(); ++at) {
+    const auto size =
+        parts[at].ends_with(']') ? parse_unsigned(parts[at].substr(0, parts[at].size() - 1)) : std::nullopt;
+    if (!size || *size == 0 || *size > max_elements || at > 2 || shape.count.value_or(1) * *size > max_elements) {
+      fail("'{}' is not a shape like float[64] or float[8][8], of at most {} elements.", word,
+           with_commas(max_elements));
+    }
+    shape.count = shape.count.value_or(1) * *size;
+    if (at == 2) shape.columns = size;
+  }
+  return shape;
+}
+
+Outputs show_memory(const Call& call) {
+  constexpr std::uint64_t default_count = 32;
+  auto expression = call.arguments;
+  auto rest = expression;
+  auto space = parse_memory_space(take_word(rest));
+  const bool has_start = space == MemorySpace::parameter || space == MemorySpace::shared;
+  if (space && (!rest.empty() || has_start)) {
+    expression = rest;
+  } else {
+    space.reset();
+    rest = expression;
+  }
+  auto shape = parse_shape(take_word(rest));
+  if (shape && (!rest.empty() || has_start)) {
+    expression = rest;
+  } else {
+    shape.reset();
+  }
+  if (expression.empty() && !has_start) fail("Say where: memory [SPACE] [TYPE[COUNT]] EXPRESSION. See 'help memory'.");
+  const auto pointed =
+      locate(call.session, call.session.context(), expression.empty() ? "0" : std::string(expression), space);
+  MemoryTable table{.start = pointed.location,
+                    .format = shape ? shape->format : pointed.format.value_or(NumberFormat{})};
+  table.columns = shape && shape->columns ? *shape->columns : table.format.size == 8 ? 4 : 8;
+  // With no count given, show as much as there is.
+  for (auto count = shape && shape->count ? *shape->count : default_count; table.bytes.empty(); --count) {
+    try {
+      table.bytes = read_memory(call.session, call.session.focus(), table.start, count * table.format.size);
+    } catch (const Error&) {
+      if ((shape && shape->count) || count == 1) throw;
+      if (count == default_count) read_memory(call.session, call.session.focus(), table.start, table.format.size);
+    }
+  }
+  return {table};
+}
+
+// Given a bare address, cuda-gdb 13.0 reads the host's reservation of it, and shows zeros.
+Outputs examine_memory(const Call& call) {
+  auto expression = call.arguments;
+  const auto format = expression.starts_with('/') ? take_word(expression) : "";
+  std::string address(expression);
+  if (std::holds_alternative<GpuFocus>(call.session.focus()) && !contains(format, "i")) {
+    address =
+        dialect::with_device_casts(parse_unsigned(expression).value_or(0) >> 32 != 0 ? "(char*)" + address : address);
+  }
+  return said(call.session.query(fmt::format("x{} {}", format, address)));
+}
+
+}  // namespace
+
+std::vector<CommandSpec> memory_commands() {
+  return {
+      {.name = "memory",
+       .usage = "[SPACE] [TYPE[ROWS][COLUMNS]] EXPRESSION",
+       .summary = "Typed memory in any space: global, shared, local, constant, param or generic",
+       .examples = {{"memory out", "The pointer's own space and type"},
+                    {"memory float[8][8] tile", "A tile that looks like one"},
+                    {"memory shared half[64] 0x400",
+                     "Also bfloat16, int, uint, double, hex, i8 to i64, u8 to u64, x8 to x64"},
+                    {"memory param x64", "The kernel's parameters"},
+                    {"memory constant hex[4] c[0][0x210]", "As SASS names it"}},
+       .run = show_memory,
+       .keywords = {"global", "shared", "local", "constant", "param", "generic"}},
+      {.name = "x",
+       .usage = "[/FORMAT] EXPRESSION",
+       .summary = "Memory, as gdb examines it",
+       .examples = {{"x/4f out", ""}},
+       .repeat = Repeat::without_arguments,
+       .run = examine_memory},
+  };
+}
+
+}  // namespace warpsight

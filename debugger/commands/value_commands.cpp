@@ -1,0 +1,212 @@
+#include <algorithm>
+#include <cctype>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "debugger/commands/families.hpp"
+#include "debugger/session/dialect.hpp"
+#include "debugger/session/values.hpp"
+
+namespace warpsight {
+namespace {
+
+enum class Reach { thread, warp, block };
+
+struct PrintRequest {
+  Reach reach = Reach::thread;
+  std::string format;  // "/x"
+  std::string expression;
+};
+
+PrintRequest parse_print(std::string_view arguments) {
+  PrintRequest request;
+  for (int part = 0; part < 2; ++part) {
+    if (arguments.starts_with('/')) request.format = take_word(arguments);
+    if (take_flag(arguments, "-lanes")) request.reach = Reach::warp;
+    if (take_flag(arguments, "-block")) request.reach = Reach::block;
+  }
+  request.expression = arguments;
+  if (request.reach != Reach::thread && arguments.empty())
+    fail("Say what to print in each thread, as in 'print -lanes threadIdx.x'.");
+  if (request.reach != Reach::thread && request.format.size() > 2)
+    fail("Across threads, a format is one letter, as in /x.");
+  return request;
+}
+
+bool may_call(std::string_view expression) {
+  for (auto at = expression.find('(', 1); at != std::string_view::npos; at = expression.find('(', at + 1)) {
+    const auto before = trim(expression.substr(0, at));
+    if (!before.empty() && std::isalnum(static_cast<unsigned char>(before.back())) != 0 && !before.ends_with("sizeof"))
+      return true;
+  }
+  return false;
+}
+
+// cuda-gdb says only that it knows no such name.
+[[noreturn]] void fail_with_cause(Session& session, std::string_view message) {
+  const bool lacks_variables = message.starts_with("No symbol") && std::holds_alternative<GpuFocus>(session.focus()) &&
+                               locals(session, session.context()).empty();
+  fail("{}{}", message,
+       lacks_variables ? " This code has no variables: build it with -g -G, or use 'registers' and 'memory'." : "");
+}
+
+FoldedValues print_across(Session& session, const PrintRequest& request) {
+  const char format = request.format.size() == 2 ? request.format[1] : '\0';
+  FoldedValues folded{
+      .expression = request.expression, .whole_block = request.reach == Reach::block, .focus = session.gpu_focus()};
+  // In the same round trip as the lanes.
+  const auto kernels = session.ask({}, mi::Command("-cuda-info-kernels"));
+  const auto values = (folded.whole_block ? evaluate_in_block : evaluate_in_warp)(session, request.expression, format);
+  if (!values.empty() && std::ranges::all_of(values, &ThreadValue::failed))
+    fail_with_cause(session, values.front().value);
+  for (const auto row : dialect::rows(kernels.get())) {
+    if (dialect::id_of<KernelId>(row["kernel"]) == folded.focus.kernel)
+      folded.block_size = parse_index<Extent>(row["blockDim"].text()).value_or(Extent{});
+  }
+  if (!folded.whole_block)
+    folded.first_thread = linear(folded.focus.thread, folded.block_size) - number(folded.focus.lane);
+  std::vector<NumberedValue> numbered;
+  for (const auto& value : values) {
+    const auto position = static_cast<std::uint32_t>(folded.whole_block ? linear(value.thread.thread, folded.block_size)
+                                                                        : number(value.thread.lane));
+    numbered.push_back({position, value.value, value.failed});
+    if (!value.active) folded.inactive.push_back(position);
+  }
+  folded.folds = fold_values(numbered);
+  return folded;
+}
+
+Outputs print_value(const Call& call) {
+  auto& session = call.session;
+  const auto request = parse_print(call.arguments);
+  if (request.reach != Reach::thread) return {print_across(session, request)};
+  const bool on_gpu = std::holds_alternative<GpuFocus>(session.focus());
+  const auto line = fmt::format("print{} {}", request.format,
+                                on_gpu ? dialect::with_device_casts(request.expression) : request.expression);
+  std::string text;
+  try {
+    text = has_side_effects(request.expression) || may_call(request.expression) ? session.pass_through(line)
+                                                                                : session.query(line);
+  } catch (const Error& error) {
+    fail_with_cause(session, error.what());
+  }
+  const auto equals = text.find(" = ");
+  if (!text.starts_with('$') || equals == std::string::npos) return said(text);
+  return {PrintedValue{text.substr(0, equals), {}, std::string(trim(std::string_view(text).substr(equals + 3)))}};
+}
+
+Output show_display(Session& session, const Display& display) {
+  const auto request = parse_print(display.arguments);
+  if (request.reach != Reach::thread) return print_across(session, request);
+  const auto label = fmt::format("{}:", display.number);
+  if (request.format.size() > 2 || request.format == "/i" || request.format == "/s") {
+    const auto line = fmt::format("x{} {}", request.format, request.expression);
+    return Message{fmt::format("{} {}\n{}", label, line, session.query(line))};
+  }
+  const auto value =
+      evaluate(session, session.context(), request.expression, request.format.empty() ? '\0' : request.format.back());
+  return PrintedValue{label, std::string(trim(request.format + ' ' + request.expression)), value};
+}
+
+Outputs add_display(const Call& call) {
+  if (call.arguments.empty()) return show_displays(call.interpreter);
+  if (has_side_effects(parse_print(call.arguments).expression)) fail("A display can't assign. Use == to compare.");
+  auto& memory = call.interpreter.memory();
+  const Display display{memory.last_display + 1, std::string(call.arguments)};
+  Outputs outputs;
+  if (call.session.stop() != nullptr) outputs.push_back(show_display(call.session, display));
+  memory.last_display = display.number;
+  memory.displays.push_back(display);
+  return outputs;
+}
+
+Outputs remove_displays(const Call& call) {
+  auto& displays = call.interpreter.memory().displays;
+  if (call.arguments.empty()) displays.clear();
+  for (const int number : numbers_in(call.arguments)) {
+    if (std::erase_if(displays, [&](const auto& display) { return display.number == number; }) == 0)
+      fail("No display number {}.", number);
+  }
+  return {};
+}
+
+Outputs list_displays(const Call& call) {
+  std::string text;
+  for (const auto& display : call.interpreter.memory().displays)
+    text += fmt::format("{}: {}\n", display.number, display.arguments);
+  return said(text.empty() ? "There are no displays." : text);
+}
+
+Outputs find_matching_thread(const Call& call) {
+  if (call.arguments.empty()) fail("Say what to look for, as in 'find-thread ratio != ratio'.");
+  const auto found = find_thread(call.session, std::string(call.arguments));
+  if (!found) fail("No resident thread meets '{}'.", call.arguments);
+  call.session.set_focus(focus_on(found->slot, found->lane));
+  Outputs outputs{FocusShown{*found, true}};
+  append(outputs, source_line_of(call.interpreter, selected_frame(call.session)));
+  return outputs;
+}
+
+Outputs show_locals(const Call& call) {
+  const auto text = call.session.query(std::string(call.line));
+  const bool is_bare = (text.starts_with("No locals") || text.starts_with("No symbol table")) &&
+                       locals(call.session, call.session.context()).empty();
+  return said(is_bare ? text + "Variables need a build with -g -G. 'registers' and 'memory' work in any build." : text);
+}
+
+}  // namespace
+
+// As in gdb, one whose names mean nothing here is left out.
+Outputs show_displays(Interpreter& interpreter) {
+  Outputs outputs;
+  for (const auto& display : std::vector(interpreter.memory().displays)) {
+    try {
+      outputs.push_back(show_display(interpreter.session(), display));
+    } catch (const Error& error) {
+      const std::string_view message = error.what();
+      if (message.starts_with("No symbol") || message.starts_with("The focus is on the host")) continue;
+      outputs.emplace_back(
+          PrintedValue{fmt::format("{}:", display.number), display.arguments, fmt::format("<error: {}>", message)});
+    }
+  }
+  return outputs;
+}
+
+std::vector<CommandSpec> value_commands() {
+  return {
+      {.name = "print",
+       .aliases = {"p"},
+       .shortest = 3,
+       .usage = "[/FORMAT] [-lanes|-block] EXPRESSION",
+       .summary = "A value in this thread, in its warp or in its block",
+       .examples = {{"print threadIdx", ""},
+                    {"print -lanes ratio",
+                     "Every lane, with equal values and runs folded, and NaN and the odd one out flagged"},
+                    {"print/x -block $R4", "Every thread of the block"},
+                    {"set var tid = 3", "Change a value"}},
+       .repeat = Repeat::same,
+       .run = print_value,
+       .keywords = {"-lanes", "-block"}},
+      {.name = "display",
+       .shortest = 4,
+       .usage = "[/FORMAT] [-lanes|-block] EXPRESSION",
+       .summary = "Print it at every stop",
+       .run = add_display,
+       .keywords = {"-lanes", "-block"}},
+      {.name = "undisplay",
+       .aliases = {"delete display", "d display"},
+       .shortest = 3,
+       .usage = "[NUMBERS]",
+       .summary = "Remove those displays, or all",
+       .run = remove_displays},
+      {.name = "info display", .shortest = 2, .summary = "List the displays", .run = list_displays},
+      {.name = "info locals", .shortest = 2, .summary = "The selected frame's variables", .run = show_locals},
+      {.name = "find-thread",
+       .usage = "EXPRESSION",
+       .summary = "Move the focus to the first resident thread in which it is true",
+       .examples = {{"find-thread ratio != ratio", "The first NaN"}, {"find-thread $R4 > 1024", ""}},
+       .run = find_matching_thread},
+  };
+}
+
+}  // namespace warpsight

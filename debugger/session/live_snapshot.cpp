@@ -1,0 +1,310 @@
+#include "debugger/session/live_snapshot.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "debugger/session/core.hpp"
+#include "debugger/session/dialect.hpp"
+#include "debugger/session/machine_state.hpp"
+#include "debugger/session/stack.hpp"
+
+namespace warpsight {
+namespace {
+
+using dialect::id_of;
+using dialect::lanes_query;
+using dialect::rows;
+
+// Listing lanes costs about 0.3 ms a warp. On a fuller GPU, only the SM that stopped is searched for further faults.
+constexpr std::size_t max_warps_searched = 2048;
+
+template <class Index>
+Index index_in(mi::Value value) {
+  return parse_index<Index>(value.text()).value_or(Index{});
+}
+
+LaneMask mask_in(mi::Value value) { return LaneMask(static_cast<std::uint32_t>(value.number().value_or(0))); }
+
+// 90 for "sm_90a".
+std::uint64_t architecture_number(std::string_view name) {
+  name.remove_prefix(std::min(name.find_first_of("0123456789"), name.size()));
+  return parse_unsigned(name.substr(0, name.find_first_not_of("0123456789"))).value_or(~0ULL);
+}
+
+// Inlined frames share their caller's address, and so do recursive ones: those repeat the function too.
+std::vector<Address> real_return_addresses(const std::vector<Frame>& stack) {
+  std::vector<Address> addresses;
+  const Frame* innermost = stack.data();
+  for (const auto& frame : stack) {
+    if (&frame == innermost || (frame.pc == innermost->pc && frame.function != innermost->function)) continue;
+    addresses.push_back(frame.pc.value_or(0));
+    innermost = &frame;
+  }
+  return addresses;
+}
+
+class LiveSnapshot : public Snapshot {
+ public:
+  explicit LiveSnapshot(Session& session) : session_(session), epoch_(session.epoch()), cause_(session.core().cause) {}
+
+  const std::vector<Device>& devices() override { return once(devices_, &LiveSnapshot::read_devices); }
+  const std::vector<Grid>& grids() override { return once(grids_, &LiveSnapshot::read_grids); }
+  const std::vector<Warp>& warps() override { return once(warps_, &LiveSnapshot::read_warps); }
+  const std::vector<Fault>& faults() override { return once(faults_, &LiveSnapshot::read_faults); }
+
+  std::vector<PerLane<Address>> lane_pcs(std::span<const Warp> warps) override {
+    std::vector<std::optional<Future<mi::Reply>>> replies;
+    for (const auto& warp : warps) {
+      replies.push_back(warp.active == warp.valid ? std::nullopt : std::optional(ask({}, lanes_query(warp.slot))));
+    }
+    std::vector<PerLane<Address>> pcs(warps.size());
+    for (std::size_t at = 0; at < warps.size(); ++at) {
+      pcs[at].fill(warps[at].pc);
+      if (!replies[at]) continue;
+      for (const auto row : rows(replies[at]->get().checked())) {
+        pcs[at].at(id_of<std::size_t>(row["lane"]) % lanes_per_warp) = row["physical_pc"].number().value_or(0);
+      }
+    }
+    return pcs;
+  }
+
+  std::vector<std::vector<Address>> return_addresses(std::span<const std::pair<Warp, LaneId>> threads) override {
+    std::vector<GpuFocus> focuses;
+    for (const auto& [warp, lane] : threads) focuses.push_back(focus_of(warp, lane));
+    std::vector<std::vector<Address>> addresses;
+    for (const auto& stack : stacks_of(session_, focuses)) addresses.push_back(real_return_addresses(stack));
+    return addresses;
+  }
+
+  WarpRegisters registers(const Warp& warp) override {
+    std::vector<GpuFocus> lanes;
+    for (const auto lane : warp.valid.lanes()) lanes.push_back(focus_of(warp, lane));
+    WarpRegisters registers;
+    if (lanes.empty()) return registers;
+    auto own = allocated_registers(session_, lanes.front());
+    const auto first_uniform = std::ranges::find(own, RegisterClass::uniform, &RegisterName::kind);
+    const std::vector shared(first_uniform, own.end());
+    own.erase(first_uniform, own.end());
+    const auto values = read_registers(session_, lanes, own);
+    for (std::size_t at = 0; at < lanes.size(); ++at) {
+      const auto lane = number(lanes[at].lane);
+      unpack(own, values[at], registers.general.at(lane), registers.predicates.at(lane));
+    }
+    unpack(shared, read_registers(session_, {lanes.front()}, shared).front(), registers.uniform,
+           registers.uniform_predicates);
+    return registers;
+  }
+
+  MemoryRead read(const Warp& warp, LaneId lane, MemoryLocation location, std::size_t size) override {
+    auto result = try_read_memory(session_, focus_of(warp, lane), location, size);
+    if (auto* bytes = std::get_if<std::vector<std::uint8_t>>(&result)) return std::move(*bytes);
+    // A dump gives the same error for memory that it merely left out.
+    const bool is_proof = location.space == MemorySpace::global && !session_.core().is_dump() &&
+                          contains(std::get<std::string>(result), "CUDBG_ERROR_INVALID_MEMORY_ACCESS");
+    return is_proof ? MemoryRead(Unmapped{}) : Unreadable{};
+  }
+
+  std::optional<std::uint32_t> shared_size(const Warp& warp) override {
+    const auto reply = ask({focus_of(warp, warp.valid.first())}, dialect::evaluation("$cuda_shared_memory_size")).get();
+    const auto size = reply["value"].number();
+    return size.value_or(0) > 0 ? size : std::nullopt;
+  }
+
+  // Up to sm_90, the driver keeps both at c[0x0][0x18].
+  std::optional<GenericWindows> windows(const Warp& warp) override {
+    const auto device = std::ranges::find(devices(), warp.slot.device, &Device::id);
+    constexpr int newest_known = 90;
+    if (device == devices().end() || architecture_number(device->architecture) > newest_known) return std::nullopt;
+    const auto read_back =
+        read(warp, warp.valid.first(), {.space = MemorySpace::constant, .address = 0x18}, sizeof(GenericWindows));
+    const auto* bytes = std::get_if<std::vector<std::uint8_t>>(&read_back);
+    if (bytes == nullptr) return std::nullopt;
+    std::array<std::uint8_t, sizeof(GenericWindows)> raw{};
+    std::ranges::copy(*bytes, raw.begin());
+    return std::bit_cast<GenericWindows>(raw);
+  }
+
+  std::optional<std::vector<AddressRange>> allocations(DeviceId /*device*/) override { return std::nullopt; }
+
+  // cuda-gdb keeps each loaded cubin in a file: "… in section .text._Z1kv of
+  // /tmp/cuda-dbg/692/session1/elf.….o.dMWEeB".
+  std::optional<CodeImage> code_at(DeviceId /*device*/, Address pc) override {
+    for (const auto& [bytes, cubin] : images_) {
+      if (cubin.function_at(pc) != nullptr) return CodeImage{.relocated = *bytes};
+    }
+    const auto reply = ask({}, mi::Command::console(fmt::format("info symbol {:#x}", pc))).get();
+    for (const auto line : split_lines(reply.output)) {
+      const auto start = line.find(" of /", line.find(" in section .text."));
+      if (start == std::string_view::npos) continue;
+      const std::string path(line.substr(start + 4));
+      auto bytes = session_.core().cubins[path];
+      if (!bytes) {
+        auto read_back = session_.machine()->read_file(path);
+        if (!read_back) continue;
+        bytes = session_.core().cubins[path] = std::make_shared<const std::string>(std::move(*read_back));
+      }
+      images_.emplace_back(bytes, sass::Cubin(*bytes));
+      return CodeImage{.relocated = *bytes};
+    }
+    return std::nullopt;
+  }
+
+ private:
+  // Another task may get there while this one waits, and may already hold a reference to its result.
+  template <class T>
+  const T& once(std::optional<T>& kept, T (LiveSnapshot::*fetch)()) {
+    if (kept) return *kept;
+    auto fetched = (this->*fetch)();
+    return kept ? *kept : kept.emplace(std::move(fetched));
+  }
+
+  void require_current() const {
+    if (session_.epoch() != epoch_) fail("The program has moved on.");
+  }
+
+  Future<mi::Reply> ask(const Context& context, const mi::Command& query) {
+    require_current();
+    return session_.ask(context, query);
+  }
+
+  GpuFocus focus_of(const Warp& warp, LaneId lane) {
+    require_current();
+    return session_.core().focus_of(warp, lane);
+  }
+
+  static void unpack(const std::vector<RegisterName>& names, const RegisterValues& values,
+                     std::vector<std::uint32_t>& words, std::optional<std::uint32_t>& predicates) {
+    bool predicates_known = true;
+    for (std::size_t at = 0; at < names.size(); ++at) {
+      if (names[at].kind == RegisterClass::general || names[at].kind == RegisterClass::uniform) {
+        if (values[at] && words.size() == names[at].index) words.push_back(*values[at]);
+      } else {
+        predicates_known &= values[at].has_value();
+        predicates = predicates.value_or(0) | (values[at].value_or(0) & 1U) << names[at].index;
+      }
+    }
+    if (!predicates_known) predicates.reset();
+  }
+
+  std::vector<Device> read_devices() {
+    std::vector<Device> devices;
+    const auto reply = ask({}, mi::Command("-cuda-info-devices")).get();
+    for (const auto row : rows(reply)) {
+      devices.push_back({id_of<DeviceId>(row["device"]), row["name"].string(), row["sm_type"].string(),
+                         id_of<std::uint32_t>(row["num_sms"]), id_of<std::uint32_t>(row["num_warps"])});
+    }
+    return devices;
+  }
+
+  std::vector<Grid> read_grids() {
+    std::vector<Grid> grids;
+    const auto reply = ask({}, mi::Command("-cuda-info-kernels")).get();
+    for (const auto row : rows(reply)) {
+      grids.push_back({.device = id_of<DeviceId>(row["device"]),
+                       .id = id_of<GridId>(row["grid"]),
+                       .blocks = index_in<Extent>(row["gridDim"]),
+                       .threads = index_in<Extent>(row["blockDim"])});
+      if (const auto cluster = index_in<Extent>(row["clusterDim"]); volume(cluster) > 0) grids.back().cluster = cluster;
+    }
+    return grids;
+  }
+
+  std::pair<Future<mi::Reply>, Future<mi::Reply>> ask_for_warps(DeviceId device) {
+    const auto filter = fmt::format(" device {} sm any", number(device));
+    return {ask({}, mi::Command("-cuda-info-sms" + filter)),
+            ask({}, mi::Command("-cuda-info-warps" + filter + " warp any"))};
+  }
+
+  std::vector<Warp> read_warps() {
+    const auto kernels = ask({}, mi::Command("-cuda-info-kernels"));
+    if (cause_.focus) ask_for_warps(cause_.focus->slot.device);  // In the same round trip, for the usual single GPU.
+    std::set<DeviceId> busy;
+    std::map<KernelId, const Grid*> grid_by_kernel;
+    const auto* grid = grids().data();
+    for (const auto row : rows(kernels.get())) {
+      busy.insert(grid->device);
+      grid_by_kernel[id_of<KernelId>(row["kernel"])] = grid++;
+    }
+    std::vector<Warp> warps;
+    for (const auto device : busy) read_warps_of(device, grid_by_kernel, warps);
+    return warps;
+  }
+
+  // A warp's row doesn't name its SM, but the rows are in the order of the SMs' masks.
+  void read_warps_of(DeviceId device, const std::map<KernelId, const Grid*>& grid_by_kernel, std::vector<Warp>& warps) {
+    const auto [sms, table] = ask_for_warps(device);
+    std::vector<WarpSlot> slots;
+    for (const auto row : rows(sms.get().checked())) {
+      for (auto mask = row["active_warps_mask"].number().value_or(0); mask != 0; mask &= mask - 1) {
+        slots.push_back({device, id_of<SmId>(row["sm"]), static_cast<WarpId>(std::countr_zero(mask))});
+      }
+    }
+    auto slot = slots.begin();
+    for (const auto row : rows(table.get().checked())) {
+      const auto active = mask_in(row["active_lanes_mask"]);
+      const auto valid = active | mask_in(row["divergent_lanes_mask"]);
+      const bool is_next = slot != slots.end() && slot->warp == id_of<WarpId>(row["warp"]);
+      if (!is_next && !valid.empty()) fail("cuda-gdb's lists of SMs and of warps disagree.");
+      if (!is_next) continue;
+      const auto here = *slot++;
+      const auto grid = grid_by_kernel.find(id_of<KernelId>(row["kernel"]));
+      if (valid.empty() || grid == grid_by_kernel.end()) continue;
+      const auto thread = linear(index_in<ThreadIndex>(row["threadIdx"]), grid->second->threads);
+      warps.push_back({.slot = here,
+                       .grid = grid->second->id,
+                       .block = index_in<BlockIndex>(row["blockIdx"]),
+                       .rank = static_cast<std::uint32_t>(thread / lanes_per_warp),
+                       .valid = valid,
+                       .active = active,
+                       .pc = row["active_physical_pc"].number().value_or(0),
+                       .broken = cause_.broken && cause_.focus && cause_.focus->slot == here});
+    }
+  }
+
+  std::vector<Fault> read_faults() {
+    if (!cause_.exception) return {};
+    const auto stopped = cause_.focus.value_or(GpuFocus{}).slot;
+    std::vector<std::pair<const Warp*, Future<mi::Reply>>> searched;
+    for (const auto& warp : warps()) {
+      if (warps().size() > max_warps_searched && (warp.slot.device != stopped.device || warp.slot.sm != stopped.sm))
+        continue;
+      searched.emplace_back(&warp, ask({}, lanes_query(warp.slot)));
+    }
+    std::vector<Fault> faults;
+    std::vector<Future<mi::Reply>> error_pcs;
+    for (const auto& [warp, lanes] : searched) {
+      Fault fault{.device = warp->slot.device, .sm = warp->slot.sm, .warp = warp->slot.warp};
+      for (const auto row : rows(lanes.get())) {
+        if (row["exception"].text() == "None" || !row["exception"]) continue;
+        fault.lanes.add(id_of<LaneId>(row["lane"]));
+        fault.code = dialect::exception_code(row["exception"].text()).value_or(*cause_.exception);
+      }
+      if (fault.lanes.empty()) continue;
+      faults.push_back(fault);
+      error_pcs.push_back(ask({focus_of(*warp, fault.lanes.first())}, dialect::evaluation("$errorpc")));
+    }
+    for (std::size_t at = 0; at < faults.size(); ++at)
+      faults[at].pc = dialect::address_in(error_pcs[at].get()["value"].text());
+    if (faults.empty())
+      faults.push_back({.code = *cause_.exception, .device = stopped.device, .sm = stopped.sm, .pc = cause_.error_pc});
+    return faults;
+  }
+
+  Session& session_;
+  std::uint64_t epoch_;
+  StopCause cause_;
+  std::optional<std::vector<Device>> devices_;
+  std::optional<std::vector<Grid>> grids_;
+  std::optional<std::vector<Warp>> warps_;
+  std::optional<std::vector<Fault>> faults_;
+  std::vector<std::pair<std::shared_ptr<const std::string>, sass::Cubin>> images_;
+};
+
+}  // namespace
+
+std::shared_ptr<Snapshot> make_live_snapshot(Session& session) { return std::make_shared<LiveSnapshot>(session); }
+
+}  // namespace warpsight

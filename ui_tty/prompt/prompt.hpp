@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ui_tty/subcommands/interactive.hpp"
+
+namespace warpsight {
+
+// Runs the start-up, and then, unless `batch`, commands from standard input. Returns the exit code.
+int run_prompt(Interpreter& interpreter, const Startup& startup, bool batch);
+
+}  // namespace warpsight

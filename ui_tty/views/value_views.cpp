@@ -1,0 +1,122 @@
+#include "ui_tty/views/value_views.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/text.hpp"
+
+namespace warpsight {
+namespace {
+
+std::string flag_text(const FoldedValues& values, const Fold& fold) {
+  constexpr std::size_t most_named = 4;
+  if (fold.oddity == Oddity::none) return {};
+  const auto* what = fold.oddity == Oddity::not_a_number ? "NaN"
+                     : fold.oddity == Oddity::infinite   ? "infinite"
+                                                         : "the odd one out";
+  if (fold.positions.size() > most_named)
+    return fmt::format("  <- {} in {}", what, counted(fold.positions.size(), "thread"));
+  std::vector<std::string> threads;
+  for (const auto position : fold.positions) {
+    threads.push_back(to_string(from_linear<ThreadIndex>(values.first_thread + position, values.block_size)));
+  }
+  return fmt::format("  <- {}: thread{} {}", what, threads.size() == 1 ? "" : "s", join(threads, ", "));
+}
+
+bool is_predicate(RegisterName name) {
+  return name.kind == RegisterClass::predicate || name.kind == RegisterClass::uniform_predicate;
+}
+
+std::string cell_text(RegisterName name, std::optional<std::uint32_t> bits, std::optional<NumberFormat> format) {
+  if (!bits) return "<unavailable>";
+  if (is_predicate(name)) return std::to_string(*bits);
+  return format && format->kind != NumberFormat::Kind::hex ? format_register(*bits, *format)
+                                                           : fmt::format("{:#x}", *bits);
+}
+
+// In gdb's columns: the name, the bits, and the value.
+StyledText one_thread_text(const RegisterTable& registers) {
+  StyledText text;
+  for (std::size_t at = 0; at < registers.names.size(); ++at) {
+    const auto name = registers.names[at];
+    const auto bits = registers.values.at(0).at(at);
+    const auto value =
+        cell_text(name, bits, registers.format.value_or(NumberFormat{NumberFormat::Kind::unsigned_integer}));
+    text.push_back({{fmt::format("{:15}", to_string(name)), Style::name},
+                    {bits ? fmt::format("{:<#20x}{}", *bits, value) : value}});
+  }
+  return text;
+}
+
+}  // namespace
+
+StyledText folded_text(const FoldedValues& values) {
+  const auto& focus = values.focus;
+  const auto scope = values.whole_block ? fmt::format(" by thread of block {}", to_string(focus.block))
+                                        : fmt::format(" by lane of block {} warp {}", to_string(focus.block),
+                                                      values.first_thread / lanes_per_warp);
+  StyledText text{{{values.expression, Style::name}, {scope + ':', Style::muted}}};
+  for (const auto& fold : values.folds) {
+    auto value = fold.failed ? fmt::format("<error: {}>", fold.first) : fold.first;
+    if (!fold.last.empty()) value += ".." + fold.last + (fold.step == "1" ? "" : " by " + fold.step);
+    text.push_back({{fmt::format("  {}: ", describe_positions(fold.positions)), Style::muted},
+                    {value, fold.failed ? Style::muted : Style::plain},
+                    {flag_text(values, fold), Style::bad}});
+  }
+  if (!values.inactive.empty()) {
+    text.push_back({{fmt::format("  Diverged, so perhaps at another line: {}", describe_positions(values.inactive)),
+                     Style::muted}});
+  }
+  return text;
+}
+
+// A lane a row, and as many registers side by side as fit.
+StyledText registers_text(const RegisterTable& registers, std::size_t width) {
+  if (registers.lanes.empty()) return one_thread_text(registers);
+  StyledText text;
+  for (std::size_t next = 0; next < registers.names.size();) {
+    std::vector<Column> columns{{"lane", Align::right}};
+    std::vector<Line> rows;
+    for (const auto lane : registers.lanes) rows.push_back({{std::to_string(number(lane)), Style::muted}});
+    for (std::size_t used = columns[0].title.size(); next < registers.names.size(); ++next) {
+      const auto name = registers.names[next];
+      std::vector<NumberedValue> cells;
+      std::size_t widest = to_string(name).size();
+      for (std::size_t row = 0; row < rows.size(); ++row) {
+        cells.push_back({number(registers.lanes[row]), cell_text(name, registers.values[row][next], registers.format)});
+        widest = std::max(widest, cells.back().text.size());
+      }
+      used += widest + 2;
+      if (used > width && columns.size() > 1) break;
+      columns.push_back({to_string(name), Align::right});
+      const auto oddities = find_oddities(cells);
+      for (std::size_t row = 0; row < rows.size(); ++row) {
+        rows[row].push_back({cells[row].text, oddities[row] == Oddity::none ? Style::plain : Style::bad});
+      }
+    }
+    if (!text.empty()) text.emplace_back();
+    append(text, table(columns, rows));
+  }
+  return text;
+}
+
+StyledText memory_text(const MemoryTable& memory) {
+  std::vector<Line> rows;
+  const std::size_t size = memory.format.size;
+  for (std::size_t offset = 0; offset + size <= memory.bytes.size(); offset += size) {
+    if (offset / size % memory.columns == 0)
+      rows.push_back({{fmt::format("{:#x}:", memory.start.address + offset), Style::muted}});
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, &memory.bytes[offset], size);
+    const auto cell = format_number(bits, memory.format);
+    rows.back().push_back({cell, cell.ends_with("nan") || cell.ends_with("inf") ? Style::bad : Style::plain});
+  }
+  auto text =
+      styled(fmt::format("{} memory, as {}:", name_of(memory.start.space), name_of(memory.format)), Style::muted);
+  append(text, table(std::vector<Column>(memory.columns + 1, {"", Align::right}), rows));
+  return text;
+}
+
+}  // namespace warpsight

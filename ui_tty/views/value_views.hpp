@@ -1,0 +1,12 @@
+#pragma once
+
+#include "debugger/commands/output.hpp"
+#include "ui_tty/views/styled_text.hpp"
+
+namespace warpsight {
+
+StyledText folded_text(const FoldedValues& values);
+StyledText registers_text(const RegisterTable& registers, std::size_t width);
+StyledText memory_text(const MemoryTable& memory);
+
+}  // namespace warpsight
