@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <map>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace warpsight {
@@ -68,6 +70,14 @@ std::vector<GpuProcess> gpu_processes(Machine& machine) {
     processes.push_back({pid, is_the_listed ? sighting.gpu_memory : std::nullopt, std::string(trim(command))});
   }
   return processes;
+}
+
+int parse_process_id(std::string_view text) {
+  const auto number = parse_unsigned(text);
+  if (!number || *number == 0 || *number > std::numeric_limits<int>::max()) {
+    fail("'{}' is not a process number. 'warpsight attach' lists the processes that use a GPU.", printable(text));
+  }
+  return static_cast<int>(*number);
 }
 
 }  // namespace warpsight

@@ -18,4 +18,7 @@ struct GpuProcess {
 // By number, with the numbers that `attach` takes on that machine.
 std::vector<GpuProcess> gpu_processes(Machine& machine);
 
+// Fails unless it is a number that a process can have.
+int parse_process_id(std::string_view text);
+
 }  // namespace warpsight

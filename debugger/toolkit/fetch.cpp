@@ -10,7 +10,7 @@
 
 namespace warpsight {
 
-void fetch_file(Machine& machine, const std::string& from, const Path& to) {
+void fetch_file(Machine& machine, const std::string& from, const Path& to, Transfer transfer) {
   // A device or a pipe is written to, never replaced.
   std::error_code ignored;
   const bool special = exists(to, ignored) && !is_regular_file(to, ignored);
@@ -27,7 +27,9 @@ void fetch_file(Machine& machine, const std::string& from, const Path& to) {
   };
   try {
     std::string errors;
-    const auto reader = machine.start({{"cat", "--", from}}, {write_piece, [&](auto bytes) { errors += bytes; }});
+    constexpr auto pack = R"(for tool in zstd gzip; do command -v $tool >/dev/null && exec $tool -1 -c <"$1"; done; cat <"$1")";
+    const auto sender = transfer == Transfer::packed ? Invocation{{"sh", "-c", pack, "sh", from}} : Invocation{{"cat", "--", from}};
+    const auto reader = machine.start(sender, {write_piece, [&](auto bytes) { errors += bytes; }});
     if (!reader->exited().get().success()) fail("Can't fetch {}. {}", from, trim(errors));
     if (!problem.empty()) throw Error(problem);
     if (!special && rename(unfinished.c_str(), to.c_str()) != 0) fail_with_errno("Can't write " + to.string());

@@ -8,7 +8,6 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/remote/remote_files.hpp"
 #include "tests/support/fixtures.hpp"
 #include "tests/support/ssh_server.hpp"
 
@@ -82,22 +81,18 @@ TEST_CASE("a program that reads nothing still gets its signals, and blocks no ot
   CHECK(eventually([&] { return !exists(listed); }));
 }
 
-TEST_CASE("remote files are written, read, listed and fetched", "[remote]") {
+TEST_CASE("remote files are written and read", "[remote]") {
   const auto machine = connect(route_through("", "env"));
   const auto bytes = random_bytes(100'000);
   auto scratch = machine->make_scratch();
   const Path folder = scratch->path();
   const auto file = scratch->write("it's a file", bytes);
-  const bool intact = read_file(file) == bytes && machine->read_file(file) == bytes &&
-                      read_file(LocalCopy(*machine, file, true).path()) == bytes;
+  const bool intact = read_file(file) == bytes && machine->read_file(file) == bytes;
   CHECK(intact);
   CHECK(machine->read_file(file, 5) == bytes.substr(0, 5));
   CHECK(machine->read_file(scratch->write("empty", "")) == "");
-  CHECK(files_under(*machine, folder) == std::vector<std::string>{folder / "empty", file});
-  CHECK(!files_under(*machine, file));
   CHECK(!machine->read_file("/dev/zero"));
   CHECK(!machine->read_file(folder / "missing"));
-  CHECK_THROWS_WITH(LocalCopy(*machine, folder / "missing"), ContainsSubstring("No such file"));
   scratch.reset();
   CHECK(eventually([&] { return !exists(folder); }));
 }

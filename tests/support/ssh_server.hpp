@@ -23,6 +23,8 @@ class SshServer {
   SshServer(const SshServer&) = delete;
   SshServer& operator=(const SshServer&) = delete;
 
+  // The working folder of its logins.
+  const Path& home() const { return folder_.path(); }
   int logins() const;
   // The ssh process that was started last, and the sshd process that serves it.
   int client() const;

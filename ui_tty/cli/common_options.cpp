@@ -33,6 +33,11 @@ void CommonOptions::apply() {
   }
 }
 
+std::string CommonOptions::command() const {
+  return fmt::format("warpsight{}{}", ssh_host_.empty() ? "" : " --ssh " + shell_quote(ssh_host_),
+                     prefix_.empty() ? "" : " --via " + shell_quote(prefix_));
+}
+
 const std::shared_ptr<Machine>& CommonOptions::machine() {
   if (!machine_) {
     const auto show = [](std::string_view progress) { print_aside(styled(trim(progress), Style::muted)); };

@@ -22,6 +22,8 @@ class CommonOptions {
   // Connects on first use.
   const std::shared_ptr<Machine>& machine();
   const std::vector<SourceMapping>& source_mappings() const { return source_mappings_; }
+  // "warpsight", with the flags that reach the same machine: the start of a command to suggest.
+  std::string command() const;
 
  private:
   std::string cuda_gdb_;

@@ -3,9 +3,10 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/diagnosis/diagnose.hpp"
-#include "debugger/dump/dump.hpp"
-#include "debugger/dump/find_dumps.hpp"
+#include "debugger/doctor/gpu_processes.hpp"
+#include "debugger/remote/remote_dumps.hpp"
 #include "debugger/sass/disassembler.hpp"
+#include "debugger/session/session.hpp"
 #include "ui_tty/cli/output.hpp"
 #include "ui_tty/cli/progress_bar.hpp"
 #include "ui_tty/subcommands/subcommand.hpp"
@@ -17,13 +18,15 @@ namespace {
 class Explain : public Subcommand {
  public:
   Flags flags() override {
-    return {{{"--json", "", "Print one JSON object", &json_}},
+    return {{{"--json", "", "Print one JSON object", &json_},
+ {"--pid", "PID", "Explain a running process, and leave it running. May be repeated", &pids_}},
             {"DUMP_OR_FOLDER...", "GPU core dumps (plain, .gz, .xz or .zst), or folders to search for them", &inputs_}};
   }
 
   int run(CommonOptions& options) override {
-    if (inputs_.empty()) fail("Name a GPU core dump, or a folder of them. See 'warpsight explain --help'.");
-    explain_dumps(list_dumps(), options);
+    if (inputs_.empty() && pids_.empty()) fail("Name a GPU core dump, a folder of them, or --pid PID. See 'warpsight explain --help'.");
+    for (const auto& pid : pids_) explain_process(parse_process_id(pid), options);
+    explain_dumps(list_dumps(*options.machine()), options);
     if (json_) {
       print_raw(reports_document(reports_, errors_));
     } else if (!reports_.empty()) {
@@ -34,15 +37,24 @@ class Explain : public Subcommand {
   }
 
  private:
-  std::vector<Path> list_dumps() {
+  void explain_process(int pid, CommonOptions& options) {
+    const auto source = fmt::format("process {}", pid);
+    Session session({.machine = options.machine(), .source_mappings = options.source_mappings()});
+    try {
+      session.attach(pid);
+      auto& report = reports_.emplace_back(*session.explain());
+      report.source = source;
+      report.next_steps.push_back(fmt::format("Look around: {} attach {}", options.command(), pid));
+    } catch (const Error& error) {
+      errors_.push_back({source, error.what()});
+    }
+    session.close();
+  }
+
+  std::vector<Path> list_dumps(Machine& machine) {
     std::vector<Path> dumps;
     for (const auto& input : inputs_) {
-      std::error_code unreadable;
-      if (!std::filesystem::is_directory(input, unreadable)) {
-        dumps.emplace_back(input);
-        continue;
-      }
-      auto found = find_dumps(input);
+      auto found = remote::find_dumps_on(machine, input);
       std::ranges::move(found.dumps, std::back_inserter(dumps));
       for (const auto& [folder, message] : found.problems) errors_.push_back({folder.string(), message});
     }
@@ -62,9 +74,9 @@ class Explain : public Subcommand {
         if (!sources_folder->empty()) sources->add_folder(sources_folder->string());
       }
       try {
-        auto report = diagnose(*open_dump(path), disassembler, *sources);
+        auto report = diagnose(*remote::open_dump_on(*options.machine(), path), disassembler, *sources);
         report.source = path.string();
-        report.next_steps.push_back("Look around: warpsight " + shell_quote(report.source));
+        report.next_steps.push_back(fmt::format("Look around: {} {}", options.command(), shell_quote(report.source)));
         reports_.push_back(std::move(report));
       } catch (const std::exception& error) {
         const std::string message = error.what();
@@ -76,6 +88,7 @@ class Explain : public Subcommand {
 
   bool json_ = false;
   std::vector<std::string> inputs_;
+  std::vector<std::string> pids_;
   std::vector<Report> reports_;
   std::vector<InputError> errors_;
 };

@@ -6,6 +6,8 @@ namespace warpsight {
 
 // Each is defined in the file of its name.
 std::unique_ptr<Subcommand> make_debug();
+std::unique_ptr<Subcommand> make_attach();
+std::unique_ptr<Subcommand> make_doctor();
 std::unique_ptr<Subcommand> make_explain();
 std::unique_ptr<Subcommand> make_inspect();
 std::unique_ptr<Subcommand> make_profile();
@@ -13,9 +15,11 @@ std::unique_ptr<Subcommand> make_profile();
 std::span<const SubcommandEntry> subcommands() {
   static constexpr auto entries = std::to_array<SubcommandEntry>({
       {"", "Debug a CUDA program or a GPU core dump", make_debug},
+      {"attach", "Debug a running process", make_attach},
       {"explain", "Say what went wrong in GPU core dumps", make_explain},
       {"inspect", "List the GPU code in a file, and say where it can run", make_inspect},
       {"profile", "Measure IPC, occupancy and cache hit rates per kernel", make_profile},
+      {"doctor", "Check that this machine can debug, and say what to do if not", make_doctor},
   });
   return entries;
 }
