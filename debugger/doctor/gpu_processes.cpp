@@ -24,18 +24,21 @@ struct Sighting {
 };
 
 void note_mappers(Machine& machine, std::map<int, Sighting>& sightings) {
-  const auto found = machine.run({{"sh", "-c", "grep -l -s -e /dev/nvidia-uvm -e /dev/dxg /proc/[0-9]*/maps"}}, {}, listing_limit);
+  const auto found =
+      machine.run({{"sh", "-c", "grep -l -s -e /dev/nvidia-uvm -e /dev/dxg /proc/[0-9]*/maps"}}, {}, listing_limit);
   for (const auto path : split_lines(found.output)) {
     const auto parts = split(path, '/');
-    if (const auto pid = parts.size() == 4 ? parse_unsigned(parts[2]) : std::nullopt) sightings[*pid].maps_driver = true;
+    if (const auto pid = parts.size() == 4 ? parse_unsigned(parts[2]) : std::nullopt)
+      sightings[*pid].maps_driver = true;
   }
 }
 
 void note_listed(Machine& machine, std::map<int, Sighting>& sightings) {
   const auto lister = machine.find_tool("nvidia-smi");
   if (!lister) return;
-  const auto table = machine.run(
-      {{*lister, "--query-compute-apps=pid,used_memory,process_name", "--format=csv,noheader,nounits"}}, {}, listing_limit);
+  const auto table =
+      machine.run({{*lister, "--query-compute-apps=pid,used_memory,process_name", "--format=csv,noheader,nounits"}}, {},
+                  listing_limit);
   for (const auto line : split_lines(table.output)) {
     const auto fields = split(line, ',');
     const auto pid = fields.size() < 3 ? std::nullopt : parse_unsigned(trim(fields[0]));

@@ -20,7 +20,8 @@ constexpr std::size_t max_files_in_folder = 100'000;
 // Enough for is_dump().
 std::string start_of(Machine& machine, const std::string& path) {
   const auto start = machine.read_file(path, header_size).value_or("");
-  return dump::packing_of(start) == dump::Packing::none ? start : machine.read_file(path, packed_header_size).value_or("");
+  return dump::packing_of(start) == dump::Packing::none ? start
+                                                        : machine.read_file(path, packed_header_size).value_or("");
 }
 
 std::string renamed(std::string message, const std::string& copy, const std::string& original) {
@@ -31,16 +32,19 @@ std::string renamed(std::string message, const std::string& copy, const std::str
 std::optional<std::vector<std::string>> files_under(Machine& machine, const std::string& folder, FoundDumps& found) {
   constexpr int not_a_folder = 100;
   const auto listing = machine.run(
-      {{"sh", "-c", R"([ -d "$1" ] || exit 100; CDPATH= cd -- "$1" && exec find . -type f -print0 -o -type l -print0)", "sh", folder}});
+      {{"sh", "-c", R"([ -d "$1" ] || exit 100; CDPATH= cd -- "$1" && exec find . -type f -print0 -o -type l -print0)",
+        "sh", folder}});
   if (listing.status.code == not_a_folder) return std::nullopt;
-  if (!listing.status.success()) found.problems.emplace_back(folder, fmt::format("{}: {}", folder, trim(listing.errors)));
+  if (!listing.status.success())
+    found.problems.emplace_back(folder, fmt::format("{}: {}", folder, trim(listing.errors)));
   std::vector<std::string> files;
   for (const auto entry : split(listing.output, '\0')) {
     // These become local paths, and the far side is not trusted with those.
     const bool stays_inside = entry.starts_with("./") && !contains(entry, "//") && !contains(entry, "/../");
     if (stays_inside) files.emplace_back(entry.substr(2));
   }
-  if (files.size() > max_files_in_folder) fail("{}: it holds over {} files. Name a smaller folder.", folder, with_commas(max_files_in_folder));
+  if (files.size() > max_files_in_folder)
+    fail("{}: it holds over {} files. Name a smaller folder.", folder, with_commas(max_files_in_folder));
   return files;
 }
 
@@ -76,7 +80,8 @@ FoundDumps find_dumps_on(Machine& machine, const std::string& path) {
   }
   const auto mirrored = find_dumps(mirror.path());
   for (const auto& dump : mirrored.dumps) found.dumps.push_back(path / dump.lexically_relative(mirror.path()));
-  for (const auto& problem : mirrored.problems) found.problems.emplace_back(path, renamed(problem.second, mirror.path(), path));
+  for (const auto& problem : mirrored.problems)
+    found.problems.emplace_back(path, renamed(problem.second, mirror.path(), path));
   return found;
 }
 
@@ -98,17 +103,21 @@ std::unique_ptr<Snapshot> open_dump_on(Machine& machine, const std::string& path
   }
 }
 
-RemoteDump::RemoteDump(Machine& machine, const std::string& path) : snapshot_(open_dump_on(machine, path)), path_(path) {
+RemoteDump::RemoteDump(Machine& machine, const std::string& path)
+    : snapshot_(open_dump_on(machine, path)), path_(path) {
   const auto packing = dump::packing_of(machine.read_file(path, header_size).value_or(""));
   if (packing == dump::Packing::none) return;
   const auto* const tool = packing == dump::Packing::gzip ? "gzip" : packing == dump::Packing::xz ? "xz" : "zstd";
   if (!machine.find_tool(tool)) {
-    fail("{}: cuda-gdb needs it unpacked, and {} has no {}. Install that, or use 'warpsight explain'.", path, machine.name(), tool);
+    fail("{}: cuda-gdb needs it unpacked, and {} has no {}. Install that, or use 'warpsight explain'.", path,
+         machine.name(), tool);
   }
   scratch_ = machine.make_scratch();
   path_ = scratch_->path() + "/gpu.core";
-  const auto unpacked = machine.run({{"sh", "-c", R"(umask 077; exec "$1" -dc <"$2" >"$3")", "sh", machine.require_tool(tool), path, path_}});
-  if (!unpacked.status.success()) fail("{}: it can't be unpacked on {}: {}", path, machine.name(), trim(unpacked.errors));
+  const auto unpacked = machine.run(
+      {{"sh", "-c", R"(umask 077; exec "$1" -dc <"$2" >"$3")", "sh", machine.require_tool(tool), path, path_}});
+  if (!unpacked.status.success())
+    fail("{}: it can't be unpacked on {}: {}", path, machine.name(), trim(unpacked.errors));
 }
 
 }  // namespace warpsight::remote

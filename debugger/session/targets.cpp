@@ -1,8 +1,9 @@
-// Opening and leaving what is debugged: a program, a dump, a running process or a cuda-gdbserver.
+// Opening and leaving what is debugged. Attaching and connecting are in outside_targets.cpp.
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/dump/dump.hpp"
+#include "debugger/remote/remote_dumps.hpp"
 #include "debugger/session/core.hpp"
 #include "debugger/session/dialect.hpp"
 #include "debugger/session/stack.hpp"
@@ -46,6 +47,7 @@ StopKind kind_for(const Report& report) {
 // What keeps the file that cuda-gdb reads.
 struct OpenDump {
   std::optional<PlainDump> plain;
+  std::optional<remote::RemoteDump> far;
   std::unique_ptr<Scratch> scratch;
 };
 
@@ -119,7 +121,7 @@ void Session::Core::adopt_stop(StopCause given) {
 }
 
 void Session::open(const std::string& path) {
-  if (machine()->is_local() && is_dump(path)) {
+  if (remote::is_dump_on(*machine(), path)) {
     open_dump(path);
   } else {
     open_program(path);
@@ -151,8 +153,8 @@ void Session::open_dump(const std::string& path) {
   auto& core = *core_;
   core.require_not_running();
   const auto dump = std::make_shared<OpenDump>();
-  std::string readable = path;
-  if (machine()->is_local()) readable = dump->plain.emplace(path).path();
+  std::string readable =
+      machine()->is_local() ? dump->plain.emplace(path).path().string() : dump->far.emplace(*machine(), path).path();
   if (!is_plain_name(readable)) {
     dump->scratch = machine()->make_scratch();
     const auto link = dump->scratch->path() + "/gpu.core";
@@ -165,38 +167,11 @@ void Session::open_dump(const std::string& path) {
     fail("cuda-gdb can't open {}: {}\n'warpsight explain' reads a dump without it.", path, reply.error());
   core.target = DumpTarget{path};
   core.dump_copy = dump;
-  if (dump->plain && core.options.read_dumps_directly) core.dump_snapshot = {dump, &dump->plain->snapshot()};
+  if (core.options.read_dumps_directly) {
+    core.dump_snapshot = {dump, dump->plain ? &dump->plain->snapshot() : &dump->far->snapshot()};
+  }
   core.sources.add_folder(folder_of(path));
   core.adopt_stop(cause_in_dump(reply.output));
-}
-
-// -target-attach and `attach` crash cuda-gdb 13.0 under MI (attach_crash.mi).
-void Session::attach(int pid) {
-  auto& core = *core_;
-  core.leave_target();
-  core.start_gdb({"-p", std::to_string(pid)});
-  const auto threads = core.gdb().ask({}, mi::Command("-thread-list-ids")).get();
-  wait_for_stop();
-  if (!threads["current-thread-id"]) {
-    core.drop_gdb();
-    fail("cuda-gdb could not attach to process {}. {}", pid, threads.error());
-  }
-  core.process_exists = true;
-  core.restore_gdb();
-  core.target = AttachedTarget{pid};
-  core.adopt_stop({});
-}
-
-void Session::connect(const std::string& address, const std::string& program) {
-  auto& core = *core_;
-  core.leave_target();
-  if (!program.empty()) core.act(file_command(program));
-  core.act(mi::Command::console("target remote " + address));
-  wait_for_stop();
-  core.target = ServerTarget{address, program};
-  core.process_exists = true;
-  if (!program.empty()) core.sources.add_folder(folder_of(program));
-  core.adopt_stop({});
 }
 
 void Session::set_arguments(const std::string& arguments) { apply_setting("set args " + arguments); }

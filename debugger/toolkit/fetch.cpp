@@ -27,8 +27,10 @@ void fetch_file(Machine& machine, const std::string& from, const Path& to, Trans
   };
   try {
     std::string errors;
-    constexpr auto pack = R"(for tool in zstd gzip; do command -v $tool >/dev/null && exec $tool -1 -c <"$1"; done; cat <"$1")";
-    const auto sender = transfer == Transfer::packed ? Invocation{{"sh", "-c", pack, "sh", from}} : Invocation{{"cat", "--", from}};
+    constexpr auto pack =
+        R"(for tool in zstd gzip; do command -v $tool >/dev/null && exec $tool -1 -c <"$1"; done; cat <"$1")";
+    const auto sender =
+        transfer == Transfer::packed ? Invocation{{"sh", "-c", pack, "sh", from}} : Invocation{{"cat", "--", from}};
     const auto reader = machine.start(sender, {write_piece, [&](auto bytes) { errors += bytes; }});
     if (!reader->exited().get().success()) fail("Can't fetch {}. {}", from, trim(errors));
     if (!problem.empty()) throw Error(problem);

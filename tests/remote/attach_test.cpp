@@ -66,7 +66,8 @@ TEST_CASE("an attached process outlives us, however we leave", "[remote][attach]
 TEST_CASE("explain --pid leaves a process with no kernel running", "[remote][attach]") {
   RunningProgram target({parrot(), "spin"});
   REQUIRE(target.says("turn 1"));
-  const auto report = nlohmann::json::parse(run_warpsight({"explain", "--json", "--pid", target.pid()}).output)["reports"][0];
+  const auto report =
+      nlohmann::json::parse(run_warpsight({"explain", "--json", "--pid", target.pid()}).output)["reports"][0];
   CHECK(report["kind"] == "idle");
   CHECK(report["source"] == "process " + target.pid());
   CHECK(keeps_turning(target));
@@ -81,9 +82,11 @@ TEST_CASE("a refused attach says why", "[remote][attach]") {
 
 TEST_CASE("a refusal by the kernel names its rule", "[remote][attach]") {
   if (geteuid() != 0 || !local_machine()->find_tool("setpriv")) SKIP("needs root and setpriv, to have two users");
-  RunningProgram target({"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "sh", "-c", "echo ready; exec sleep 100"});
+  RunningProgram target(
+      {"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "sh", "-c", "echo ready; exec sleep 100"});
   REQUIRE(target.says("ready"));
-  const auto refused = run_warpsight({"attach", "--batch", "--via", "setpriv --bounding-set=-sys_ptrace --inh-caps=-sys_ptrace", target.pid()});
+  const auto refused = run_warpsight(
+      {"attach", "--batch", "--via", "setpriv --bounding-set=-sys_ptrace --inh-caps=-sys_ptrace", target.pid()});
   CHECK(refused.status.code == 2);
   CHECK_THAT(refused.errors, ContainsSubstring("runs as user 65534") && ContainsSubstring("CAP_SYS_PTRACE"));
 }
@@ -92,7 +95,8 @@ TEST_CASE("--target debugs a program under cuda-gdbserver", "[remote][attach]") 
   const auto address = loopback_address();
   RunningProgram server({local_machine()->require_tool("cuda-gdbserver"), address, parrot(), "word"});
   REQUIRE(server.says("Listening"));
-  const auto result = run_warpsight({"--target", address, "--batch", "-ex", "break main", "-ex", "continue", "-ex", "print count", "-ex", "continue", parrot()});
+  const auto result = run_warpsight({"--target", address, "--batch", "-ex", "break main", "-ex", "continue", "-ex",
+                                     "print count", "-ex", "continue", parrot()});
   INFO(result.errors);
   CHECK(result.status.success());
   CHECK_THAT(result.output, ContainsSubstring("= 2"));
@@ -121,7 +125,8 @@ TEST_CASE("--target reports a server that it can't use", "[remote][attach]") {
 TEST_CASE("hung kernels are listed and explained, and left running", "[remote][attach][gpu]") {
   REQUIRE_GPU();
   const bool pipeline = GENERATE(false, true);
-  RunningProgram target({cuda_program(pipeline ? "examples/pipeline.cu" : "examples/faults.cu", Build::optimised), "hang"});
+  RunningProgram target(
+      {cuda_program(pipeline ? "examples/pipeline.cu" : "examples/faults.cu", Build::optimised), "hang"});
   REQUIRE(eventually([&] { return contains(run_warpsight({"attach"}).output, target.pid() + " "); }));
   sleep_for(std::chrono::seconds(2));
 
@@ -145,7 +150,8 @@ TEST_CASE("--target reaches a breakpoint in a kernel", "[remote][attach][gpu]") 
   const auto address = loopback_address();
   RunningProgram server({local_machine()->require_tool("cuda-gdbserver"), address, program, "trap"});
   REQUIRE(server.says("Listening"));
-  const auto result = run_warpsight({"--target", address, "--batch", "-ex", "break faults.cu:19", "-ex", "continue", "-ex", "print tid", program});
+  const auto result = run_warpsight(
+      {"--target", address, "--batch", "-ex", "break faults.cu:19", "-ex", "continue", "-ex", "print tid", program});
   INFO(result.output << result.errors);
   CHECK(result.status.success());
   CHECK_THAT(result.output, ContainsSubstring("= 15"));

@@ -14,8 +14,8 @@ using Catch::Matchers::ContainsSubstring;
 
 TEST_CASE("arguments arrive over ssh as typed, and the banner stays out", "[remote][ssh]") {
   const SshServer server;
-  const auto result = run_warpsight({"--ssh", SshServer::host, "--batch", "-ex", "break main", "-ex", "run", "-ex", "continue",
-                                     parrot(), "a b", "it's", "\"$HOME\"", "; echo `id`", "", "*"});
+  const auto result = run_warpsight({"--ssh", SshServer::host, "--batch", "-ex", "break main", "-ex", "run", "-ex",
+                                     "continue", parrot(), "a b", "it's", "\"$HOME\"", "; echo `id`", "", "*"});
   CHECK_THAT(result.output, ContainsSubstring("prctl(PR_SET_PTRACER") &&
                                 ContainsSubstring("[a b]\n[it's]\n[\"$HOME\"]\n[; echo `id`]\n[]\n[*]\n"));
   CHECK_THAT(result.output + result.errors, !ContainsSubstring("Welcome") && !ContainsSubstring("terminal"));
@@ -58,8 +58,8 @@ TEST_CASE("dumps are explained and opened where they lie", "[remote][ssh]") {
   CHECK(document["reports"][0]["kind"] == "illegal_address");
   CHECK(document["reports"][1]["kind"] == "misaligned_address");
   REQUIRE(document["errors"].size() == 2);
-  CHECK_THAT(explained.errors, ContainsSubstring("it's dumps/cut.core: ") && ContainsSubstring("no such file on test-gpu") &&
-                                   !ContainsSubstring("gpu.core"));
+  CHECK_THAT(explained.errors, ContainsSubstring("it's dumps/cut.core: ") &&
+                                   ContainsSubstring("no such file on test-gpu") && !ContainsSubstring("gpu.core"));
 
   const auto open = [](const std::string& path) {
     const auto result = run_warpsight({"--ssh", SshServer::host, "--batch", "-ex", "print blockDim.x", path});
@@ -78,8 +78,9 @@ TEST_CASE("a passphrase is asked for on the terminal, which then serves the prog
   const auto terminal = local_machine()->open_terminal([&](std::string_view bytes) { screen += bytes; });
   const auto shows = [&](std::string_view text) { return eventually([&] { return contains(screen, text); }); };
   // The terminal becomes the controlling one of the first session leader to open it.
-  RunningProgram user({"setsid", "-w", "sh", "-c", R"(exec "$@" <>"$0" >&0 2>&0)", terminal->path(), warpsight_program(), "--plain",
-                       "--ssh", SshServer::guarded_host, "-ex", "run", parrot(), "listen"});
+  RunningProgram user({"setsid", "-w", "sh", "-c", R"(exec "$@" <>"$0" >&0 2>&0)", terminal->path(),
+                       warpsight_program(), "--plain", "--ssh", SshServer::guarded_host, "-ex", "run", parrot(),
+                       "listen"});
   REQUIRE(shows("passphrase"));
   terminal->write(std::string(SshServer::passphrase) + "\n");
   REQUIRE(shows("[listen]"));

@@ -13,6 +13,7 @@ class Debug : public Subcommand {
                              &operands_, true}};
     interactive_.declare(flags);
     flags.flags.push_back({"--args", "", "As in gdb. The program's arguments follow it in any case", &has_arguments_});
+    flags.flags.push_back({"--target", "HOST:PORT", "Connect to a cuda-gdbserver that runs PROGRAM", &server_});
     return flags;
   }
 
@@ -20,6 +21,11 @@ class Debug : public Subcommand {
     Session session({.machine = options.machine(), .source_mappings = options.source_mappings()});
     Interpreter interpreter(session);
     return interactive_.run(interpreter, [&] {
+      if (!server_.empty()) {
+        if (operands_.size() > 1) fail("With --target, the program's arguments are given to cuda-gdbserver.");
+        session.connect(server_, operands_.empty() ? "" : operands_.front());
+        return interpreter.show_state();
+      }
       if (operands_.empty()) return Outputs{};
       session.open(operands_.front());
       if (operands_.size() > 1) {
@@ -35,6 +41,7 @@ class Debug : public Subcommand {
  private:
   InteractiveOptions interactive_;
   std::vector<std::string> operands_;
+  std::string server_;
   bool has_arguments_ = false;
 };
 

@@ -19,12 +19,13 @@ class Explain : public Subcommand {
  public:
   Flags flags() override {
     return {{{"--json", "", "Print one JSON object", &json_},
- {"--pid", "PID", "Explain a running process, and leave it running. May be repeated", &pids_}},
+             {"--pid", "PID", "Explain a running process, and leave it running. May be repeated", &pids_}},
             {"DUMP_OR_FOLDER...", "GPU core dumps (plain, .gz, .xz or .zst), or folders to search for them", &inputs_}};
   }
 
   int run(CommonOptions& options) override {
-    if (inputs_.empty() && pids_.empty()) fail("Name a GPU core dump, a folder of them, or --pid PID. See 'warpsight explain --help'.");
+    if (inputs_.empty() && pids_.empty())
+      fail("Name a GPU core dump, a folder of them, or --pid PID. See 'warpsight explain --help'.");
     for (const auto& pid : pids_) explain_process(parse_process_id(pid), options);
     explain_dumps(list_dumps(*options.machine()), options);
     if (json_) {
