@@ -1,13 +1,13 @@
 #include "debugger/sass/control_flow.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
+
+#include "debugger/sass/cycles.hpp"
 
 namespace warpsight::sass {
 namespace {
 
-constexpr std::size_t no_block = std::numeric_limits<std::size_t>::max();
 constexpr std::size_t deepest_loop = 64;
 
 bool is_jump(const Instruction& instruction) {
@@ -26,60 +26,12 @@ bool can_fall_through(const Instruction& instruction) {
          std::ranges::any_of(instruction.operands, &Operand::is_predicate);
 }
 
-// The strongly connected components that hold a cycle, among `members`, by Kosaraju's method. Edges into `header` are
-// left out.
-std::vector<std::vector<std::size_t>> cycles(const std::vector<BasicBlock>& blocks,
-                                             const std::vector<std::size_t>& members, std::size_t header) {
-  const auto position = [&](std::size_t block) {
-    const auto found = std::ranges::lower_bound(members, block);
-    return block == header || found == members.end() || *found != block
-               ? no_block
-               : static_cast<std::size_t>(found - members.begin());
-  };
-  std::vector<char> seen(members.size());
-  const auto first_visit = [&](std::size_t block) {
-    const auto at = position(block);
-    return at != no_block && std::exchange(seen[at], 1) == 0;
-  };
-
-  std::vector<std::size_t> finished;
-  std::vector<std::pair<std::size_t, std::size_t>> path;
-  for (const auto root : members) {
-    if (first_visit(root)) path.emplace_back(root, 0);
-    while (!path.empty()) {
-      const auto block = path.back().first;
-      const auto edge = path.back().second++;
-      if (edge == blocks[block].successors.size()) {
-        finished.push_back(block);
-        path.pop_back();
-      } else if (first_visit(blocks[block].successors[edge])) {
-        path.emplace_back(blocks[block].successors[edge], 0);
-      }
-    }
-  }
-
-  std::vector<std::vector<std::size_t>> found;
-  std::ranges::fill(seen, 0);
-  for (auto root = finished.rbegin(); root != finished.rend(); ++root) {
-    if (!first_visit(*root)) continue;
-    std::vector<std::size_t> component{*root};
-    for (std::size_t at = 0; at < component.size(); ++at) {
-      for (const auto before : blocks[component[at]].predecessors) {
-        if (first_visit(before)) component.push_back(before);
-      }
-    }
-    if (component.size() == 1 && std::ranges::count(blocks[*root].successors, *root) == 0) continue;
-    std::ranges::sort(component);
-    found.push_back(std::move(component));
-  }
-  std::ranges::sort(found);
-  return found;
-}
-
 void find_loops(std::vector<BasicBlock>& blocks, std::vector<Loop>& loops, const std::vector<std::size_t>& members,
                 std::optional<std::size_t> parent, std::size_t depth) {
   if (depth == deepest_loop) return;
-  for (const auto& component : cycles(blocks, members, parent ? loops[*parent].header : no_block)) {
+  auto inner = members;
+  if (parent) std::erase(inner, loops[*parent].header);
+  for (const auto& component : find_cycles(inner, [&](std::size_t block) { return blocks[block].successors; })) {
     const auto entry = std::ranges::find_if(component, [&](std::size_t block) {
       return block == 0 || std::ranges::any_of(blocks[block].predecessors, [&](std::size_t before) {
                return blocks[before].reachable && !std::ranges::binary_search(component, before);

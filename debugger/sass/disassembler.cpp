@@ -14,6 +14,7 @@ namespace {
 
 // nvdisasm needs a fifth of its start-up time for this much, so a section's neighbours come along up to here.
 constexpr std::size_t batch_bytes = 48 << 10;
+constexpr std::size_t loaded_batch_bytes = 256 << 10;  // Loaded ones are likely to be callees, and asked for next.
 constexpr std::size_t most_remembered = 512;
 constexpr auto nvdisasm_limit = std::chrono::seconds(120);
 
@@ -40,7 +41,7 @@ std::vector<std::uint32_t> batch_around(const Cubin& cubin, std::uint32_t sectio
   for (const bool loaded : {true, false}) {
     for (const auto& function : cubin.functions()) {
       const auto& other = cubin.sections()[function.section];
-      if ((other.address != 0) != loaded || total + other.bytes.size() > batch_bytes ||
+      if ((other.address != 0) != loaded || total + other.bytes.size() > (loaded ? loaded_batch_bytes : batch_bytes) ||
           std::ranges::count(batch, function.section) != 0) {
         continue;
       }

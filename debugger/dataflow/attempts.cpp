@@ -1,0 +1,171 @@
+#include "debugger/dataflow/attempts.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "debugger/dataflow/inquiry.hpp"
+#include "debugger/dataflow/replay.hpp"
+#include "debugger/dataflow/solver.hpp"
+
+namespace warpsight::dataflow {
+namespace {
+
+// Up to here one run of nvdisasm covers all that is loaded. Beyond it only the calls on some lane's stack are followed.
+constexpr std::uint64_t most_followed_bytes = 256 << 10;
+constexpr std::size_t most_inquiries = 64;
+
+std::unique_ptr<Program> program_from_kernel(WarpFacts& warp, sass::Disassembler& disassembler, Address pc) {
+  if (warp.kernel() == nullptr) return nullptr;
+  const auto device = warp.warp().slot.device;
+  const auto kernel = disassembler.function_at(warp.snapshot(), device, warp.kernel()->address);
+  if (!kernel || kernel->instructions.empty()) return nullptr;
+
+  std::uint64_t loaded = 0;
+  for (const auto& function : warp.cubin()->functions()) {
+    if (warp.cubin()->sections()[function.section].address != 0) loaded += function.size;
+  }
+  std::set<Address> places{pc};
+  for (const auto lane : warp.warp().valid.lanes()) {
+    places.insert(warp.pc(lane));
+    places.insert(warp.return_addresses(lane).begin(), warp.return_addresses(lane).end());
+  }
+  return std::make_unique<Program>(kernel, [&](const sass::Instruction& call) -> std::shared_ptr<const sass::Function> {
+    const auto* const callee = call.target() != nullptr ? warp.cubin()->function_at(call.target()->value) : nullptr;
+    if (callee == nullptr || callee->address != static_cast<Address>(call.target()->value)) return nullptr;
+    const bool wanted = loaded <= most_followed_bytes || callee->section == kernel->symbol.section ||
+                        std::ranges::any_of(places, [&](Address place) { return callee->contains(place); });
+    return wanted ? disassembler.function_at(warp.snapshot(), device, callee->address) : nullptr;
+  });
+}
+
+std::vector<sass::Register> result_of(const sass::Instruction& instruction) {
+  auto written = written_registers(instruction).value_or(std::vector<sass::Register>());
+  std::erase_if(written, &sass::Register::is_predicate);
+  return written;
+}
+
+// The steps that name one of the registers, and so wait for the load that fills it.
+std::vector<StepId> users_of(const Program& program, const std::vector<sass::Register>& registers, StepId load) {
+  std::vector<StepId> users;
+  for (StepId step = 0; step < program.steps().size(); ++step) {
+    const auto* const instruction = program.steps()[step].instruction;
+    if (instruction == nullptr || step == load) continue;
+    const auto names_one = [&](const sass::Operand& operand) {
+      return std::ranges::count(registers, operand.reg) != 0;
+    };
+    if (std::ranges::any_of(instruction->operands, names_one)) users.push_back(step);
+  }
+  return users;
+}
+
+}  // namespace
+
+AccessTracer::AccessTracer(WarpFacts& warp, sass::Disassembler& disassembler,
+                           std::shared_ptr<const sass::Function> function, Address pc)
+    : warp_(warp), function_(std::move(function)), pc_(pc), whole_(program_from_kernel(warp, disassembler, pc)) {
+  if (whole_ && (whole_->steps_at(pc).empty() || !whole_->has_all_branches())) whole_.reset();
+}
+
+const Program& AccessTracer::local_program() {
+  if (!local_) local_ = std::make_unique<Program>(function_, [](const sass::Instruction&) { return nullptr; });
+  return *local_;
+}
+
+AccessTracer::Place AccessTracer::place_of(LaneId lane) {
+  if (!warp_.warp().valid.has(lane)) return {whole_.get(), Program::exit};
+  const auto pc = warp_.pc(lane);
+  if (whole_) {
+    if (const auto step = whole_->step_at(pc, warp_.return_addresses(lane))) return {whole_.get(), *step};
+    const auto steps = whole_->steps_at(pc);
+    if (steps.size() == 1 && !whole_->has_hidden_calls()) return {whole_.get(), steps[0]};
+  }
+  const auto step =
+      function_->symbol.contains(pc) && function_->flow.complete() ? local_program().step_at(pc, {}) : std::nullopt;
+  return step ? Place{local_.get(), *step} : Place{};
+}
+
+Attempts AccessTracer::trace(std::size_t access, bool is_pending) {
+  const auto& instruction = *function_->at(pc_);
+  const auto result = result_of(instruction);
+  const auto lanes = warp_.launched_lanes() & accesses_of(instruction).at(access).lanes;
+  std::map<Place, LaneMask> groups;
+  for (const auto lane : lanes.lanes()) groups[place_of(lane)].add(lane);
+
+  Attempts attempts{.exhaustive = true};
+  LaneMask open;  // Lanes that may have made a run of which nothing is known.
+  std::size_t inquiries = 0;
+  for (const auto& [place, group] : groups) {
+    const auto* const program = place.program;
+    const bool sees_all = program != nullptr && (function_->symbol.is_kernel ||
+                                                 (program->starts_at_kernel() && !program->has_hidden_calls()));
+    if (!is_pending && !sees_all) {
+      open = open | group;
+      attempts.exhaustive = false;
+    }
+    for (const auto step : program != nullptr ? program->steps_at(pc_) : std::vector<StepId>()) {
+      const Inquiry inquiry{
+          *program, step, access, place.step, is_pending ? users_of(*program, result, step) : std::vector<StepId>(),
+          group};
+      try {
+        const auto before = attempts.list.size();
+        if (inquiries == most_inquiries) throw TooIntricate{};
+        inquire(inquiry, warp_, attempts);
+        inquiries += attempts.list.size() > before ? 1 : 0;
+        if (is_pending || find_route(*program, {step, step}).empty()) continue;
+        attempts.exhaustive = false;
+        open = open | lanes_that_could(inquiry, warp_);
+      } catch (const TooIntricate&) {
+        for (const auto lane : group.lanes()) attempts.list.push_back({.lane = lane});
+      }
+    }
+  }
+
+  for (auto& attempt : attempts.list) {
+    open = open & ~LaneMask::only(attempt.lane);
+    attempt.got_data = is_pending && attempt.certain && std::ranges::any_of(result, [&](sass::Register reg) {
+                         return !reg.is_uniform() && warp_.value_of(attempt.lane, reg.index).value_or(0) != 0;
+                       });
+  }
+  for (const auto lane : open.lanes()) attempts.list.push_back({.lane = lane});
+  std::ranges::stable_sort(attempts.list, {}, &Attempt::lane);
+  return attempts;
+}
+
+Attempts AccessTracer::latest(std::size_t access) { return trace(access, false); }
+
+Attempts AccessTracer::pending(std::size_t access) {
+  return result_of(*function_->at(pc_)).empty() ? Attempts() : trace(access, true);
+}
+
+std::vector<Attempt> AccessTracer::first_bad(std::size_t access, const std::function<bool(Address)>& is_bad) {
+  if (!whole_) return {};
+  Replay replay{*whole_, pc_, access, is_bad, {}};
+  for (const auto lane : (warp_.launched_lanes() & accesses_of(*function_->at(pc_)).at(access).lanes).lanes()) {
+    if (const auto place = place_of(lane); place.program == whole_.get()) replay.stops.emplace_back(lane, place.step);
+  }
+  return first_bad_attempts(replay, warp_);
+}
+
+std::vector<Bits> AccessTracer::registers_before(LaneId lane, const std::vector<Variable>& variables) {
+  std::vector<Bits> values(variables.size());
+  const auto in_whole = whole_ ? whole_->step_at(pc_, warp_.return_addresses(lane)) : std::nullopt;
+  const auto& program = in_whole ? *whole_ : local_program();
+  const auto step = in_whole ? in_whole : program.step_at(pc_, {});
+  try {
+    const auto route = step && program.has_all_branches() ? find_route(program, {.until = *step}) : Route();
+    if (route.empty()) return values;
+    History history(program);
+    history.follow(route);
+    std::vector<Term> terms(variables.size());
+    std::ranges::transform(variables, terms.begin(), [&](Variable variable) { return history.value_of(variable); });
+    Solver solver(history, program, warp_, Observed::nothing, terms);
+    const auto solution = solver.solve(lane);
+    for (std::size_t at = 0; solution && at < terms.size(); ++at) values[at] = solver.value(*solution, terms[at]);
+    return values;
+  } catch (const TooIntricate&) {
+    return values;
+  }
+}
+
+}  // namespace warpsight::dataflow

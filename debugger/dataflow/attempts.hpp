@@ -1,0 +1,72 @@
+#pragma once
+
+// Which lanes of a stopped warp ran a memory instruction, and with which addresses.
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "debugger/dataflow/program.hpp"
+#include "debugger/dataflow/warp_facts.hpp"
+#include "debugger/sass/disassembler.hpp"
+
+namespace warpsight::dataflow {
+
+// One run of the instruction that a lane may have made.
+struct Attempt {
+  LaneId lane{};
+  Bits address;              // If it was made.
+  bool certain = false;      // That it was.
+  bool got_data = false;     // A load that faults leaves zeros.
+  bool used_memory = false;  // The address relies on memory being as it was.
+  // Of the calls that it was made in. Empty where that isn't known.
+  std::optional<std::vector<Address>> return_addresses;
+};
+
+struct Attempts {
+  std::vector<Attempt> list;  // By lane. A lane with none never ran the instruction, or not this time.
+  // False where the lanes may have run the instruction again since the run in question, so that it is lost.
+  bool exhaustive = false;
+  std::vector<std::uint64_t> constants;  // Offsets in constant bank 0 of what the addresses are computed from.
+  LaneMask unexplained;                  // Lanes whose registers no path accounts for. Little is concluded of them.
+};
+
+class AccessTracer {
+ public:
+  // `pc` must be an instruction of `function`.
+  AccessTracer(WarpFacts& warp, sass::Disassembler& disassembler, std::shared_ptr<const sass::Function> function,
+               Address pc);
+
+  // `access` is a position in accesses_of. For the last run in each lane, however long ago.
+  Attempts latest(std::size_t access);
+  // For a run whose result has not been used yet. A warp can't get past the use of a load that faults.
+  Attempts pending(std::size_t access);
+  // Runs each lane again from the kernel's start, for the first run whose address `is_bad`. Empty if that can't be
+  // done.
+  std::vector<Attempt> first_bad(std::size_t access, const std::function<bool(Address)>& is_bad);
+
+  // What the registers held when the lane, which is just past the instruction, arrived at it. For after a call that has
+  // left nothing of them.
+  std::vector<Bits> registers_before(LaneId lane, const std::vector<Variable>& variables);
+
+ private:
+  struct Place {
+    const Program* program = nullptr;  // Null where the lane is in neither.
+    StepId step = Program::exit;
+
+    auto operator<=>(const Place&) const = default;
+  };
+
+  const Program& local_program();
+  Place place_of(LaneId lane);
+  Attempts trace(std::size_t access, bool is_pending);
+
+  WarpFacts& warp_;
+  std::shared_ptr<const sass::Function> function_;
+  Address pc_;
+  std::unique_ptr<Program> whole_;  // From the kernel's start. Null if the instruction isn't found that way.
+  std::unique_ptr<Program> local_;  // From the function's.
+};
+
+}  // namespace warpsight::dataflow

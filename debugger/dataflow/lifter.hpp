@@ -1,0 +1,102 @@
+#pragma once
+
+// The means by which the semantics of instructions are written down. Only they include this.
+
+#include <initializer_list>
+#include <span>
+#include <string_view>
+
+#include "debugger/dataflow/effect.hpp"
+
+namespace warpsight::dataflow {
+
+// A term with its list, so that operators can be used.
+struct Value {
+  Terms* terms = nullptr;
+  Term term = Terms::zero;
+
+  Value number(std::uint64_t value) const { return {terms, terms->constant(value)}; }
+  Value apply(Op op, Value other) const { return {terms, terms->make(op, term, other.term)}; }
+  Value native(Native function, Value b, Value c) const {
+    return {terms, terms->make({Op::native, {term, b.term, c.term}, static_cast<std::uint64_t>(function)})};
+  }
+
+  Value native(Native function, Value b) const { return native(function, b, number(0)); }
+  Value native(Native function) const { return native(function, number(0)); }
+
+  Value operator+(Value other) const { return apply(Op::add, other); }
+  Value operator*(Value other) const { return apply(Op::multiply, other); }
+  Value operator&(Value other) const { return apply(Op::bit_and, other); }
+  Value operator|(Value other) const { return apply(Op::bit_or, other); }
+  Value operator^(Value other) const { return apply(Op::bit_xor, other); }
+  Value operator+(std::uint64_t other) const { return *this + number(other); }
+  Value operator&(std::uint64_t other) const { return *this & number(other); }
+  Value operator^(std::uint64_t other) const { return *this ^ number(other); }
+  Value operator<<(std::uint64_t count) const { return apply(Op::shift_left, number(count)); }
+  Value operator>>(std::uint64_t count) const { return apply(Op::shift_right, number(count)); }
+  Value operator!() const { return *this ^ 1; }
+
+  Value equals(Value other) const { return apply(Op::equal, other); }
+  Value is_zero() const { return equals(number(0)); }
+  Value below(Value other) const { return apply(Op::less, other); }
+  Value extended(std::uint64_t bits = 32) const { return {terms, terms->make({Op::extend, {term}, bits})}; }
+  Value low() const { return *this & word_bits; }
+  Value high() const { return *this >> 32; }
+  Value then(Value yes, Value no) const { return {terms, terms->make(Op::select, term, yes.term, no.term)}; }
+};
+
+class Lifter {
+ public:
+  using Operand = sass::Operand;
+
+  Lifter(const sass::Instruction& lifted, Effect& effect);
+
+  const sass::Instruction& instruction;
+  // Cleared by anything that meets what it doesn't know. The writes are then dropped.
+  bool understood = true;
+
+  bool has(std::string_view modifier) const { return instruction.has(modifier); }
+  // Gives up unless all modifiers are among these, which blanks part.
+  void allow(std::string_view modifiers);
+  // Gives up if there is none.
+  const Operand& operand(std::size_t position);
+  std::size_t operand_count() const { return instruction.operands.size(); }
+  // Of the first operand from `position` on that is no predicate.
+  std::size_t skip_predicates(std::size_t position) const;
+
+  Value number(std::uint64_t value) { return {&effect_.terms, effect_.terms.constant(value)}; }
+  Value leaf(Op op, std::uint64_t detail, Value a = {}, Value b = {});
+  Value unknown(std::uint64_t mask = word_bits) { return leaf(Op::unknown, mask); }
+  Value variable(Variable which) { return leaf(Op::variable, which); }
+  Value read(sass::Register reg);
+  Value read(sass::Guard guard) { return guard.negated ? !read(guard.predicate) : read(guard.predicate); }
+  Value read_pair(sass::Register reg) { return read(reg) | read(reg.plus(1)) << 32; }
+
+  // An operand's bits, whatever its sign or suffix. `step` is 1 for the upper word of a pair.
+  Value raw(const Operand& source, int step = 0);
+  // As an adder takes it: a negated 0 is 2^32, and so carries.
+  Value addend(std::size_t position);
+  Value word(std::size_t position);
+  Value pair(std::size_t position);
+  Value real(std::size_t position);
+  Value predicate(std::size_t position);
+  Value address(const sass::Access& access);
+
+  void write(sass::Register reg, Value value);
+  void write(std::size_t position, Value value);
+  void write_pair(std::size_t position, Value value);
+  void mark_paired_carry(std::size_t position);
+
+ private:
+  Effect& effect_;
+};
+
+// Each is false if the opcode isn't among its own. The uniform datapath's opcodes come without their U.
+bool lift_arithmetic(Lifter& lifter, std::string_view opcode);
+bool lift_logic(Lifter& lifter, std::string_view opcode);
+bool lift_floating(Lifter& lifter, std::string_view opcode);
+
+// Combines a comparison with the predicate at `position`, and writes the two results of a …SETP.
+void write_comparison(Lifter& lifter, Value outcome, std::size_t position);
+
+}  // namespace warpsight::dataflow

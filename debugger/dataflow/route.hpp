@@ -1,0 +1,37 @@
+#pragma once
+
+// All the paths from one place of a program to another, as a graph with no cycles.
+//
+// A path goes round a loop any number of times, but only its last turn is kept. That turn starts at a node which
+// forgets whatever the loop changes. So every real path has a counterpart here, and what holds for all counterparts is
+// true.
+
+#include <optional>
+#include <vector>
+
+#include "debugger/dataflow/program.hpp"
+
+namespace warpsight::dataflow {
+
+struct RouteRequest {
+  std::optional<StepId> after;  // It begins by running this step, or else at the program's entry.
+  StepId until = 0;             // It ends on arriving here.
+  std::vector<StepId> avoided;  // These may be arrived at, but not run.
+};
+
+struct RouteNode {
+  std::optional<StepId> step;
+  std::vector<StepId> loop;         // Where a last turn starts, the loop's steps,
+  std::vector<Variable> forgotten;  // and what they change.
+  std::vector<Edge> edges;          // To later nodes, by their positions.
+};
+
+// From the start to the end. Empty if there is no such path.
+using Route = std::vector<RouteNode>;
+
+// Fails with TooIntricate where loops nest beyond reason.
+Route find_route(const Program& program, const RouteRequest& request);
+
+struct TooIntricate {};
+
+}  // namespace warpsight::dataflow

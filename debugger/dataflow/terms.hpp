@@ -1,0 +1,106 @@
+#pragma once
+
+// Expressions over 64-bit numbers. A register is a term whose upper half is zero, and a predicate is 0 or 1.
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "debugger/dataflow/bits.hpp"
+
+namespace warpsight::dataflow {
+
+// A position in a list of terms. Operands come before what uses them.
+using Term = std::uint32_t;
+
+enum class Op : std::uint8_t {
+  constant,  // `detail`
+  unknown,   // Anything with no bits outside `detail`.
+  variable,  // A register before the instruction.
+  special,   // The Special named by `detail`.
+  bank,      // The word at offset a of constant bank `detail`.
+  load,      // What was at address a. `detail` is a packed LoadKind.
+  shuffle,   // What a is in lane b.
+  estimate,  // The hardware's approximate reciprocal of a.
+  add,
+  multiply,
+  bit_and,
+  bit_or,
+  bit_xor,
+  shift_left,
+  shift_right,
+  shift_signed,
+  extend,  // The low `detail` bits of a, with their sign.
+  equal,
+  less,
+  select,  // a ? b : c
+  native,  // The Native named by `detail`, which is only ever computed forwards.
+};
+
+enum class Special : std::uint8_t {
+  thread_x,
+  thread_y,
+  thread_z,
+  block_x,
+  block_y,
+  block_z,
+  lane,
+  cluster_rank,
+  shared_window_high
+};
+
+enum class Native : std::uint8_t {
+  count_ones,
+  highest_one,
+  reverse,
+  float_multiply,
+  float_add,
+  float_fused,
+  float_less,
+  float_equal,
+  float_floor,
+  float_ceiling,
+  float_truncate,
+  float_nearest,
+  to_float,  // From a signed 64-bit number.
+  to_float_upwards,
+  to_signed,
+  to_unsigned,
+};
+
+struct Node {
+  Op op = Op::constant;
+  std::array<Term, 3> operands{};  // Those that it doesn't have are term 0, which is the constant 0.
+  std::uint64_t detail = 0;
+};
+
+using Operands = std::array<Bits, 3>;
+
+// What the operands tell of the result. Leaves, loads and the like tell only their width.
+Bits evaluate(const Node& node, const Operands& operands);
+// What the result and the other operands tell of each operand.
+Operands invert(const Node& node, Bits result, const Operands& operands);
+Bits evaluate_native(Native function, const Operands& operands);
+
+class Terms {
+ public:
+  static constexpr Term zero = 0;
+  static constexpr Term one = 1;
+
+  Terms() : nodes_{{Op::constant, {}, 0}, {Op::constant, {}, 1}} {}
+
+  // Gives an existing term where that is plainly the same.
+  Term make(Node node);
+  Term make(Op op, Term a, Term b = zero, Term c = zero) { return make({op, {a, b, c}}); }
+  Term constant(std::uint64_t value);
+  Term unknown(std::uint64_t mask) { return make({Op::unknown, {}, mask}); }
+  Term negate(Term predicate) { return make(Op::bit_xor, predicate, one); }
+
+  const Node& operator[](Term term) const { return nodes_[term]; }
+  Term size() const { return static_cast<Term>(nodes_.size()); }
+
+ private:
+  std::vector<Node> nodes_;
+};
+
+}  // namespace warpsight::dataflow

@@ -1,0 +1,66 @@
+#pragma once
+
+// What a stopped warp can tell the analysis. Answers are remembered, since on a live process each costs a round trip.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "debugger/dataflow/effect.hpp"
+#include "debugger/gpu/snapshot.hpp"
+#include "debugger/sass/cubin.hpp"
+
+namespace warpsight::dataflow {
+
+// Shared and local memory have this much address space each. In a cluster, a shared address has a block's rank above.
+constexpr std::uint64_t window_size = 1 << 24;
+
+class WarpFacts {
+ public:
+  // The snapshot must outlast this, and hold the warp's grid.
+  WarpFacts(Snapshot& snapshot, const Warp& warp);
+
+  Snapshot& snapshot() const { return snapshot_; }
+  const Warp& warp() const { return warp_; }
+  const Grid& grid() const { return grid_; }
+  // With those that have exited.
+  LaneMask launched_lanes() const;
+  // Null if the kernel's cubin is missing.
+  const sass::Cubin* cubin() const { return cubin_ ? &*cubin_ : nullptr; }
+  const sass::Symbol* kernel() const { return kernel_; }
+  const sass::KernelLayout& layout() const { return layout_; }
+
+  Address pc(LaneId lane);
+  const std::vector<Address>& return_addresses(LaneId lane);
+  // At the stop.
+  std::optional<std::uint32_t> value_of(LaneId lane, Variable variable);
+
+  std::optional<std::uint32_t> special(LaneId lane, Special which);
+  std::optional<std::uint32_t> constant(std::uint32_t bank, std::uint64_t offset);
+  std::optional<std::uint64_t> parameter(std::uint64_t offset, std::size_t bytes);
+  const std::optional<GenericWindows>& windows();
+  // Turns a generic address into one in its own space. It stays generic where the windows aren't known.
+  MemoryLocation resolve(MemorySpace space, Address address);
+  // At the stop. Up to 8 bytes.
+  std::optional<std::uint64_t> memory(LaneId lane, MemoryLocation location, std::size_t bytes);
+
+ private:
+  std::optional<std::uint32_t> launch_constant(std::uint64_t offset) const;
+
+  Snapshot& snapshot_;
+  Warp warp_;
+  Grid grid_;
+  std::optional<sass::Cubin> cubin_;
+  const sass::Symbol* kernel_ = nullptr;
+  sass::KernelLayout layout_;
+  std::optional<PerLane<Address>> pcs_;
+  std::optional<PerLane<std::vector<Address>>> stacks_;
+  std::optional<WarpRegisters> registers_;
+  std::optional<std::optional<GenericWindows>> windows_;
+  // By space, bank or lane, address and size. Empty where it couldn't be read.
+  std::map<std::tuple<MemorySpace, std::uint32_t, Address, std::size_t>, std::vector<std::uint8_t>> reads_;
+};
+
+}  // namespace warpsight::dataflow

@@ -1,0 +1,211 @@
+#include "debugger/diagnosis/faults/bad_access.hpp"
+
+#include <cudadebugger.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "debugger/diagnosis/wording.hpp"
+
+namespace warpsight::faults {
+namespace {
+
+using dataflow::Attempt;
+using dataflow::word_bits;
+
+constexpr std::uint64_t unrelated = std::uint64_t{1}
+                                    << 40;  // A pointer this far away explains nothing, unless it is the base.
+
+std::string_view direction_name(sass::Direction direction) {
+  return direction == sass::Direction::read ? "read" : direction == sass::Direction::write ? "write" : "atomic";
+}
+
+void relate_to_pointer(Report& report, const Blame& blame, const Attempt& attempt, const Pointer& pointer) {
+  const auto distance = least_distance(attempt.address, pointer.value);
+  if (!attempt.address.is_exact()) {
+    const bool upper = attempt.address.has(~word_bits);
+    if (!upper && !attempt.address.has(word_bits)) return;
+    report.evidence.push_back(
+        fmt::format("Only the {} half of the address is left, {:#x}. That puts it at least {} from {} ({:#x}).",
+                    upper ? "upper" : "lower", upper ? attempt.address.value >> 32 : attempt.address.value & word_bits,
+                    byte_size(distance), pointer.name, pointer.value));
+    return;
+  }
+  if (pointer.is_null)
+    return report.evidence.push_back(
+        fmt::format("The address is computed from {}, which is a null pointer.", pointer.name));
+  if (distance == 0) return report.evidence.push_back(fmt::format("The address is {} itself.", pointer.name));
+  const bool past = attempt.address.value > pointer.value;
+  const auto bytes = blame.access.bytes.value_or(1);
+  const bool whole = bytes > 1 && distance % bytes == 0;
+  const auto count = whole ? distance / bytes : distance;
+  report.evidence.push_back(fmt::format("The address is {} ({:#x}) {} {}{}, {} {} it.", pointer.name, pointer.value,
+                                        past ? '+' : '-', whole ? fmt::format("{} * ", bytes) : "", count,
+                                        byte_size(distance), past ? "past" : "before"));
+  constexpr std::uint64_t small = 1 << 20;
+  if (past && count <= word_bits && count > word_bits - small) {
+    report.evidence.push_back(
+        fmt::format("{} is what -{} becomes in an unsigned 32-bit index.", count, word_bits + 1 - count));
+  } else if (!past && count == word_bits / 2 + 1) {
+    report.evidence.emplace_back("That index is the lowest int, which is what a huge negative float converts to.");
+  } else if (!past && count > word_bits / 8 && count <= word_bits / 2) {
+    report.evidence.push_back(
+        fmt::format("An index of {} would overflow a 32-bit int to that.", word_bits + 1 - count));
+  }
+}
+
+void relate_to_others(Report& report, const Blame& blame, const Pointer& pointer) {
+  std::uint64_t furthest = 0;
+  LaneMask lanes;
+  for (const auto& other : blame.others) {
+    if (!other.address.is_exact() || !other.certain) return;
+    furthest = std::max(furthest, least_distance(other.address, pointer.value));
+    lanes.add(other.lane);
+  }
+  if (lanes.empty() || furthest >= least_distance(blame.guilty[0].address, pointer.value) / 2) return;
+  report.evidence.push_back(
+      fmt::format("The warp's {} stayed within {} of {}.",
+                  lanes.count() == 1 ? "other lane" : fmt::format("other {} lanes", lanes.count()),
+                  byte_size(std::bit_ceil(furthest + 1)), pointer.name));
+}
+
+void relate_to_allocations(Report& report, const Scene& scene, Address address) {
+  constexpr std::uint64_t near = 64 << 20;
+  for (const auto& range :
+       scene.facts.snapshot().allocations(scene.warp().slot.device).value_or(std::vector<AddressRange>())) {
+    const auto end = range.start + range.size;
+    if (address - end >= near) continue;
+    if (!report.evidence.empty() && contains(report.evidence.back(), "mapped memory")) report.evidence.pop_back();
+    report.evidence.push_back(fmt::format("The nearest mapped memory ends at {:#x}, {}.", end,
+                                          address == end ? "just there" : byte_size(address - end) + " before"));
+  }
+}
+
+void add_global_evidence(Report& report, const Scene& scene, const Blame& blame) {
+  const auto& attempt = blame.guilty[0];
+  const auto* const pointer = nearest_pointer(blame.pointers, attempt.address);
+  if (blame.flaw == Flaw::null && (pointer == nullptr || !pointer->is_null || !pointer->is_base)) {
+    report.evidence.push_back(attempt.address.value == 0
+                                  ? "The address is a null pointer."
+                                  : fmt::format("The address is a null pointer + {}.", attempt.address.value));
+    return;
+  }
+  if (pointer == nullptr || blame.flaw == Flaw::beyond_address_space) return;
+  const auto distance = least_distance(attempt.address, pointer->value);
+  if (pointer->is_base || (!pointer->is_null && distance < unrelated)) {
+    relate_to_pointer(report, blame, attempt, *pointer);
+    relate_to_others(report, blame, *pointer);
+  }
+  if (blame.flaw == Flaw::misaligned || !attempt.address.is_exact()) return;
+  constexpr int page_bits = 21;
+  if (pointer->is_base && !pointer->is_null && attempt.address.value >> page_bits == pointer->value >> page_bits) {
+    report.evidence.push_back(
+        fmt::format("So {} is itself bad: freed, a host pointer, or another GPU's.", pointer->name));
+  } else if (blame.flaw == Flaw::unmapped) {
+    relate_to_allocations(report, scene, attempt.address.value);
+  }
+}
+
+void add_shared_evidence(Report& report, const Scene& scene, const Blame& blame) {
+  const auto address = blame.guilty[0].address.exact();
+  if (!address || blame.flaw != Flaw::outside_shared) return;
+  const auto offset =
+      static_cast<std::int32_t>(scene.facts.resolve(MemorySpace::generic, *address).space == MemorySpace::shared
+                                    ? *address - scene.facts.windows()->shared
+                                    : *address);
+  const auto limit = scene.facts.snapshot().shared_size(scene.warp());
+  if (offset < 0) {
+    report.evidence.push_back(fmt::format("That is {} before the start of shared memory, so the index is negative.",
+                                          byte_size(-std::int64_t{offset})));
+  } else if (limit && offset % dataflow::window_size >= *limit) {
+    const auto past = offset % dataflow::window_size - *limit;
+    report.evidence.push_back(
+        past == 0 ? "That is just past the end of the block's shared memory."
+                  : fmt::format("That is {} past the end of the block's shared memory.", byte_size(past)));
+  }
+}
+
+void add_suspects(Report& report, const Scene& scene, const Blame& blame) {
+  std::vector<IndexRange> ranges;
+  for (const auto lane : blame.candidates.lanes()) {
+    const auto index = std::uint64_t{scene.warp().rank} * lanes_per_warp + number(lane);
+    if (ranges.empty() || ranges.back().last + 1 != index) ranges.push_back({index, index});
+    ranges.back().last = index;
+  }
+  if (ranges.empty()) return;
+  report.evidence.push_back(fmt::format("{} {}.", blame.guilty.empty() ? "It is among" : "Also possible:",
+                                        describe_ranges("thread", ranges, scene.facts.grid().threads)));
+  std::vector<Address> addresses;
+  for (const auto& other : blame.others) {
+    if (blame.candidates.has(other.lane) && other.address.is_exact()) addresses.push_back(other.address.value);
+  }
+  if (!blame.guilty.empty() || blame.ran_on || std::ssize(addresses) < blame.candidates.count()) return;
+  const auto [least, most] = std::ranges::minmax(addresses);
+  const auto* const pointer = nearest_pointer(blame.pointers, dataflow::Bits::exactly(least));
+  report.evidence.push_back(fmt::format(
+      "Their addresses run from {:#x} to {:#x}{}.", least, most,
+      pointer != nullptr && pointer->is_base ? fmt::format(", and {} is {:#x}", pointer->name, pointer->value) : ""));
+}
+
+// Where the calls that led to the access are known for no guilty lane, those that all suspects share.
+std::vector<Address> callers_of(const Scene& scene, const Fault& fault, const Blame& blame) {
+  const auto& attempts = blame.guilty.empty() ? blame.others : blame.guilty;
+  const auto agrees = [&](const Attempt& attempt) { return attempt.return_addresses == attempts[0].return_addresses; };
+  if (!attempts.empty() && attempts[0].return_addresses &&
+      (!blame.guilty.empty() || std::ranges::all_of(attempts, agrees)))
+    return *attempts[0].return_addresses;
+  const auto lane = blame.guilty.empty() ? scene.warp().active.first() : blame.guilty[0].lane;
+  const bool is_still_there =
+      scene.warp().valid.has(lane) && scene.function_at(*fault.pc)->symbol.contains(scene.facts.pc(lane));
+  return is_still_there ? scene.facts.return_addresses(lane) : std::vector<Address>();
+}
+
+}  // namespace
+
+std::string describe_access(const ReportedAccess& access, std::optional<Address> address) {
+  const auto verb = access.direction == "read" ? "read" : access.direction == "write" ? "wrote" : "made an atomic on";
+  const auto space = access.space && access.space != MemorySpace::generic
+                         ? fmt::format("{} memory", name_of(*access.space))
+                         : "memory";
+  return fmt::format("{} {}{}{}", verb, access.bytes ? counted(*access.bytes, "byte") + " of " : "", space,
+                     address ? fmt::format(" at {:#x}", *address) : "");
+}
+
+void report_bad_access(Report& report, const Scene& scene, const Fault& fault, const Blame& blame) {
+  scene.locate(report, *fault.pc, callers_of(scene, fault, blame));
+  report.access = {blame.access.space, std::string(direction_name(blame.access.direction)), blame.access.bytes};
+  auto& culprit = report.culprit.emplace(scene.culprit({}, blame.certainty, blame.reason));
+  for (const auto& attempt : blame.guilty) {
+    culprit.threads.push_back({scene.place_of(attempt.lane), attempt.address.exact()});
+    culprit.guilty.add(attempt.lane);
+  }
+  culprit.candidates = blame.candidates;
+  culprit.present = culprit.guilty | culprit.candidates;
+  for (const auto& attempt : blame.others) culprit.present.add(attempt.lane);
+
+  if (!blame.guilty.empty() && blame.access.space == MemorySpace::global) add_global_evidence(report, scene, blame);
+  if (!blame.guilty.empty() && blame.access.space == MemorySpace::shared) add_shared_evidence(report, scene, blame);
+  add_suspects(report, scene, blame);
+  if (fault.code == CUDBG_EXCEPTION_WARP_ILLEGAL_INSTRUCTION && !blame.guilty.empty()) {
+    report.evidence.emplace_back("The instruction is sound: the hardware reports some bad addresses under this name.");
+  }
+  if (!blame.guilty.empty() && blame.ran_on)
+    report.evidence.emplace_back("The warp did not wait for the access, so its variables may have moved on.");
+  if (!blame.unexplained.empty()) {
+    report.missing.push_back(
+        fmt::format("The registers of {} fit no path through the code, so less could be concluded of them.",
+                    counted(blame.unexplained.count(), "lane")));
+  }
+
+  const bool has_address = !blame.guilty.empty() && blame.guilty[0].address.is_exact();
+  if (has_address || blame.overflowed_stack) return;
+  if (!scene.facts.snapshot().allocations(scene.warp().slot.device) && !blame.pointers.empty() &&
+      !scene.facts.memory(scene.warp().active.first(), {MemorySpace::global, blame.pointers[0].value}, 1)) {
+    report.missing.emplace_back(
+        "Global memory would tell more: debug the program live, or dump it without skip_global_memory.");
+  }
+  report.next_steps.emplace_back("Catch the access as it happens: warpsight run --thorough -- COMMAND");
+}
+
+}  // namespace warpsight::faults

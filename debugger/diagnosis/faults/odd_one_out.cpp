@@ -1,0 +1,167 @@
+#include "debugger/diagnosis/faults/odd_one_out.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+namespace warpsight::faults {
+namespace {
+
+using dataflow::Bits;
+
+constexpr std::uint64_t mib = 1 << 20;
+constexpr std::uint64_t gib = 1 << 30;
+// The driver maps device memory in pages of this size, so addresses in one share their fate.
+constexpr std::uint64_t gpu_page = 2 * mib;
+constexpr std::uint64_t beyond_any_array = 48 * gib;
+
+using Positions = std::vector<std::size_t>;
+
+template <class Test>
+Positions positions_where(const Lineup& lineup, Test test) {
+  Positions found;
+  for (std::size_t at = 0; at < lineup.suspects.size(); ++at) {
+    if (test(at)) found.push_back(at);
+  }
+  return found;
+}
+
+std::vector<Address> bases_of(const std::vector<Pointer>& pointers) {
+  std::vector<Address> bases;
+  for (const auto& pointer : pointers) {
+    if (pointer.is_base && std::ranges::count(bases, pointer.value) == 0) bases.push_back(pointer.value);
+  }
+  return bases;
+}
+
+std::vector<Address> landmarks_of(const std::vector<Pointer>& pointers, std::vector<Address> landmarks = {}) {
+  for (const auto& pointer : pointers) {
+    if (!pointer.is_null) landmarks.push_back(pointer.value);
+  }
+  return landmarks;
+}
+
+std::uint64_t distance_to(const std::vector<Address>& landmarks, Bits address) {
+  auto least = std::numeric_limits<std::uint64_t>::max();
+  for (const auto landmark : landmarks) least = std::min(least, least_distance(address, landmark));
+  return least;
+}
+
+// Of `distances`, and as many zeros as there are innocent lanes: the least that is far above the one before it, among
+// the upper `share` of them.
+std::optional<std::uint64_t> first_beyond_gap(std::vector<std::uint64_t> distances, std::size_t innocent,
+                                              std::size_t share, std::uint64_t ratio, std::uint64_t at_least) {
+  distances.resize(distances.size() + innocent);
+  std::ranges::sort(distances);
+  const auto count = distances.size();
+  for (auto at = count - std::min(count - 1, std::max<std::size_t>(count / share, 1)); at < count; ++at) {
+    if (distances[at] >= at_least && distances[at] / ratio >= distances[at - 1]) return distances[at];
+  }
+  return std::nullopt;
+}
+
+OddOnes far_from_the_rest(const Lineup& lineup) {
+  const auto& suspects = lineup.suspects;
+  const auto bases = bases_of(lineup.pointers);
+  auto landmarks = landmarks_of(lineup.pointers, lineup.innocent);
+  // With no base, as when pointers come from a table, a large majority stands in for one.
+  auto sorted = suspects;
+  std::ranges::sort(sorted, {}, &Bits::value);
+  const auto middle = sorted[sorted.size() / 2];
+  const bool by_majority = bases.empty() && sorted.size() >= 8 && middle.has(~dataflow::word_bits);
+  if (landmarks.empty() && !by_majority) return {};
+  std::vector<std::uint64_t> distances;
+  for (const auto address : suspects) {
+    const auto to_middle = std::max(least_distance(address, middle.least()), middle.most() - middle.least()) -
+                           (middle.most() - middle.least());
+    distances.push_back(by_majority ? std::min(to_middle, distance_to(landmarks, address))
+                                    : distance_to(landmarks, address));
+  }
+
+  const auto gap = first_beyond_gap(distances, lineup.innocent.size(), bases.empty() ? 4 : 2, 16,
+                                    lineup.holds_the_culprit && !bases.empty() ? 64 * mib : gib);
+  const auto furthest = std::ranges::max(distances);
+  const auto is_beyond = [&](std::size_t at) {
+    const bool is_below = !bases.empty() && suspects[at].most() < std::ranges::min(bases);
+    return !bases.empty() && distances[at] >= (is_below ? gib : beyond_any_array);
+  };
+  const auto is_odd = [&](std::size_t at) { return gap && distances[at] >= *gap; };
+  const auto is_guilty = [&](std::size_t at) {
+    return is_beyond(at) || (is_odd(at) && (distances[at] >= gib || distances[at] >= furthest / 16));
+  };
+  OddOnes odd{positions_where(lineup, is_guilty)};
+  // Where most lanes are far out, there is no telling where the array ends.
+  odd.doubtful = positions_where(lineup, [&](std::size_t at) {
+    return !is_guilty(at) && (is_odd(at) || (!gap && distances[at] >= std::max(gib, furthest / 32)));
+  });
+  odd.reason = odd.guilty.size() == suspects.size() && lineup.innocent.empty()
+                   ? "the address is far from every pointer that the kernel was given"
+                   : "the address is far from the others, and from every pointer that the kernel was given";
+  return odd;
+}
+
+using Pages = std::map<Address, Positions>;
+
+// Lanes side by side that cross into a new page have most likely run off the end of their array there.
+OddOnes across_a_boundary(const Lineup& lineup, const Pages& pages) {
+  const auto lower = pages.begin()->first;
+  if (pages.size() != 2 || pages.rbegin()->first != lower + 1) return {};
+  const auto bases = bases_of(lineup.pointers);
+  auto landmarks = bases.empty() ? landmarks_of(lineup.pointers) : bases;
+  const auto holds_one = [&](Address page) {
+    return std::ranges::any_of(landmarks, [&](Address landmark) { return landmark / gpu_page == page; });
+  };
+  const bool comes_from_above = bases.size() == 1 && bases[0] / gpu_page > lower;
+  if (comes_from_above)
+    return {pages.begin()->second, {}, "the address is just before the 2 MiB page in which the other lanes are"};
+  if (holds_one(lower + 1)) return {};
+  return {pages.rbegin()->second, {}, "the address is just past the 2 MiB page in which the other lanes are"};
+}
+
+// If any lane is past the end of an array, the one furthest along is.
+OddOnes furthest_along(const Lineup& lineup, const Pages& pages) {
+  const auto bases = bases_of(lineup.pointers);
+  if (bases.size() != 1) return {};
+  const auto base = bases[0] / gpu_page;
+  if (pages.size() == 2 && pages.contains(base)) {
+    return {(pages.begin()->first == base ? *pages.rbegin() : *pages.begin()).second,
+            {},
+            "the other lanes are in the same 2 MiB page as the pointer that they start from"};
+  }
+  if (pages.begin()->first < base) return {};
+  const auto last = pages.rbegin();
+  const bool stands_apart = last->first - base > 2 * (std::next(last)->first - base + 1);
+  if (!stands_apart) return {{}, last->second, {}};
+  return {last->second, {}, "the address is over twice as far from the pointer as any other lane's"};
+}
+
+}  // namespace
+
+OddOnes find_odd_ones(const Lineup& lineup) {
+  if (lineup.suspects.empty()) return {};
+  auto far = far_from_the_rest(lineup);
+  const auto page_is_known = [](Bits address) { return address.has(~(gpu_page - 1)); };
+  if (!far.guilty.empty() || !lineup.holds_the_culprit || !std::ranges::all_of(lineup.suspects, page_is_known))
+    return far;
+
+  Pages pages;
+  for (std::size_t at = 0; at < lineup.suspects.size(); ++at) pages[lineup.suspects[at].value / gpu_page].push_back(at);
+  for (const auto address : lineup.innocent) pages.erase(address / gpu_page);
+  if (pages.empty()) return far;
+  if (pages.size() == 1) {
+    return {pages.begin()->second,
+            {},
+            pages.begin()->second.size() == lineup.suspects.size() && lineup.innocent.empty()
+                ? "all lanes are in one 2 MiB page, so if one is wrong all are"
+                : "the other lanes' pages gave them data"};
+  }
+  auto odd = across_a_boundary(lineup, pages);
+  return odd.guilty.empty() ? furthest_along(lineup, pages) : odd;
+}
+
+bool is_far_beyond(const std::vector<Pointer>& pointers, Bits address) {
+  const auto landmarks = landmarks_of(pointers);
+  return !landmarks.empty() && distance_to(landmarks, address) >= beyond_any_array;
+}
+
+}  // namespace warpsight::faults

@@ -1,0 +1,30 @@
+#pragma once
+
+// Where nothing says what is mapped: which of a warp's global addresses must be the bad ones, given that some are.
+
+#include <string>
+#include <vector>
+
+#include "debugger/diagnosis/faults/pointers.hpp"
+
+namespace warpsight::faults {
+
+struct Lineup {
+  std::vector<dataflow::Bits> suspects;
+  std::vector<Address> innocent;
+  std::vector<Pointer> pointers;
+  bool holds_the_culprit = false;  // Else the bad address may have been replaced by a good one since.
+};
+
+struct OddOnes {
+  std::vector<std::size_t> guilty;  // Positions among the suspects.
+  std::vector<std::size_t> doubtful;
+  std::string reason;  // Follows "Inferred: ", with no full stop.
+};
+
+OddOnes find_odd_ones(const Lineup& lineup);
+
+// So far from every pointer that no allocation is likely to reach it.
+bool is_far_beyond(const std::vector<Pointer>& pointers, dataflow::Bits address);
+
+}  // namespace warpsight::faults

@@ -1,0 +1,76 @@
+#include "debugger/diagnosis/faults/scene.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/text.hpp"
+
+namespace warpsight::faults {
+
+std::shared_ptr<const sass::Function> Scene::function_at(Address pc) const {
+  return disassembler.function_at(facts.snapshot(), warp().slot.device, pc);
+}
+
+ThreadPlace Scene::place_of(LaneId lane) const {
+  return {warp().slot, lane, warp().block, thread_of(warp(), lane, facts.grid())};
+}
+
+void Scene::locate(Report& report, Address pc, const std::vector<Address>& return_addresses) const {
+  const auto& grid = facts.grid();
+  report.launch = {grid.device, grid.id,      facts.kernel() != nullptr ? facts.kernel()->name() : grid.name,
+                   grid.blocks, grid.threads, grid.cluster,
+                   grid.entry};
+  report.pc = pc;
+  report.frames = disassembler.stack(facts.snapshot(), warp().slot.device, pc, return_addresses);
+  const auto function = function_at(pc);
+  if (!function) {
+    report.missing.emplace_back("The code at this address is in none of the loaded cubins.");
+    return;
+  }
+  if (const auto* const instruction = function->at(pc)) report.instruction = instruction->text;
+  if (!function->missing.empty())
+    report.missing.push_back("The instruction can't be shown or followed: " + function->missing);
+  if (std::ranges::none_of(report.frames, [](const Frame& frame) { return frame.line.has_value(); })) {
+    report.missing.emplace_back("The kernel has no line table. Build it with -lineinfo, which doesn't slow it down.");
+  }
+}
+
+Culprit Scene::culprit(LaneMask guilty, Certainty certainty, std::string reason) const {
+  Culprit found{.block = warp().block,
+                .certainty = certainty,
+                .reason = std::move(reason),
+                .warp = warp().slot,
+                .guilty = guilty};
+  for (const auto lane : guilty.lanes()) found.threads.push_back({place_of(lane), std::nullopt});
+  return found;
+}
+
+Culprit Scene::one_of(LaneMask lanes, std::string reason) const {
+  if (lanes.count() == 1) return culprit(lanes, Certainty::inferred, "it is the warp's only thread.");
+  auto found = culprit({}, Certainty::unknown, std::move(reason));
+  found.candidates = lanes;
+  return found;
+}
+
+std::string describe_culprit(const Culprit& culprit) {
+  if (!culprit.block) return "a thread";
+  if (culprit.threads.empty()) {
+    return culprit.candidates.count() > 1
+               ? fmt::format("one of {} threads of block {}", culprit.candidates.count(), to_string(*culprit.block))
+               : "a thread of block " + to_string(*culprit.block);
+  }
+  const auto& first = culprit.threads[0].place;
+  const auto others =
+      culprit.threads.size() > 1 ? fmt::format(" (and {})", counted(culprit.threads.size() - 1, "other")) : "";
+  return fmt::format("block {} thread {}{}", to_string(first.block), to_string(first.thread), others);
+}
+
+void add_guilty(Culprit& culprit, const std::vector<GuiltyThread>& threads) {
+  culprit.threads.insert(culprit.threads.end(), threads.begin(), threads.end());
+  std::ranges::stable_sort(culprit.threads, {},
+                           [](const GuiltyThread& it) { return std::tuple(it.place.block, it.place.thread); });
+}
+
+}  // namespace warpsight::faults
