@@ -17,6 +17,7 @@ std::vector<CommandSpec> value_commands();
 std::vector<CommandSpec> register_commands();
 std::vector<CommandSpec> memory_commands();
 std::vector<CommandSpec> diagnosis_commands();
+std::vector<CommandSpec> tool_commands();
 std::vector<CommandSpec> help_commands();
 
 // A Message, or nothing for blank text.

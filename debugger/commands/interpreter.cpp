@@ -53,8 +53,9 @@ bool only_asks(std::string_view line) {
 }  // namespace
 
 Interpreter::Interpreter(Session& session) : session_(session) {
-  for (const auto family : {target_commands, running_commands, breakpoint_commands, focus_commands, source_commands,
-                            value_commands, register_commands, memory_commands, diagnosis_commands, help_commands}) {
+  for (const auto family :
+       {target_commands, running_commands, breakpoint_commands, focus_commands, source_commands, value_commands,
+        register_commands, memory_commands, diagnosis_commands, tool_commands, help_commands}) {
     for (auto& command : family()) commands_.push_back(std::move(command));
   }
 }

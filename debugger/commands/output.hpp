@@ -102,8 +102,16 @@ struct HelpPage {
   std::vector<Entry> entries;
 };
 
-using Output = std::variant<Message, SourceListing, StopShown, ExitShown, ReportShown, FocusShown, Backtrace,
-                            PrintedValue, FoldedValues, RegisterTable, MemoryTable, BreakpointList, HelpPage>;
+struct ToolResult;
+
+// `inspect` and `profile`
+struct ToolShown {
+  std::shared_ptr<const ToolResult> result;
+};
+
+using Output =
+    std::variant<Message, SourceListing, StopShown, ExitShown, ReportShown, FocusShown, Backtrace, PrintedValue,
+                 FoldedValues, RegisterTable, MemoryTable, BreakpointList, HelpPage, ToolShown>;
 using Outputs = std::vector<Output>;
 
 }  // namespace warpsight

@@ -214,6 +214,12 @@ CodeListing ptx_of(Machine& machine, std::string_view bytes, std::string_view ma
   fail("There is no PTX for {}. Build it with -lineinfo or -G, which keep a copy in the cubin.", function.name());
 }
 
+void add_source_lines(CodeListing& listing, Sources& sources) {
+  for (auto& line : listing.lines) {
+    if (!line.frames.empty()) line.source_line = sources.line(line.frames[0].file, line.frames[0].line.value_or(0));
+  }
+}
+
 std::vector<std::pair<std::string, std::string>> find_recursion(Machine& machine, std::string_view bytes,
                                                                 const std::vector<std::string>& kernels) {
   const sass::Cubin cubin(bytes);

@@ -8,7 +8,7 @@
 
 #include "debugger/gpu/frame.hpp"
 #include "debugger/inspect/architecture.hpp"
-#include "debugger/toolkit/machine.hpp"
+#include "debugger/toolkit/sources.hpp"
 
 namespace warpsight {
 
@@ -20,6 +20,7 @@ struct ListingLine {
   std::vector<Frame> frames;  // Files and lines alone, innermost first. Empty with no line table.
   // From the start of the function's section: the SASS instruction's own, or those made of this line of PTX.
   std::vector<Address> offsets;
+  std::optional<std::string> source_line;  // Of the innermost frame, after add_source_lines.
 };
 
 struct CodeListing {
@@ -34,6 +35,8 @@ struct CodeListing {
 CodeListing sass_of(Machine& machine, std::string_view cubin, std::string_view mangled);
 // From the copy of the PTX that -lineinfo and -G leave in a cubin. It has `offsets`, so a PC can be found in it.
 CodeListing ptx_of(Machine& machine, std::string_view cubin, std::string_view mangled);
+
+void add_source_lines(CodeListing& listing, Sources& sources);
 
 // For each of the kernels that reaches a recursive function among its private callees: the two mangled names. Starts
 // nvdisasm only if one of them has such callees.

@@ -201,3 +201,11 @@ TEST_CASE("inspect tells a file with no GPU code from one that it can't read", "
     CHECK_THAT(result.errors, ContainsSubstring(bad.string()));
   }
 }
+
+TEST_CASE("inspect and profile are commands of a session", "[inspect]") {
+  const auto listing =
+      run_warpsight({"--batch", "-ex", "inspect -k saxpy", "-ex", "inspect --ptx=wild_read", dump("wild_read_O")});
+  CHECK_THAT(listing.output, ContainsSubstring("lines  saxpy(int") && ContainsSubstring("ld.global.f32"));
+  const auto profile = run_warpsight({"--batch", "-ex", "profile --host", "--args", "/bin/echo", "two words"});
+  CHECK_THAT(profile.output, ContainsSubstring("two words") && ContainsSubstring("L1 HIT RATE"));
+}

@@ -27,10 +27,11 @@ class Inspect : public Subcommand {
     const auto show_kernels = [&](const Inspection& inspection) {
       json_ ? print_raw(inspection_document(inspection)) : print_paged(inspection_text(inspection));
     };
-    const auto show_code = [&](const CodeListing& listing) {
+    const auto show_code = [&](CodeListing listing) {
       Sources sources(options.machine(), options.source_mappings());
       sources.add_folder(Path(request_.path).parent_path());
-      json_ ? print_raw(code_listing_document(listing)) : print_paged(code_listing_text(listing, sources));
+      add_source_lines(listing, sources);
+      json_ ? print_raw(code_listing_document(listing)) : print_paged(code_listing_text(listing));
     };
     std::visit(Overloaded{show_kernels, show_code}, inspect_with_progress(options));
     return exit_done;

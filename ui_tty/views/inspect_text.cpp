@@ -148,7 +148,7 @@ Line code_line_text(const ListingLine& line) {
   return spans;
 }
 
-StyledText code_listing_text(const CodeListing& listing, Sources& sources) {
+StyledText code_listing_text(const CodeListing& listing) {
   StyledText text{{{listing.name, Style::heading},
                    {fmt::format(": {} for {}", listing.kind == CodeKind::ptx ? "PTX" : "SASS",
                                 to_string(listing.architecture, listing.kind))}},
@@ -158,9 +158,7 @@ StyledText code_listing_text(const CodeListing& listing, Sources& sources) {
     if (!line.frames.empty() && line.frames != shown) {
       shown = line.frames;
       auto& source = text.emplace_back(Line{{place(shown[0]), Style::place}});
-      if (const auto code = sources.line(shown[0].file, shown[0].line.value_or(0))) {
-        source.push_back({"  " + std::string(trim(*code)), Style::name});
-      }
+      if (line.source_line) source.push_back({"  " + std::string(trim(*line.source_line)), Style::name});
       for (const auto& caller : std::span(shown).subspan(1)) {
         source.push_back({"  inlined at " + place(caller), Style::muted});
       }

@@ -3,7 +3,6 @@
 #include <string>
 
 #include "debugger/inspect/inspection.hpp"
-#include "debugger/toolkit/sources.hpp"
 #include "ui_tty/views/styled_text.hpp"
 
 namespace warpsight {
@@ -12,7 +11,7 @@ StyledText inspection_text(const Inspection& inspection);
 std::string inspection_document(const Inspection& inspection);
 
 // With each source line above the code made of it.
-StyledText code_listing_text(const CodeListing& listing, Sources& sources);
+StyledText code_listing_text(const CodeListing& listing);
 std::string code_listing_document(const CodeListing& listing);
 
 // One line of SASS or PTX, coloured.

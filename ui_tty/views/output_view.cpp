@@ -5,6 +5,7 @@
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
 #include "ui_tty/views/report_view.hpp"
+#include "ui_tty/views/tool_view.hpp"
 #include "ui_tty/views/value_views.hpp"
 
 namespace warpsight {
@@ -189,6 +190,7 @@ StyledText output_text(const Output& output, std::size_t width) {
           [](const MemoryTable& memory) { return memory_text(memory); },
           [](const BreakpointList& list) { return breakpoints_text(list); },
           [](const HelpPage& page) { return help_text(page); },
+          [](const ToolShown& shown) { return tool_result_text(*shown.result); },
       },
       output);
 }

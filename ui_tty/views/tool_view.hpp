@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ui_tty/views/styled_text.hpp"
+
+namespace warpsight {
+
+struct ToolResult;
+
+StyledText tool_result_text(const ToolResult& result);
+
+}  // namespace warpsight
