@@ -80,7 +80,7 @@ std::optional<LaunchSite> parse_python_stacks(std::string_view text) {
   std::vector<std::vector<Frame>> threads;
   for (const auto line : split_lines(text)) {
     if (line.starts_with("Fatal Python error")) threads.clear();
-    if (line.ends_with("(most recent call first):")) threads.emplace_back();
+    if (line.ends_with("(most recent call first):") && !contains(line, "C stack trace")) threads.emplace_back();
     if (auto frame = parse_python_frame(line); frame && !threads.empty()) threads.back().push_back(std::move(*frame));
   }
   if (threads.empty() || threads.back().empty()) return std::nullopt;
