@@ -26,10 +26,10 @@ constexpr auto fault_names = std::to_array<FaultName>({
     {"assert", "assert", "Assertion failed"},
     {"trap", "trap", "Trap"},
     {"illegal instruction", "illegal_instruction", "Illegal instruction"},
-    {"__shared__", "out_of_range", "Out of range"},
-    {"__local__", "out_of_range", "Out of range"},
-    {"__constant__", "out_of_range", "Out of range"},
-    {"out-of-range", "out_of_range", "Out of range"},
+    {"__shared__", "out_of_range", "Address out of range"},
+    {"__local__", "out_of_range", "Address out of range"},
+    {"__constant__", "out_of_range", "Address out of range"},
+    {"out-of-range", "out_of_range", "Address out of range"},
     {"__global__", "illegal_address", "Illegal address"},
     {"illegal address", "illegal_address", "Illegal address"},
     {"illegal memory access", "illegal_address", "Illegal address"},
@@ -115,7 +115,7 @@ void add_culprit(const std::vector<const SanitizerRecord*>& records, bool exact,
 
 std::string deed_of(const SanitizerRecord& record, const Report& report) {
   if (report.kind == "trap") return "trapped";
-  if (report.kind == "assert") return "failed an assert";
+  if (report.kind == "assert") return "failed an assertion";
   if (report.kind == "stack_overflow") return "ran out of stack";
   if (!report.access || !report.access->space || !record.size || !record.address) return "raised: " + record.text;
   const auto* const verb = record.direction == "read"    ? "read"

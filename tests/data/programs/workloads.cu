@@ -38,7 +38,8 @@ int main(int argc, char** argv) {
   if (is("tiny")) for (int n = 0; n < seconds * 400000; ++n) compute<<<1, 32, 0, stream>>>(memory, 1);
   if (is("queued")) for (int n = 0; n < seconds * 10; ++n) compute<<<132, 128, 0, stream>>>(memory, per_second / 10);
   if (is("waits")) for (int n = 0; n < seconds * 2; ++n) wait_briefly<<<1, 32, 0, stream>>>(memory, 1000000000);
-  if (is("slow")) compute<<<132, 128, 0, stream>>>(memory, per_second * seconds);
+  if (is("slow") || is("slow_then_fault")) compute<<<132, 128, 0, stream>>>(memory, per_second * seconds);
+  if (is("slow_then_fault")) wait_briefly<<<1, 32, 0, stream>>>(memory + (1L << 36), 1);
   if (is("graphs")) {
     cudaGraph_t graph;
     cudaGraphExec_t ready;
