@@ -59,6 +59,15 @@ std::vector<StepId> users_of(const Program& program, const std::vector<sass::Reg
   return users;
 }
 
+// In a loop the latest runs, which start at `first` in the list, stand for all only if the address never changes.
+void add_earlier_runs(const std::vector<Attempt>& possible, std::size_t first, Attempts& attempts) {
+  for (const auto& earlier : possible) {
+    attempts.exhaustive &= earlier.address.is_exact();
+    if (std::ranges::count(std::span(attempts.list).subspan(first), earlier.lane, &Attempt::lane) == 0)
+      attempts.list.push_back(earlier);
+  }
+}
+
 }  // namespace
 
 AccessTracer::AccessTracer(WarpFacts& warp, sass::Disassembler& disassembler,
@@ -113,8 +122,7 @@ Attempts AccessTracer::trace(std::size_t access, bool is_pending) {
         inquire(inquiry, warp_, attempts);
         inquiries += attempts.list.size() > before ? 1 : 0;
         if (is_pending || find_route(*program, {step, step}).empty()) continue;
-        attempts.exhaustive = false;
-        open = open | lanes_that_could(inquiry, warp_);
+        add_earlier_runs(possible_attempts(inquiry, warp_), before, attempts);
       } catch (const TooIntricate&) {
         for (const auto lane : group.lanes()) attempts.list.push_back({.lane = lane});
       }

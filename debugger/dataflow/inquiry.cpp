@@ -165,18 +165,20 @@ void inquire(const Inquiry& inquiry, WarpFacts& warp, Attempts& attempts) {
   }
 }
 
-LaneMask lanes_that_could(const Inquiry& inquiry, WarpFacts& warp) {
+std::vector<Attempt> possible_attempts(const Inquiry& inquiry, WarpFacts& warp) {
   const auto before = find_route(inquiry.program, {.until = inquiry.access_step});
   if (before.empty()) return {};
   History history(inquiry.program);
   history.follow(before);
-  history.require(history.next_access(inquiry.access_step, inquiry.access).happens);
-  Solver solver(history, inquiry.program, warp, Observed::nothing, {});
-  LaneMask lanes;
+  const auto [address, happens] = history.next_access(inquiry.access_step, inquiry.access);
+  history.require(happens);
+  Solver solver(history, inquiry.program, warp, Observed::nothing, {address});
+  std::vector<Attempt> possible;
   for (const auto lane : inquiry.lanes.lanes()) {
-    if (solver.solve(lane)) lanes.add(lane);
+    if (const auto solution = solver.solve(lane))
+      possible.push_back({.lane = lane, .address = solver.value(*solution, address)});
   }
-  return lanes;
+  return possible;
 }
 
 }  // namespace warpsight::dataflow

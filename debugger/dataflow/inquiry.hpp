@@ -20,7 +20,8 @@ struct Inquiry {
 // Adds an attempt for each lane that may have.
 void inquire(const Inquiry& inquiry, WarpFacts& warp, Attempts& attempts);
 
-// Those of the lanes that could make the access at some time, for all that the kernel's parameters say.
-LaneMask lanes_that_could(const Inquiry& inquiry, WarpFacts& warp);
+// The lanes that could make the access at some time, for all that the kernel's parameters say, each with what all its
+// addresses would have in common.
+std::vector<Attempt> possible_attempts(const Inquiry& inquiry, WarpFacts& warp);
 
 }  // namespace warpsight::dataflow

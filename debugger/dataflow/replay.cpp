@@ -77,7 +77,9 @@ class LaneReplay {
     if (node.op == Op::variable) return registers_[node.detail];
     if (node.op == Op::load) return load(node, a);
     if (node.op == Op::special) input = warp_.special(lane_, static_cast<Special>(node.detail));
-    if (node.op == Op::bank && a.bits.is_exact()) input = warp_.constant(node.detail, a.bits.value);
+    if (node.op == Op::bank && a.bits.is_exact()) return {warp_.constant(node.detail, a.bits.value), a.source};
+    // A launch with no cluster has rank 0. Were that wrong, the registers would not match in the end.
+    if (node.op == Op::special && !input && static_cast<Special>(node.detail) == Special::cluster_rank) input = 0;
     if (node.op == Op::estimate && a.bits.is_exact() && a.bits.value != 0) {
       const auto divisor = std::bit_cast<float>(static_cast<std::uint32_t>(a.bits.value));
       return {Bits::exactly(std::bit_cast<std::uint32_t>(1 / divisor)), std::max(a.source, from_estimate)};

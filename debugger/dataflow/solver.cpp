@@ -60,7 +60,7 @@ bool Solver::learn(Solution& solution, std::vector<char>& dirty, Term at, Bits b
 Bits Solver::input(const Node& node, LaneId lane, Bits operand) {
   std::optional<std::uint32_t> value;
   if (node.op == Op::special) value = warp_.special(lane, static_cast<Special>(node.detail));
-  if (node.op == Op::bank && operand.is_exact()) value = warp_.constant(node.detail, operand.value);
+  if (node.op == Op::bank && operand.is_exact()) return warp_.constant(node.detail, operand.value);
   return value ? Bits::exactly(*value) : evaluate(node, {});
 }
 

@@ -92,31 +92,40 @@ std::optional<std::uint32_t> WarpFacts::special(LaneId lane, Special which) {
                 *cluster);
 }
 
-// blockDim and gridDim, which a light dump has only in its table of grids.
-std::optional<std::uint32_t> WarpFacts::launch_constant(std::uint64_t offset) const {
+// blockDim, gridDim and the local window, which a light dump has only in its tables.
+std::optional<std::uint32_t> WarpFacts::launch_constant(std::uint64_t offset) {
   if (!cubin_) return std::nullopt;
   const bool moved = cubin_->architecture() >= first_with_moved_constants;
   const std::uint64_t threads = moved ? 0x360 : 0;
   const std::uint64_t blocks = moved ? 0x370 : 0xc;
+  const std::uint64_t local_window = 0x20;
   if (offset - threads < 12) return axis(grid_.threads, (offset - threads) / 4);
-  if (offset - blocks < 12) return axis(grid_.blocks, (offset - blocks) / 4);
+  // The table calls every cooperative grid one block.
+  if (offset - blocks < 12 && within(warp_.block, grid_.blocks) &&
+      (volume(grid_.blocks) > 1 ||
+       snapshot_.warps().size() * lanes_per_warp < volume(grid_.threads) + lanes_per_warp)) {
+    return axis(grid_.blocks, (offset - blocks) / 4);
+  }
+  if (!moved && offset - local_window < 8 && windows()) return windows()->local >> (offset - local_window) * 8;
   return std::nullopt;
 }
 
-std::optional<std::uint32_t> WarpFacts::constant(std::uint32_t bank, std::uint64_t offset) {
-  if (offset % 4 != 0) return std::nullopt;
-  if (bank == 0 && launch_constant(offset)) return launch_constant(offset);
-  if (bank == 0 && layout_.parameter_base && offset >= *layout_.parameter_base) {
-    const auto within = offset - *layout_.parameter_base;
-    if (const auto word = parameter(within, 4)) return *word;
+Bits WarpFacts::constant(std::uint32_t bank, std::uint64_t offset) {
+  const auto nothing = Bits::part(0, ~word_bits);
+  if (offset % 4 != 0) return nothing;
+  if (const auto word = bank == 0 ? launch_constant(offset) : std::nullopt) return Bits::exactly(*word);
+  // The parameters may end within the word.
+  for (std::size_t bytes = 4; bytes > 0 && bank == 0 && offset >= layout_.parameter_base.value_or(all_bits); --bytes) {
+    const auto part = parameter(offset - *layout_.parameter_base, bytes);
+    if (part) return Bits::part(*part, ~word_bits | low_bits(8 * bytes));
   }
   if (const auto* const table = cubin_ && bank == address_table_bank ? cubin_->section(".nv.constant4") : nullptr) {
     // The entries of the driver's own functions, and of what isn't loaded, are left as 0.
     const auto entry = sass::ByteReader(table->bytes, offset / 8 * 8).read<std::uint64_t>();
-    if (entry > word_bits) return static_cast<std::uint32_t>(entry >> (offset % 8 * 8));
+    if (entry > word_bits) return Bits::exactly(entry >> (offset % 8 * 8) & word_bits);
   }
   const auto word = memory(warp_.active.first(), {MemorySpace::constant, offset, bank}, 4);
-  return word ? std::optional(static_cast<std::uint32_t>(*word)) : std::nullopt;
+  return word ? Bits::exactly(*word) : nothing;
 }
 
 std::optional<std::uint64_t> WarpFacts::parameter(std::uint64_t offset, std::size_t bytes) {

@@ -38,7 +38,7 @@ class WarpFacts {
   std::optional<std::uint32_t> value_of(LaneId lane, Variable variable);
 
   std::optional<std::uint32_t> special(LaneId lane, Special which);
-  std::optional<std::uint32_t> constant(std::uint32_t bank, std::uint64_t offset);
+  Bits constant(std::uint32_t bank, std::uint64_t offset);
   std::optional<std::uint64_t> parameter(std::uint64_t offset, std::size_t bytes);
   const std::optional<GenericWindows>& windows();
   // Turns a generic address into one in its own space. It stays generic where the windows aren't known.
@@ -47,7 +47,7 @@ class WarpFacts {
   std::optional<std::uint64_t> memory(LaneId lane, MemoryLocation location, std::size_t bytes);
 
  private:
-  std::optional<std::uint32_t> launch_constant(std::uint64_t offset) const;
+  std::optional<std::uint32_t> launch_constant(std::uint64_t offset);
 
   Snapshot& snapshot_;
   Warp warp_;

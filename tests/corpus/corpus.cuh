@@ -67,7 +67,8 @@ T* before_a_hole(std::size_t count) {
 
 // A warp that exits takes its store's fault with it, so kernels that end in a bad store go on for a while.
 __device__ __forceinline__ void linger() {
-  for (int n = 0; n < 50; ++n) __nanosleep(1000);
+#pragma unroll 1
+  for (int n = 0; n < 1000; ++n) __nanosleep(1000);
 }
 
 int main(int argc, char** argv) {

@@ -64,7 +64,7 @@ __global__ void local_array(int* out, const int* slots) {
   int scratch[24];
   for (int i = 0; i < 24; ++i) scratch[i] = out[i];
   scratch[slots[threadIdx.x]] = 7;  // fault: local_array
-  out[threadIdx.x] = scratch[slots[threadIdx.x + 64]];
+  out[threadIdx.x] = scratch[slots[threadIdx.x + 64]], linger();
 }
 CASE(local_array) {
   guilty_thread(at(0), at(47));

@@ -25,7 +25,12 @@ void relate_to_pointer(Report& report, const Blame& blame, const Attempt& attemp
   const auto distance = least_distance(attempt.address, pointer.value);
   if (!attempt.address.is_exact()) {
     const bool upper = attempt.address.has(~word_bits);
-    if (!upper && !attempt.address.has(word_bits)) return;
+    if (!upper && !attempt.address.has(word_bits)) {
+      if (distance > 0)
+        report.evidence.push_back(
+            fmt::format("What is left of the address puts it at least {} from {}.", byte_size(distance), pointer.name));
+      return;
+    }
     report.evidence.push_back(
         fmt::format("Only the {} half of the address is left, {:#x}. That puts it at least {} from {} ({:#x}).",
                     upper ? "upper" : "lower", upper ? attempt.address.value >> 32 : attempt.address.value & word_bits,
@@ -190,7 +195,7 @@ void report_bad_access(Report& report, const Scene& scene, const Fault& fault, c
   if (fault.code == CUDBG_EXCEPTION_WARP_ILLEGAL_INSTRUCTION && !blame.guilty.empty()) {
     report.evidence.emplace_back("The instruction is sound: the hardware reports some bad addresses under this name.");
   }
-  if (!blame.guilty.empty() && blame.ran_on)
+  if (!blame.guilty.empty() && blame.ran_on && !blame.overflowed_stack)
     report.evidence.emplace_back("The warp did not wait for the access, so its variables may have moved on.");
   if (!blame.unexplained.empty()) {
     report.missing.push_back(

@@ -47,12 +47,21 @@ class Trial {
   // Puts the first bad run in place of the latest, if the lanes can be run again.
   std::optional<Blame> decide_by_replay(dataflow::AccessTracer& tracer, std::size_t access) {
     const auto lane = warp_.warp().active.first();
+    bool passed_doubtful = false;
     const auto first = tracer.first_bad(access, [&](Address address) {
       const auto proof = prover_.examine(lane, Bits::exactly(address));
       if (proof.standing != Standing::open) return proof.standing == Standing::bad && proof.flaw != Flaw::below_stack;
-      return proof.space == MemorySpace::global && is_far_beyond(blame_.pointers, Bits::exactly(address));
+      const auto reach =
+          proof.space == MemorySpace::global ? reach_of(blame_.pointers, Bits::exactly(address)) : Reach::near;
+      passed_doubtful |= reach == Reach::middling || reach == Reach::far;
+      return reach == Reach::beyond;
     });
-    if (first.empty()) return std::nullopt;
+    // A pointer that walks away met its first unmapped page somewhere on the way.
+    if (passed_doubtful && !attempts_.exhaustive && !blame_.guilty.empty()) {
+      for (auto& attempt : blame_.guilty) attempt.address = {};
+      return finish();
+    }
+    if (first.empty() || passed_doubtful) return std::nullopt;
     const auto proof = prover_.examine(first[0].lane, first[0].address);
     blame_.guilty = first;
     blame_.candidates = {};
@@ -67,10 +76,19 @@ class Trial {
  private:
   void examine_all() {
     const auto gave_data = [&](const Attempt& attempt) { return attempt.got_data && is_page_fault(exception_.code); };
+    // A map that lacks pinned memory, say, shows in a load that worked, or in a bad parameter beside a wild index.
+    bool lacks_near = false;
+    bool lacks_far = false;
     for (const auto& attempt : attempts_.list) {
-      if (gave_data(attempt) && prover_.examine(attempt.lane, attempt.address).flaw == Flaw::unmapped)
-        prover_.distrust_map();
+      if (prover_.examine(attempt.lane, attempt.address).flaw != Flaw::unmapped) continue;
+      const auto* const base = nearest_pointer(blame_.pointers, attempt.address);
+      const auto reach = reach_of(blame_.pointers, attempt.address);
+      lacks_near |=
+          reach == Reach::near && prover_.examine(attempt.lane, Bits::exactly(base->value)).flaw == Flaw::unmapped;
+      lacks_far |= reach >= Reach::far;
+      if (gave_data(attempt)) prover_.distrust_map();
     }
+    if (lacks_near && lacks_far) prover_.distrust_map();
     for (const auto& attempt : attempts_.list) {
       auto proof = prover_.examine(attempt.lane, attempt.address);
       if (gave_data(attempt) && proof.standing == Standing::open) proof.standing = Standing::innocent;
@@ -95,6 +113,7 @@ class Trial {
   bool convict(std::vector<Attempt> accused, Certainty certainty, const std::string& reason) {
     const bool alone = lanes_of(accused).count() == 1 && accused.size() == 1 && attempts_.exhaustive;
     blame_.candidates = blame_.candidates | lanes_of(accused);
+    unconfirmed_ = unconfirmed_ | lanes_of(accused);
     if (alone && !accused[0].certain) certainty = Certainty::inferred;
     std::erase_if(accused, [&](const Attempt& attempt) { return !attempt.certain && !alone; });
     if (accused.empty()) return false;
@@ -188,6 +207,11 @@ class Trial {
     const auto left = attempts_where([&](const Attempt&, const Proof& proof) {
       return proof.standing != Standing::innocent || !attempts_.exhaustive;
     });
+    if (attempts_.exhaustive && !unconfirmed_.empty()) {
+      blame_.candidates = unconfirmed_;
+      blame_.reason = "these lanes hold bad addresses, but which of them made the access is lost.";
+      return;
+    }
     blame_.candidates = lanes_of(left.empty() ? attempts_.list : left);
     if (blame_.candidates.empty()) blame_.candidates = warp_.launched_lanes();
     const bool all_known = std::ranges::all_of(left, [](const Attempt& attempt) { return attempt.address.is_exact(); });
@@ -218,6 +242,7 @@ class Trial {
   Prover prover_;
   Attempts attempts_;
   std::vector<Proof> proofs_;
+  LaneMask unconfirmed_;  // Accused, but perhaps they took no part.
   Blame blame_;
 };
 

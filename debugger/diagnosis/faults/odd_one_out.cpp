@@ -78,8 +78,13 @@ OddOnes far_from_the_rest(const Lineup& lineup) {
                                     : distance_to(landmarks, address));
   }
 
-  const auto gap = first_beyond_gap(distances, lineup.innocent.size(), bases.empty() ? 4 : 2, 16,
-                                    lineup.holds_the_culprit && !bases.empty() ? 64 * mib : gib);
+  // A lane that is before the start of its array may be the bad one, however near it is.
+  const bool has_underrun =
+      bases.size() == 1 && std::ranges::any_of(suspects, [&](Bits address) {
+        return address.most() / gpu_page < bases[0] / gpu_page && least_distance(address, bases[0]) < 64 * mib;
+      });
+  const auto least_gap = has_underrun ? beyond_any_array : lineup.holds_the_culprit && !bases.empty() ? 64 * mib : gib;
+  const auto gap = first_beyond_gap(distances, lineup.innocent.size(), bases.empty() ? 4 : 2, 16, least_gap);
   const auto furthest = std::ranges::max(distances);
   const auto is_beyond = [&](std::size_t at) {
     const bool is_below = !bases.empty() && suspects[at].most() < std::ranges::min(bases);
@@ -90,9 +95,11 @@ OddOnes far_from_the_rest(const Lineup& lineup) {
     return is_beyond(at) || (is_odd(at) && (distances[at] >= gib || distances[at] >= furthest / 16));
   };
   OddOnes odd{positions_where(lineup, is_guilty)};
+  auto nearest_guilty = furthest;
+  for (const auto at : odd.guilty) nearest_guilty = std::min(nearest_guilty, distances[at]);
   // Where most lanes are far out, there is no telling where the array ends.
   odd.doubtful = positions_where(lineup, [&](std::size_t at) {
-    return !is_guilty(at) && (is_odd(at) || (!gap && distances[at] >= std::max(gib, furthest / 32)));
+    return !is_guilty(at) && (is_odd(at) || (!gap && distances[at] >= std::max(gib, nearest_guilty / 4)));
   });
   odd.reason = odd.guilty.size() == suspects.size() && lineup.innocent.empty()
                    ? "the address is far from every pointer that the kernel was given"
@@ -159,9 +166,14 @@ OddOnes find_odd_ones(const Lineup& lineup) {
   return odd.guilty.empty() ? furthest_along(lineup, pages) : odd;
 }
 
-bool is_far_beyond(const std::vector<Pointer>& pointers, Bits address) {
+Reach reach_of(const std::vector<Pointer>& pointers, Bits address) {
   const auto landmarks = landmarks_of(pointers);
-  return !landmarks.empty() && distance_to(landmarks, address) >= beyond_any_array;
+  const auto distance = distance_to(landmarks, address);
+  if (landmarks.empty()) return Reach::middling;
+  return distance < 64 * mib           ? Reach::near
+         : distance < gib              ? Reach::middling
+         : distance < beyond_any_array ? Reach::far
+                                       : Reach::beyond;
 }
 
 }  // namespace warpsight::faults

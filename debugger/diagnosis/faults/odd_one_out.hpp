@@ -24,7 +24,8 @@ struct OddOnes {
 
 OddOnes find_odd_ones(const Lineup& lineup);
 
-// So far from every pointer that no allocation is likely to reach it.
-bool is_far_beyond(const std::vector<Pointer>& pointers, dataflow::Bits address);
+// How far an address is from the nearest pointer. No allocation is likely to reach `beyond`.
+enum class Reach { near, middling, far, beyond };
+Reach reach_of(const std::vector<Pointer>& pointers, dataflow::Bits address);
 
 }  // namespace warpsight::faults

@@ -23,7 +23,9 @@ void Scene::locate(Report& report, Address pc, const std::vector<Address>& retur
                    grid.blocks, grid.threads, grid.cluster,
                    grid.entry};
   report.pc = pc;
-  report.frames = disassembler.stack(facts.snapshot(), warp().slot.device, pc, return_addresses);
+  // The driver can't unwind through every optimised recursion, and then gives zeros.
+  const auto lost = std::ranges::find(return_addresses, Address{0});
+  report.frames = disassembler.stack(facts.snapshot(), warp().slot.device, pc, {return_addresses.begin(), lost});
   const auto function = function_at(pc);
   if (!function) {
     report.missing.emplace_back("The code at this address is in none of the loaded cubins.");

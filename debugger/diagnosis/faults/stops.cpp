@@ -203,6 +203,12 @@ void add_stack_evidence(Report& report, const Scene& scene) {
       report.frames, [&](const Frame& frame) { return !frame.inlined && frame.function == name; });
   const auto frame = scene.facts.cubin()->layout(function->symbol).frame_bytes.value_or(0);
   if (depth > 1) report.evidence.push_back(fmt::format("{} is on the stack {} times.", name, with_commas(depth)));
+  const auto calls_itself = [&](const sass::Instruction& it) {
+    return it.is_call() && it.target() != nullptr &&
+           static_cast<Address>(it.target()->value) == function->symbol.address;
+  };
+  if (depth <= 1 && std::ranges::any_of(function->instructions, calls_itself))
+    report.evidence.push_back(name + " calls itself.");
   if (frame > 0) report.evidence.push_back(fmt::format("Each call of {} takes {} of stack.", name, byte_size(frame)));
 }
 
