@@ -84,7 +84,10 @@ class Parser {
       return true;
     }
     record_.kind_ = read_name();
-    if (record_.kind_.empty() || record_.kind_[0] < 'a' || (at_ != end_ && *at_ != ',')) return false;
+    // A class is in lower case, and cuda-gdb has been known to leave out the comma after it.
+    record_.kind_ = record_.kind_.substr(0, record_.kind_.find_first_not_of("abcdefghijklmnopqrstuvwxyz-"));
+    at_ = record_.kind_.data() + record_.kind_.size();
+    if (record_.kind_.empty() || (at_ != end_ && *at_ != ',' && !record_.token_)) return false;
     constexpr std::size_t typical_bytes_per_node = 16;
     storage_->nodes.reserve(1 + (end_ - at_) / typical_bytes_per_node);
     read_members({}, 0);

@@ -107,6 +107,29 @@ std::size_t run_length(const std::vector<NumberedValue>& values, const std::vect
   return end - start;
 }
 
+// Only values that have a number take part in runs.
+std::vector<Fold> fold_with(const std::vector<NumberedValue>& values, const std::vector<Oddity>& oddities,
+                            const std::vector<std::optional<Real>>& numbers) {
+  std::vector<Fold> folds;
+  std::map<std::tuple<std::string_view, bool, Oddity>, std::size_t> equal_folds;
+  for (std::size_t at = 0; at < values.size();) {
+    const auto& value = values[at];
+    if (const auto length = run_length(values, numbers, at); length >= shortest_run) {
+      auto& fold =
+          folds.emplace_back(Fold{.first = value.text,
+                                  .last = values[at + length - 1].text,
+                                  .step = step_text(*numbers[at + 1] - *numbers[at], is_hexadecimal(value.text))});
+      for (const auto end = at + length; at < end; ++at) fold.positions.push_back(values[at].position);
+      continue;
+    }
+    const auto [known, is_new] = equal_folds.try_emplace({value.text, value.failed, oddities[at]}, folds.size());
+    if (is_new) folds.push_back({.first = value.text, .failed = value.failed, .oddity = oddities[at]});
+    folds[known->second].positions.push_back(value.position);
+    ++at;
+  }
+  return folds;
+}
+
 }  // namespace
 
 std::vector<Oddity> find_oddities(const std::vector<NumberedValue>& values) {
@@ -135,27 +158,12 @@ std::vector<Oddity> find_oddities(const std::vector<NumberedValue>& values) {
 std::vector<Fold> fold_values(const std::vector<NumberedValue>& values) {
   const auto oddities = find_oddities(values);
   std::vector<std::optional<Real>> numbers(values.size());
+  auto equals_only = fold_with(values, oddities, numbers);
   for (std::size_t at = 0; at < values.size(); ++at) {
     if (oddities[at] == Oddity::none) numbers[at] = numeric(values[at]);
   }
-  std::vector<Fold> folds;
-  std::map<std::tuple<std::string_view, bool, Oddity>, std::size_t> equal_folds;
-  for (std::size_t at = 0; at < values.size();) {
-    const auto& value = values[at];
-    if (const auto length = run_length(values, numbers, at); length >= shortest_run) {
-      auto& fold =
-          folds.emplace_back(Fold{.first = value.text,
-                                  .last = values[at + length - 1].text,
-                                  .step = step_text(*numbers[at + 1] - *numbers[at], is_hexadecimal(value.text))});
-      for (const auto end = at + length; at < end; ++at) fold.positions.push_back(values[at].position);
-      continue;
-    }
-    const auto [known, is_new] = equal_folds.try_emplace({value.text, value.failed, oddities[at]}, folds.size());
-    if (is_new) folds.push_back({.first = value.text, .failed = value.failed, .oddity = oddities[at]});
-    folds[known->second].positions.push_back(value.position);
-    ++at;
-  }
-  return folds;
+  auto with_runs = fold_with(values, oddities, numbers);
+  return with_runs.size() < equals_only.size() ? with_runs : equals_only;
 }
 
 std::string describe_positions(const std::vector<std::uint32_t>& positions) {

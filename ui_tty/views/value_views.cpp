@@ -25,6 +25,18 @@ std::string flag_text(const FoldedValues& values, const Fold& fold) {
   return fmt::format("  <- {}: thread{} {}", what, threads.size() == 1 ? "" : "s", join(threads, ", "));
 }
 
+std::string diverged_text(const FoldedValues& values) {
+  std::vector<std::uint32_t> active;
+  for (const auto& fold : values.folds) {
+    std::ranges::set_difference(fold.positions, values.inactive, std::back_inserter(active));
+  }
+  std::ranges::sort(active);
+  const auto listed = describe_positions(values.inactive);
+  const auto excepted = "all but " + describe_positions(active);
+  return "  Diverged, so perhaps at another line: " +
+         (excepted.size() < listed.size() && !active.empty() ? excepted : listed);
+}
+
 bool is_predicate(RegisterName name) {
   return name.kind == RegisterClass::predicate || name.kind == RegisterClass::uniform_predicate;
 }
@@ -60,15 +72,13 @@ StyledText folded_text(const FoldedValues& values) {
   StyledText text{{{values.expression, Style::name}, {scope + ':', Style::muted}}};
   for (const auto& fold : values.folds) {
     auto value = fold.failed ? fmt::format("<error: {}>", fold.first) : fold.first;
-    if (!fold.last.empty()) value += ".." + fold.last + (fold.step == "1" ? "" : " by " + fold.step);
+    if (!fold.last.empty())
+      value += ".." + fold.last + (fold.step == "1" || fold.step == "0x1" ? "" : " by " + fold.step);
     text.push_back({{fmt::format("  {}: ", describe_positions(fold.positions)), Style::muted},
                     {value, fold.failed ? Style::muted : Style::plain},
                     {flag_text(values, fold), Style::bad}});
   }
-  if (!values.inactive.empty()) {
-    text.push_back({{fmt::format("  Diverged, so perhaps at another line: {}", describe_positions(values.inactive)),
-                     Style::muted}});
-  }
+  if (!values.inactive.empty()) text.push_back({{diverged_text(values), Style::muted}});
   return text;
 }
 
