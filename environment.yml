@@ -27,6 +27,7 @@ dependencies:
   - catch2=3
   - cuda-nvcc=13.2
   - openssh=10
+  - python=3
   - tmux=3.6
   - valgrind=3.27
   # group: lint

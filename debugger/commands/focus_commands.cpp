@@ -4,7 +4,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
-#include "debugger/session/stack.hpp"
+#include "debugger/session/python_frames.hpp"
 
 namespace warpsight {
 namespace {
@@ -136,6 +136,20 @@ Outputs show_backtrace(const Call& call) {
   return outputs;
 }
 
+Outputs show_python_backtrace(const Call& call) {
+  const auto* focused = std::get_if<HostFocus>(&call.session.focus());
+  const auto wanted = focused != nullptr ? std::optional(*focused) : std::nullopt;
+  Outputs outputs;
+  for (const auto& thread : host_threads(call.session)) {
+    const auto frames =
+        wanted.value_or(thread.focus) == thread.focus ? python_frames(call.session, thread) : std::vector<Frame>{};
+    if (!frames.empty()) append(outputs, {Message{describe(thread.focus) + ':'}, Backtrace{frames}});
+  }
+  if (outputs.empty())
+    fail("No Python stack here. It takes a stopped process of CPython 3.11 to 3.14, in a thread that runs Python.");
+  return outputs;
+}
+
 }  // namespace
 
 Frame selected_frame(Session& session) {
@@ -173,6 +187,9 @@ std::vector<CommandSpec> focus_commands() {
        .usage = "[COUNT]",
        .summary = "The focused thread's stack",
        .run = show_backtrace},
+      {.name = "py-bt",
+       .summary = "The Python stack of the focused host thread, or from the GPU of all",
+       .run = show_python_backtrace},
       {.name = "frame",
        .aliases = {"f"},
        .shortest = 2,

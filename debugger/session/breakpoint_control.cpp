@@ -68,7 +68,11 @@ void count_hit(Session& session, Stop& stop, int number) {
 }
 
 // What a breakpoint's commands print comes after *stopped, and they may resume the program.
+// A query would wait behind a `continue` among them, and hold back all that is printed until then.
 void let_commands_finish(Session& session) {
+  const auto moves = session.moves();
+  sleep_for(std::chrono::milliseconds(100));
+  if (session.moves() != moves) return;
   const auto reply = session.core().gdb().ask({}, mi::Command("-list-features")).get();
   session.core().hear(mi::Record::parse('~' + mi::quote(reply.output)));
 }
@@ -86,8 +90,10 @@ bool Session::Core::claim_hit(Stop& stop) {
 
   const auto* hit = breakpoints.find(stop.breakpoint.value_or(0));
   const bool is_wanted = hit == nullptr || !is_ours_to_test(hit->request);
+  const auto moves = resume_count;
   if (hit != nullptr && !hit->commands.empty()) let_commands_finish(session);
-  if (!cause.focus || executing) return is_wanted;
+  if (resume_count != moves) return true;
+  if (!cause.focus) return is_wanted;
 
   // cuda-gdb names one breakpoint, but resuming passes every one that any warp is at.
   auto candidates = breakpoints.all();

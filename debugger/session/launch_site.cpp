@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "debugger/session/stack.hpp"
+#include "debugger/session/python_frames.hpp"
 
 namespace warpsight {
 namespace {
@@ -22,7 +22,7 @@ std::optional<LaunchSite> find_launch_site(Session& session) {
     const auto launch = std::find_if(stack.rbegin(), stack.rend(), is_launch);
     if (launch == stack.rend()) continue;
     if (site) return std::nullopt;
-    site = LaunchSite{.host_frames = {launch.base(), stack.end()}};
+    site = LaunchSite{.host_frames = {launch.base(), stack.end()}, .python_frames = python_frames(session, thread)};
   }
   return site;
 }

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/inspect/gpus.hpp"
 #include "debugger/session/core.hpp"
 
 namespace warpsight {
@@ -36,6 +37,16 @@ Exited read_exit(const mi::Record& record, Exited exit) {
     exit.code = static_cast<int>(std::strtol(record["exit-code"].string().c_str(), nullptr, 8));
   }
   return exit;
+}
+
+void mention_missing_gpu(Session& session) {
+  if (!contains(session.ask({}, mi::Command::console("info files")).get().output, ".nv_fatbin")) return;
+  const auto installed = find_gpus(*session.machine());
+  if (!installed.gpus.empty()) return;
+  session.core().emit(Notice{
+      fmt::format("Its kernels can't run: there is no NVIDIA GPU on {}. {} Use --ssh HOST, or see 'warpsight doctor'.",
+                  session.machine()->name(), installed.absence),
+      true});
 }
 
 void note_passed_trap(Exited& ending, const Stop& stop) {
@@ -140,6 +151,7 @@ void Session::move(Motion motion, const std::string& argument) {
   if (!reply.ok() && !core.backend_is_dead) fail("{}", trim(reply.error()));
   if (core.interrupted) core.backend->interrupt();
   core.await_stop_after(stops_before);
+  if (const auto* exit = std::get_if<Exited>(&state()); exit != nullptr && exit->code != 0) mention_missing_gpu(*this);
 }
 
 void Session::wait_for_stop() {

@@ -70,7 +70,12 @@ std::vector<HostThread> host_threads(Session& session) {
   const HostFocus any{dialect::id_of<int>(ids.checked()["thread-ids"].first())};
   const auto reply = session.ask({any}, mi::Command("-thread-info")).get();
   for (const auto thread : reply.checked()["threads"]) {
-    threads.push_back({{dialect::id_of<int>(thread["id"])}, thread["name"].string(), dialect::frame(thread["frame"])});
+    auto label = thread["target-id"].text();  // "Thread 0x7ffff7e96000 (LWP 1966)", or "process 1966"
+    if (label.ends_with(')')) label.remove_suffix(1);
+    threads.push_back({{dialect::id_of<int>(thread["id"])},
+                       thread["name"].string(),
+                       dialect::frame(thread["frame"]),
+                       parse_unsigned(label.substr(label.rfind(' ') + 1))});
   }
   return threads;
 }

@@ -19,6 +19,7 @@ struct HostThread {
   HostFocus focus;
   std::string name;
   Frame frame;
+  std::optional<std::uint64_t> system_id;  // The kernel's number for it.
 };
 
 std::vector<HostThread> host_threads(Session& session);

@@ -77,6 +77,9 @@ std::optional<Stop> Session::Core::interpret(const mi::Record& record) {
   }
   stop.focus = context.focus;
 
+  // gdb deletes a temporary breakpoint at once, but says so only with its next answer.
+  if (record["disp"].text() == "del" && stop.breakpoint) breakpoints.erase(*stop.breakpoint);
+
   if (stop.kind == StopKind::breakpoint || stop.kind == StopKind::launch) {
     if (!claim_hit(stop)) {
       if (runs_freely && !interrupted) {

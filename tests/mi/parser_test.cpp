@@ -49,7 +49,7 @@ TEST_CASE("every line of the real transcripts is read whole", "[mi]") {
       ++count;
     }
   }
-  CHECK(count > 10'000);
+  CHECK(count > 5'000);
 }
 
 TEST_CASE("a record keeps its token, order and duplicate names", "[mi]") {

@@ -95,6 +95,8 @@ TEST_CASE("the snapshot over MI gives the same diagnosis as the dump itself", "[
   const auto direct = Debugging(dump(name)).session.explain();
   const auto over_mi = Debugging(dump(name), {.read_dumps_directly = false}).session.explain();
   CHECK(over_mi->kind == direct->kind);
-  CHECK(over_mi->verdict == direct->verdict);
+  CHECK(thread_to_show(*over_mi).value().block == thread_to_show(*direct).value().block);
+  CHECK(thread_to_show(*over_mi).value().thread == thread_to_show(*direct).value().thread);
+  if (direct->culprit) CHECK(over_mi->culprit->threads.at(0).address == direct->culprit->threads.at(0).address);
   CHECK(over_mi->frames == direct->frames);
 }

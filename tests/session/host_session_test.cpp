@@ -120,3 +120,15 @@ TEST_CASE("a kernel's breakpoint is pending, not on its host stub", "[session]")
   CHECK_THAT(host.run("run none"), ContainsSubstring("Breakpoint 1 was never placed"));
   if (!has_gpu()) CHECK_THAT(host.notices, ContainsSubstring("no NVIDIA GPU"));
 }
+
+TEST_CASE("a Python stack is read without debug information", "[session]") {
+  const TemporaryFolder folder;
+  write_file_atomically(folder / "señal中.py", "import os\ndef inner():\n    x = 1\n" + std::string(100, '\n') +
+                                                   "    os.abort()\nsorted([1], key=lambda _: inner())\n");
+  const auto python = run_process({.arguments = {"python3", "-c", "import sys; print(sys.executable, end='')"}}).output;
+  Debugging host(python);
+  host.run("run " + shell_quote((folder / "señal中.py").string()));
+  CHECK(
+      host.run("py-bt") ==
+      "host thread 1:\n#0  inner at señal中.py:104\n#1  <lambda> at señal中.py:105\n#2  <module> at señal中.py:105\n");
+}
