@@ -1,8 +1,11 @@
 // What a *stopped record means, and where the user should be looking.
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/diagnosis/diagnose.hpp"
+#include "debugger/diagnosis/other_warps.hpp"
 #include "debugger/session/core.hpp"
 #include "debugger/session/dialect.hpp"
 #include "debugger/session/launch_site.hpp"
@@ -116,6 +119,10 @@ std::optional<Stop> Session::Core::interpret(const mi::Record& record) {
 std::shared_ptr<Report> Session::Core::diagnose_now() {
   const DiagnoseOptions how{.progress = progress ? progress->finding() : ProgressFinding{}};
   auto report = std::make_shared<Report>(diagnose(*session.snapshot(), disassembler, sources, how));
+  if ((report->kind == "trap" || report->kind == "assert") && report->culprit && report->culprit->warp) {
+    std::ranges::move(describe_other_warps(*session.snapshot(), disassembler, *report->culprit->warp),
+                      std::back_inserter(report->evidence));
+  }
   if (const auto* dump = std::get_if<DumpTarget>(&target)) {
     report->source = dump->path;
   } else if (report->launch && launches_block) {

@@ -49,6 +49,7 @@ TEST_CASE("values are shown across a warp and a block", "[session]") {
 
 TEST_CASE("a lane in another call is asked in its own frame of the selected function", "[session]") {
   Debugging gpu(dump("trap_G"));
+  CHECK_THAT(gpu.run("explain"), ContainsSubstring("The block's other warp 1: paused at faults.cu:23"));
   CHECK(gpu.run("print tid") == "$1 = 15\n");
   CHECK_THAT(gpu.run("print -lanes tid"), ContainsSubstring("0..31: 0..31\n"));
   CHECK_THAT(gpu.run("down"), ContainsSubstring("__trap"));
