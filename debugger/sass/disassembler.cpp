@@ -79,6 +79,7 @@ struct Disassembler::State {
 
   std::shared_ptr<Machine> machine;
   DiskCache cache;
+  std::shared_ptr<ListingStore> store;
   std::map<BareCode, Future<Listing>> listings;
   std::map<std::size_t, std::vector<Known>> functions;  // By the image's fingerprint.
   Tasks tasks;
@@ -87,7 +88,9 @@ struct Disassembler::State {
     auto wanted = bare_code(cubin, section);
     if (const auto known = listings.find(wanted); known != listings.end()) return known->second;
     if (listings.size() > most_remembered) listings.clear();
-    if (auto saved = cache == DiskCache::use ? load_listing(wanted) : std::nullopt) {
+    auto saved = store ? store->load(wanted) : std::nullopt;
+    if (!saved && cache == DiskCache::use) saved = load_listing(wanted);
+    if (saved) {
       listings[wanted].set(std::move(*saved));
       return listings[wanted];
     }
@@ -111,6 +114,7 @@ struct Disassembler::State {
         auto cut = cut_listing(output, start, batch[at].bytes.size());
         if (!cut) fail("nvdisasm left out some of the instructions. A newer CUDA toolkit may read them.");
         if (cache == DiskCache::use) save_listing(batch[at], *cut);
+        if (store) store->save(batch[at], *cut);
         results[at].set(std::move(*cut));
       }
     } catch (const std::exception&) {
@@ -159,6 +163,8 @@ Disassembler::Disassembler(std::shared_ptr<Machine> machine, DiskCache cache) : 
 }
 
 Disassembler::~Disassembler() = default;
+
+void Disassembler::use_store(std::shared_ptr<ListingStore> store) { state_->store = std::move(store); }
 
 void Disassembler::prepare(const CodeImage& image, Address pc) {
   try {

@@ -14,6 +14,8 @@
 
 namespace warpsight::sass {
 
+class ListingStore;
+
 class Disassembler {
  public:
   // A recording must hold nvdisasm's output, so whoever records or replays one does without the disk.
@@ -23,6 +25,9 @@ class Disassembler {
   ~Disassembler();
   Disassembler(const Disassembler&) = delete;
   Disassembler& operator=(const Disassembler&) = delete;
+
+  // It is looked in before the disk, and is given each new listing.
+  void use_store(std::shared_ptr<ListingStore> store);
 
   // Starts what function_at would wait for, and returns at once. It keeps no view of the image.
   void prepare(const CodeImage& image, Address pc);

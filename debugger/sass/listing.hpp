@@ -37,4 +37,12 @@ std::vector<Instruction> instructions_of(const Listing& listing, const Cubin& cu
 std::optional<Listing> load_listing(const BareCode& code);
 void save_listing(const BareCode& code, const Listing& listing);
 
+// Somewhere else to keep listings: a recording.
+class ListingStore {
+ public:
+  virtual ~ListingStore() = default;
+  virtual std::optional<Listing> load(const BareCode& code) = 0;
+  virtual void save(const BareCode& code, const Listing& listing) = 0;
+};
+
 }  // namespace warpsight::sass

@@ -28,6 +28,7 @@ class BreakpointTable {
   Breakpoint& add(const BreakpointRequest& request, mi::Value description, bool loaded);
   void erase(int number);
   std::vector<Breakpoint> take_all();
+  void replace_all(std::vector<Breakpoint> breakpoints) { breakpoints_ = std::move(breakpoints); }
 
   bool wants_launches() const;
   Breakpoint* launch_breakpoint_for(const std::string& kernel);

@@ -173,6 +173,8 @@ Subscription Session::subscribe(std::function<void(const SessionEvent&)> listene
   return subscription;
 }
 
+void Session::tell(const Notice& notice) { core_->emit(notice); }
+
 const Target& Session::target() const { return core_->target; }
 const RunState& Session::state() const { return core_->state; }
 const Context& Session::context() const { return core_->context; }

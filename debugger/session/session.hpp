@@ -72,6 +72,8 @@ class Session {
 
   // The listener must not wait.
   [[nodiscard]] Subscription subscribe(std::function<void(const SessionEvent&)> listener);
+  // Gives the listeners a notice.
+  void tell(const Notice& notice);
 
   // These five never wait.
   const Target& target() const;
@@ -98,6 +100,7 @@ class Session {
   void connect(const std::string& address, const std::string& program);
   // As a shell would read them.
   void set_arguments(const std::string& arguments);
+  std::string arguments() const;
   void set_environment(const std::string& name, const std::string& value);
   // A `set` command that a new cuda-gdb must be given too.
   void apply_setting(const std::string& line);

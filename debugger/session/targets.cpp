@@ -176,6 +176,14 @@ void Session::open_dump(const std::string& path) {
 
 void Session::set_arguments(const std::string& arguments) { apply_setting("set args " + arguments); }
 
+std::string Session::arguments() const {
+  std::string_view last;
+  for (std::string_view line : core_->settings) {
+    if (take_word(line) == "set" && take_word(line) == "args") last = line;
+  }
+  return std::string(last);
+}
+
 void Session::set_environment(const std::string& name, const std::string& value) {
   apply_setting(fmt::format("set environment {}={}", name, value));
 }

@@ -1,0 +1,32 @@
+#pragma once
+
+// What commands do, as far as a recording cares.
+
+#include <string>
+#include <string_view>
+
+namespace warpsight {
+class Interpreter;
+}
+
+namespace warpsight::recording {
+
+enum class Effect {
+  setting,      // Of cuda-gdb's. Each version of warpsight makes its own choice of these.
+  breakpoints,  // It changes where the program will stop, but no value.
+  anything,     // Earlier answers no longer hold.
+};
+
+// Of an MI command, or of a script in gdb's language.
+Effect effect_of(std::string_view action);
+// "-break-insert", or for a console command its first word.
+std::string operation_of(std::string_view action);
+// The line that an MI command gives to gdb's console, or empty.
+std::string console_line(std::string_view command);
+
+// A prompt command with its name in full: "c 3" is "continue 3". Empty for a comment.
+std::string canonical_command(const Interpreter& interpreter, std::string_view text);
+// Whether such a command bears on how the program runs, though cuda-gdb sees at most a setting of it.
+bool always_steers(std::string_view command);
+
+}  // namespace warpsight::recording

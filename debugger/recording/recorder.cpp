@@ -1,0 +1,161 @@
+#include "debugger/recording/recorder.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "debugger/recording/commands.hpp"
+#include "debugger/recording/log.hpp"
+#include "debugger/sass/disassembler.hpp"
+
+namespace warpsight::recording {
+namespace {
+
+class TappedBackend : public Backend {
+ public:
+  TappedBackend(std::shared_ptr<Log> log, std::unique_ptr<Backend> real, std::function<bool()> user_interrupted)
+      : log_(std::move(log)), real_(std::move(real)), user_interrupted_(std::move(user_interrupted)) {}
+
+  ~TappedBackend() override { log_->forget_unanswered(); }
+
+  Future<mi::Reply> ask(const Context& context, const mi::Command& query) override {
+    auto reply = real_->ask(context, query);
+    log_->query(context, query.text(), reply);
+    return reply;
+  }
+  Future<mi::Reply> act(const Context& context, const mi::Command& action) override {
+    return log_->action(context, action.text(), [&] { return real_->act(context, action); });
+  }
+  Future<mi::Reply> run_script(const Context& context, const std::string& lines) override {
+    return log_->action(context, lines, [&] { return real_->run_script(context, lines); });
+  }
+  void send_input(std::string_view bytes) override { real_->send_input(bytes); }
+  void interrupt() override {
+    log_->interrupt(user_interrupted_());
+    real_->interrupt();
+  }
+  void close() override { real_->close(); }
+
+ private:
+  std::shared_ptr<Log> log_;
+  std::unique_ptr<Backend> real_;
+  std::function<bool()> user_interrupted_;
+};
+
+Backend::Events tapped(const std::shared_ptr<Log>& log, const Backend::Events& events) {
+  return {.record =
+              [log, pass = events.record](const mi::Record& record) {
+                log->record(record);
+                pass(record);
+              },
+          .program_output =
+              [log, pass = events.program_output](std::string_view bytes) {
+                log->program_output(bytes);
+                pass(bytes);
+              },
+          .lost =
+              [log, pass = events.lost](const std::string& how) {
+                log->backend_lost(how);
+                pass(how);
+              }};
+}
+
+class TappedMachine : public Machine {
+ public:
+  TappedMachine(std::shared_ptr<Log> log, std::shared_ptr<Machine> real)
+      : log_(std::move(log)), real_(std::move(real)) {}
+
+  bool is_local() const override { return real_->is_local(); }
+  std::string name() const override { return real_->name(); }
+  std::unique_ptr<Process> start(const Invocation& invocation, Process::Handlers handlers) override {
+    return real_->start(invocation, std::move(handlers));
+  }
+  std::unique_ptr<ProgramTerminal> open_terminal(std::function<void(std::string_view)> on_output) override {
+    return real_->open_terminal(std::move(on_output));
+  }
+  std::unique_ptr<Scratch> make_scratch() override { return real_->make_scratch(); }
+  std::optional<std::string> search_for(std::string_view program) override { return real_->find_tool(program); }
+  std::optional<std::string> read_file(const std::string& path, std::size_t limit) override {
+    auto bytes = real_->read_file(path, limit);
+    if (bytes) log_->file(path, *bytes, bytes->size() < limit);
+    return bytes;
+  }
+
+ private:
+  std::shared_ptr<Log> log_;
+  std::shared_ptr<Machine> real_;
+};
+
+// By the code itself, so that it doesn't matter how nvdisasm was run, or whether it was.
+class TappedListings : public sass::ListingStore {
+ public:
+  explicit TappedListings(std::shared_ptr<Log> log) : log_(std::move(log)) {}
+
+  std::optional<sass::Listing> load(const sass::BareCode& code) override {
+    auto listing = sass::load_listing(code);
+    if (listing) log_->listing(code, *listing);
+    return listing;
+  }
+  void save(const sass::BareCode& code, const sass::Listing& listing) override {
+    sass::save_listing(code, listing);
+    log_->listing(code, listing);
+  }
+
+ private:
+  std::shared_ptr<Log> log_;
+};
+
+}  // namespace
+
+Recorder::Recorder(const Path& path) : log_(std::make_shared<Log>(path)) {}
+
+Recorder::~Recorder() { log_->finish(); }
+
+SessionOptions Recorder::tap(SessionOptions options) {
+  const auto real = options.backend ? options.backend : cuda_gdb_on(options.machine);
+  options.backend = [this, real](const std::vector<std::string>& flags, const Backend::Events& events) {
+    log_->backend_started();
+    return std::make_unique<TappedBackend>(log_, real(flags, tapped(log_, events)),
+                                           [this] { return session_ != nullptr && session_->interrupted(); });
+  };
+  options.machine = std::make_shared<TappedMachine>(log_, options.machine);
+  options.read_dumps_directly = false;
+  return options;
+}
+
+void Recorder::watch(Interpreter& interpreter, Survey survey) {
+  session_ = &interpreter.session();
+  session_->disassembler().use_store(std::make_shared<TappedListings>(log_));
+  listening_ = session_->subscribe([this](const SessionEvent& /*event*/) {
+    if (std::holds_alternative<Running>(session_->state())) was_at_exit_ = false;
+  });
+  interpreter.observe([this, &interpreter, survey](std::string_view text, const Outputs&, std::string_view) {
+    last_command_ = canonical_command(interpreter, text);
+    log_->command(last_command_);
+    capture(survey);
+  });
+}
+
+void Recorder::capture(Survey survey) {
+  const bool at_exit = std::holds_alternative<Exited>(session_->state());
+  if (at_exit ? !was_at_exit_ : session_->stop() != nullptr && captured_moment_ != log_->moment()) {
+    captured_moment_ = log_->moment();
+    captured_survey_ = Survey::none;
+    was_at_exit_ = at_exit;
+    log_->stop(last_command_, image_of(*session_));
+    log_->flush();
+  }
+  if (session_->stop() != nullptr && survey > captured_survey_ && log_->trouble().empty()) {
+    captured_survey_ = survey;
+    // A source may have been found under another name, or on another machine than the session's.
+    for (const auto& [name, file] : survey_stop(*session_, survey))
+      log_->file(name, join(file->lines, "\n") + "\n", true);
+  }
+  log_->flush();
+  if (!log_->trouble().empty() && !std::exchange(told_of_trouble_, true)) session_->tell({log_->trouble(), true});
+}
+
+void Recorder::finish() {
+  log_->finish();
+  if (!log_->trouble().empty()) throw Error(log_->trouble());
+}
+
+}  // namespace warpsight::recording
