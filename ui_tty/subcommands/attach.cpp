@@ -2,7 +2,7 @@
 #include "base/text.hpp"
 #include "debugger/doctor/gpu_processes.hpp"
 #include "ui_tty/cli/output.hpp"
-#include "ui_tty/subcommands/interactive.hpp"
+#include "ui_tty/subcommands/live.hpp"
 #include "ui_tty/subcommands/subcommand.hpp"
 
 namespace warpsight {
@@ -27,7 +27,7 @@ class Attach : public Subcommand {
  public:
   Flags flags() override {
     Flags flags{.operands = {"[PID]", "The process. Without one, list those that use a GPU", &operands_}};
-    interactive_.declare(flags);
+    live_.declare(flags);
     return flags;
   }
 
@@ -38,9 +38,8 @@ class Attach : public Subcommand {
       return exit_done;
     }
     const int pid = parse_process_id(operands_.front());
-    Session session({.machine = options.machine(), .source_mappings = options.source_mappings()});
-    Interpreter interpreter(session);
-    return interactive_.run(interpreter, [&] {
+    return live_.run(options, [&](Interpreter& interpreter) {
+      auto& session = interpreter.session();
       session.attach(pid);
       // The usual reason to attach is a kernel that doesn't end.
       if (std::holds_alternative<GpuFocus>(session.focus())) {
@@ -57,7 +56,7 @@ class Attach : public Subcommand {
   }
 
  private:
-  InteractiveOptions interactive_;
+  LiveOptions live_;
   std::vector<std::string> operands_;
 };
 

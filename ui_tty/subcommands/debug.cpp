@@ -1,6 +1,6 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "ui_tty/subcommands/interactive.hpp"
+#include "ui_tty/subcommands/live.hpp"
 #include "ui_tty/subcommands/subcommand.hpp"
 
 namespace warpsight {
@@ -11,16 +11,15 @@ class Debug : public Subcommand {
   Flags flags() override {
     Flags flags{.operands = {"[PROGRAM [ARGS...] | DUMP]", "Options go before a program, since what follows is its own",
                              &operands_, true}};
-    interactive_.declare(flags);
+    live_.declare(flags);
     flags.flags.push_back({"--args", "", "As in gdb. The program's arguments follow it in any case", &has_arguments_});
     flags.flags.push_back({"--target", "HOST:PORT", "Connect to a cuda-gdbserver that runs PROGRAM", &server_});
     return flags;
   }
 
   int run(CommonOptions& options) override {
-    Session session({.machine = options.machine(), .source_mappings = options.source_mappings()});
-    Interpreter interpreter(session);
-    return interactive_.run(interpreter, [&] {
+    return live_.run(options, [&](Interpreter& interpreter) {
+      auto& session = interpreter.session();
       if (!server_.empty()) {
         if (operands_.size() > 1) fail("With --target, the program's arguments are given to cuda-gdbserver.");
         session.connect(server_, operands_.empty() ? "" : operands_.front());
@@ -39,7 +38,7 @@ class Debug : public Subcommand {
   }
 
  private:
-  InteractiveOptions interactive_;
+  LiveOptions live_;
   std::vector<std::string> operands_;
   std::string server_;
   bool has_arguments_ = false;

@@ -9,6 +9,8 @@ std::unique_ptr<Subcommand> make_debug();
 std::unique_ptr<Subcommand> make_attach();
 std::unique_ptr<Subcommand> make_doctor();
 std::unique_ptr<Subcommand> make_explain();
+std::unique_ptr<Subcommand> make_test();
+std::unique_ptr<Subcommand> make_replay();
 std::unique_ptr<Subcommand> make_inspect();
 std::unique_ptr<Subcommand> make_profile();
 std::unique_ptr<Subcommand> make_run();
@@ -19,6 +21,8 @@ std::span<const SubcommandEntry> subcommands() {
       {"attach", "Debug a running process", make_attach},
       {"explain", "Say what went wrong in GPU core dumps", make_explain},
       {"run", "Run a job unattended, and explain its GPU fault or hang", make_run},
+      {"test", "Run scenario files, live or against their recordings", make_test},
+      {"replay", "Walk through a recorded debug session, with no GPU", make_replay},
       {"inspect", "List the GPU code in a file, and say where it can run", make_inspect},
       {"profile", "Measure IPC, occupancy and cache hit rates per kernel", make_profile},
       {"doctor", "Check that this machine can debug, and say what to do if not", make_doctor},

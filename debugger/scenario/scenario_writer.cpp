@@ -1,0 +1,333 @@
+// Turns deeds into a scenario that passes on every run. Which warp reaches a breakpoint first, where it sits and what
+// its addresses are all change from run to run. So breakpoints are narrowed to the thread that the user looked at, and
+// what still depends on timing is kept as a comment.
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "debugger/diagnosis/report.hpp"
+#include "debugger/scenario/comparison.hpp"
+#include "debugger/scenario/journal.hpp"
+#include "debugger/scenario/places.hpp"
+#include "debugger/scenario/runner.hpp"
+#include "debugger/scenario/words.hpp"
+#include "debugger/session/values.hpp"
+
+namespace warpsight::scenario {
+namespace {
+
+using ThreadName = std::pair<BlockIndex, ThreadIndex>;
+
+bool is_one_of(std::string_view command, std::initializer_list<std::string_view> names) {
+  return std::ranges::count(names, take_word(command)) != 0;
+}
+
+std::size_t longest_run(std::string_view text, int (*belongs)(int)) {
+  std::size_t longest = 0;
+  std::size_t run = 0;
+  for (const unsigned char letter : text) longest = std::max(longest, run = belongs(letter) != 0 ? run + 1 : 0);
+  return longest;
+}
+
+// Pointers, and numbers large enough to be one. Integers of 32 bits have at most 8 hexadecimal or 10 decimal digits.
+bool may_hold_address(std::string_view text) {
+  constexpr std::size_t most_hexadecimal = 8;
+  constexpr std::size_t most_decimal = 11;
+  for (auto at = text.find("0x"); at != std::string_view::npos; at = text.find("0x", at + 2)) {
+    if (leading_name(text.substr(at + 2)).size() > most_hexadecimal || contains(text, "*)")) return true;
+  }
+  return std::ranges::any_of(split(text, ' '), [](std::string_view word) {
+    return !contains(word, ".") && longest_run(word, std::isdigit) > most_decimal;
+  });
+}
+
+bool names_hardware(std::string_view command) {
+  while (!command.empty()) {
+    if (is_one_of(take_word(command), {"sm", "warp"})) return true;
+  }
+  return false;
+}
+
+// The last line with nothing in it that looks like a time, an address or a process number.
+std::optional<std::string_view> steady_line(std::string_view output) {
+  const auto lines = split_lines(output);
+  const auto steady = std::find_if(lines.rbegin(), lines.rend(), [](std::string_view line) {
+    const auto digits = longest_run(line, std::isdigit);
+    const bool timed = contains(line, ".") || contains(line, "ms") || contains(line, "us") || contains(line, " s") ||
+                       contains(line, "0x") || std::ranges::count(line, ':') > 1;
+    return !trim(line).empty() && !contains(line, "\r") && !contains(line, "/") &&
+           (digits == 0 || (digits < 3 && !timed));
+  });
+  return steady == lines.rend() ? std::nullopt : std::optional(*steady);
+}
+
+std::string place_phrase(const Frame& frame) {
+  const auto at = place(frame);
+  return at.empty() ? "" : " at " + (contains(at, " ") || contains(at, "#") ? quoted_text(at) : at);
+}
+
+const GpuFocus* gpu_hit(const Deed& deed) {
+  const bool is_hit = deed.stop && deed.stop->kind == StopKind::breakpoint && deed.stop->breakpoint;
+  return is_hit ? std::get_if<GpuFocus>(&deed.stop->focus) : nullptr;
+}
+
+// For each breakpoint that can be narrowed, the thread at whose stops the user did most.
+std::map<int, ThreadName> choose_threads(const std::vector<Deed>& deeds) {
+  struct Use {
+    std::map<ThreadName, int> deeds;
+    std::set<GridId> grids;
+  };
+  std::map<int, Use> uses;
+  int* tally = nullptr;
+  for (const auto& deed : deeds) {
+    if (const auto* const hit = gpu_hit(deed)) {
+      auto& use = uses[*deed.stop->breakpoint];
+      use.grids.insert(hit->grid);
+      tally = &use.deeds[{hit->block, hit->thread}];
+    } else if (deed.exit || (deed.stop && deed.stop->kind != StopKind::step)) {
+      tally = nullptr;
+    }
+    if (tally != nullptr) ++*tally;
+  }
+  const bool counts_hits = std::ranges::any_of(deeds, [](const Deed& deed) {
+    return is_one_of(deed.command, {"ignore"}) || (is_one_of(deed.command, {"continue"}) && deed.command != "continue");
+  });
+  std::map<int, ThreadName> chosen;
+  for (const auto& deed : deeds) {
+    const auto use = deed.new_breakpoint ? uses.find(deed.new_breakpoint->number) : uses.end();
+    if (use == uses.end() || counts_hits || (use->second.grids.size() > 1 && use->second.deeds.size() > 1)) continue;
+    chosen[use->first] =
+        std::ranges::max_element(use->second.deeds, {}, [](auto& entry) { return entry.second; })->first;
+  }
+  return chosen;
+}
+
+class Writer {
+ public:
+  Writer(const std::vector<Deed>& deeds, Path folder) : folder_(std::move(folder)), chosen_(choose_threads(deeds)) {
+    for (const auto& deed : deeds) write(deed);
+  }
+
+  std::string text() const {
+    return fmt::format("# Saved from a debug session. Run it with: warpsight test THIS_FILE\n{}{}",
+                       needs_gpu_ ? "needs gpu\n" : "", lines_);
+  }
+
+ private:
+  // Whether every run will have the focus on this thread, at this point of its work.
+  bool is_repeatable() const {
+    const auto* const now = std::get_if<GpuFocus>(&focus_);
+    const auto* const stopped = std::get_if<GpuFocus>(&stopped_focus_);
+    const bool same_warp = stopped != nullptr ? now == nullptr || now->slot == stopped->slot : now == nullptr;
+    return is_frozen_ || (is_known_thread_ && same_warp);
+  }
+
+  void add(const std::string& line, bool live = true) {
+    for (const auto part : split(line, '\n')) lines_ += fmt::format("{}{}\n", live && !is_aside_ ? "" : "# ", part);
+  }
+
+  // What can't be read back, such as a value that is no expression, is kept as a comment.
+  void add_expectation(const std::string& text, bool live = true) {
+    try {
+      parse_expectation(text);
+    } catch (const Error&) {
+      live = false;
+    }
+    add("expect " + text, live && !contains(mask_nested(text, false), " #"));
+  }
+
+  void write(const Deed& deed) {
+    write_target(deed.target);
+    if (is_one_of(deed.command, {"file", "open", "help", "list", "quit", "save-scenario", "shell", "complete"})) return;
+    if (deed.stop || deed.exit) return write_motion(deed);
+    if (deed.new_breakpoint) return write_breakpoint(*deed.new_breakpoint);
+    const auto* const gpu = std::get_if<GpuFocus>(&deed.focus);
+    if (gpu != nullptr && deed.focus != focus_) return write_focus(*gpu);
+    focus_ = deed.focus;
+    if (is_one_of(deed.command, {"cuda"})) return;
+    if (is_one_of(deed.command,
+                  {"delete", "disable", "enable", "condition", "ignore", "clear", "commands", "define"})) {
+      lines_ += deed.command + "\n";
+    } else if (is_one_of(deed.command, {"kill"})) {
+      is_aside_ = false;
+      add(deed.command, pending_run_.empty());
+      is_frozen_ = true;
+    } else {
+      const bool is_setting = is_one_of(deed.command, {"set"}) && !deed.command.starts_with("set var");
+      const bool steady = !may_hold_address(deed.command) && !names_hardware(deed.command);
+      if (!steady && !is_setting) return;
+      if (is_setting) lines_ += deed.command + "\n";
+      if (!is_setting) add(deed.command, is_repeatable());
+      write_values(deed);
+    }
+  }
+
+  void write_target(const Target& target) {
+    if (std::holds_alternative<AttachedTarget>(target) || std::holds_alternative<ServerTarget>(target)) {
+      fail("A scenario starts its own program, and this one was running already. Use --record to keep such a session.");
+    }
+    const auto* const program = std::get_if<ProgramTarget>(&target);
+    const auto* const dump = std::get_if<DumpTarget>(&target);
+    const auto path = program != nullptr ? program->path : (dump != nullptr ? dump->path : target_);
+    if (std::exchange(target_, path) == path) return;
+    // A path that isn't here is on another machine.
+    std::error_code unreachable;
+    auto relative = exists(Path(path), unreachable) ? std::filesystem::proximate(path, folder_).string() : path;
+    if (relative.starts_with("../../../")) relative = std::filesystem::weakly_canonical(path);
+    if (!contains(relative, "/")) relative.insert(0, "./");
+    is_dump_ = dump != nullptr;
+    is_aside_ = false;
+    add(fmt::format("{} {}", is_dump_ ? "open" : "file", shell_quote(relative)));
+  }
+
+  void write_breakpoint(const Breakpoint& breakpoint) {
+    auto request = breakpoint.request;
+    if (request.location.starts_with("*0x") && !breakpoint.places.empty() && breakpoint.places[0].line) {
+      request.location = place(breakpoint.places[0]);
+    }
+    if (const auto thread = chosen_.find(breakpoint.number); thread != chosen_.end()) {
+      std::tie(request.block, request.thread) = thread->second;
+    }
+    lines_ += command_for(request) + "\n";
+  }
+
+  void write_focus(const GpuFocus& focus) {
+    const auto* const before = std::get_if<GpuFocus>(&focus_);
+    const auto kernel =
+        before != nullptr && before->kernel != focus.kernel ? fmt::format(" kernel {}", number(focus.kernel)) : "";
+    focus_ = focus;
+    add("cuda" + kernel + phrase_for(focus_), is_repeatable());
+    if (is_repeatable()) add_expectation("focus" + phrase_for(focus_));
+    if (!is_repeatable() && !is_aside_) add("(That warp may be elsewhere on another run.)", false);
+  }
+
+  void write_values(const Deed& deed) {
+    const auto check = [&](const std::string& expression, const std::string& value, std::string_view scope) {
+      // History and registers hold what earlier commands, or the addresses of this run, left there.
+      if (expression.empty() || expression.starts_with('/') || contains(expression, "$") ||
+          has_side_effects(expression) || may_hold_address(value) || !is_literal(value) || contains(value, "<") ||
+          contains(value, "\n") || (value.starts_with('{') && contains(deed.command, " /"))) {
+        return;
+      }
+      const auto subject =
+          mask_nested(expression, true).find_first_of("=<>&|?") == std::string::npos || contains(expression, "->")
+              ? expression
+              : "(" + expression + ")";
+      add_expectation(fmt::format("value {} == {}{}", subject, value, scope), is_repeatable());
+    };
+    // Other formats, such as binary, don't read back as the same number.
+    const auto format = deed.command.find(" /");
+    if (format != std::string::npos && !deed.command.substr(format).starts_with(" /d")) return;
+    std::string_view printed = deed.command;
+    if (take_word(printed) == "print" && printed.starts_with('/')) take_word(printed);
+    for (const auto& value : deed.values)
+      check(value.expression.empty() ? std::string(printed) : value.expression, value.value, "");
+    for (const auto& lanes : deed.lane_values) {
+      constexpr std::size_t most_folds = 4;
+      if (lanes.whole_block && !is_frozen_) continue;
+      for (std::size_t at = 0; at < std::min(lanes.folds.size(), most_folds); ++at) {
+        const auto& fold = lanes.folds[at];
+        if (fold.failed) continue;
+        const auto in = [&](std::uint32_t position) {
+          return " in thread " + to_string(from_linear<ThreadIndex>(lanes.first_thread + position, lanes.block_size));
+        };
+        const bool is_uniform = lanes.folds.size() == 1 && fold.last.empty();
+        const auto* const everywhere = lanes.whole_block ? " in all threads" : " in all lanes";
+        check(lanes.expression, fold.first, is_uniform ? everywhere : in(fold.positions.front()));
+        if (!fold.last.empty()) check(lanes.expression, fold.last, in(fold.positions.back()));
+      }
+    }
+  }
+
+  void write_motion(const Deed& deed) {
+    auto command = deed.command;
+    const bool is_step = deed.stop && deed.stop->kind == StopKind::step && !is_one_of(command, {"run", "start"});
+    const auto* const hit = gpu_hit(deed);
+    const auto chosen = hit != nullptr ? chosen_.find(*deed.stop->breakpoint) : chosen_.end();
+    if (chosen != chosen_.end() && chosen->second != ThreadName(hit->block, hit->thread)) {
+      // The narrowed breakpoint won't stop here. The next stop that it does make is reached in this one's place.
+      if (is_one_of(command, {"run"})) pending_run_ = command;
+      is_aside_ = true;
+      add("Another thread's stop is left out: the order of warps changes from run to run.");
+    } else if (!is_step && std::exchange(is_aside_, false) && !is_one_of(command, {"run"})) {
+      command = pending_run_.empty() ? "continue" : pending_run_;
+    } else if (is_step && !is_repeatable()) {
+      is_aside_ = true;
+    }
+    if (!is_aside_) pending_run_.clear();
+    if (deed.interrupted_after) {
+      const auto seconds = std::chrono::duration<double>(*deed.interrupted_after).count();
+      add(fmt::format("interrupt-after {}s", std::ceil(seconds) + 1));
+    }
+    if (!command.empty()) add(command);
+    focus_ = stopped_focus_ = deed.focus;
+    needs_gpu_ |= !is_dump_ && std::holds_alternative<GpuFocus>(deed.focus);
+    if (deed.stop) write_stop(*deed.stop, chosen != chosen_.end());
+    if (deed.exit) write_exit(*deed.exit, deed.last_output);
+  }
+
+  void write_stop(const Stop& stop, bool is_narrowed) {
+    const bool on_gpu = std::holds_alternative<GpuFocus>(stop.focus);
+    const auto* const report = stop.report.get();
+    const bool is_hang = report != nullptr && report->kind == "hang";
+    // Where several threads are guilty, another may be caught first next time.
+    const bool has_one_culprit = report != nullptr && report->culprit && report->culprit->threads.size() == 1;
+    is_frozen_ = is_dump_ || is_hang;
+    if (stop.kind == StopKind::step) {
+      is_known_thread_ = is_known_thread_ && !is_hang;
+    } else {
+      is_known_thread_ = stop.kind != StopKind::interrupt && (!on_gpu || is_narrowed || has_one_culprit);
+    }
+    if (is_hang) return write_hang(*report);
+    if (stop.kind == StopKind::interrupt) return add_expectation("stop interrupt");
+    const bool names_thread = on_gpu && (is_known_thread_ || (is_dump_ && stop.kind != StopKind::fault));
+    const auto where = place_phrase(stop.place) + (names_thread ? phrase_for(stop.focus) : "");
+    add_expectation(fmt::format("stop {}{}", name_of(stop.kind), where));
+    if (stop.kind == StopKind::fault && report != nullptr) add_expectation("diagnosis " + report->kind);
+  }
+
+  void write_hang(const Report& report) {
+    constexpr std::size_t most_groups = 8;
+    add_expectation("stop hang");
+    if (!report.hang || report.hang->groups.size() > most_groups) return;
+    std::map<WaitState, std::uint64_t> counts;
+    for (const auto& group : report.hang->groups) counts[group.state] += group.thread_count;
+    for (const auto& [state, count] : counts) add_expectation(fmt::format("threads {} {}", count, name_of(state)));
+    for (const auto& group : report.hang->groups) {
+      const auto* const frame = leading_frame(group.frames);
+      if (frame == nullptr || !frame->line) continue;
+      add_expectation(
+          fmt::format("threads >= {} {}{}", group.thread_count, name_of(group.state), place_phrase(*frame)));
+    }
+  }
+
+  void write_exit(const Exited& exit, std::string_view output) {
+    is_frozen_ = true;
+    if (const auto line = steady_line(output)) add_expectation("output line " + quoted_text(*line));
+    add_expectation("exit " + (exit.code ? std::to_string(*exit.code) : exit.signal));
+  }
+
+  Path folder_;
+  std::map<int, ThreadName> chosen_;
+  std::string lines_;
+  std::string target_;
+  std::string pending_run_;
+  Focus focus_;
+  Focus stopped_focus_;
+  bool needs_gpu_ = false;
+  bool is_dump_ = false;
+  bool is_frozen_ = true;  // No thread can be elsewhere on another run: a dump, a hang, or no process.
+  bool is_known_thread_ = true;
+  bool is_aside_ = false;  // At a stop that the scenario won't make.
+};
+
+}  // namespace
+
+std::string scenario_of(const std::vector<Deed>& deeds, const Path& folder) { return Writer(deeds, folder).text(); }
+
+}  // namespace warpsight::scenario
