@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "debugger/sass/byte_reader.hpp"
+#include "debugger/sass/inlined_calls.hpp"
 
 namespace warpsight::sass {
 namespace {
@@ -80,9 +81,12 @@ class LineTableReader {
   LineTableReader(const Cubin& cubin, const Section& table, Function& function)
       : table_(table), home_(cubin.sections()[function.symbol.section]), function_(function) {
     if (const auto* const names = cubin.section(".debug_str")) names_ = names->bytes;
-    for (auto& entry : cubin.relocations(&table - cubin.sections().data())) {
-      relocations_.emplace(entry.offset, std::move(entry));
+    if (const auto* const info = cubin.section(".debug_info")) {
+      index_relocations(cubin, *info);
+      calls_ = read_inlined_calls(cubin, *info,
+                                  [this](Address written, std::size_t offset) { return resolve(written, offset); });
     }
+    index_relocations(cubin, table);
   }
 
   void read() {
@@ -92,9 +96,49 @@ class LineTableReader {
       const auto unit = units.take(length);
       if (const auto program = read_line_header(unit)) run(*program, unit, offset);
     }
+    if (own_program_) add_inlined_calls(*own_program_);
   }
 
  private:
+  void index_relocations(const Cubin& cubin, const Section& section) {
+    relocations_.clear();
+    for (auto& entry : cubin.relocations(&section - cubin.sections().data())) {
+      relocations_.emplace(entry.offset, std::move(entry));
+    }
+  }
+
+  // For the instructions that the line table gave no chain of their own.
+  void add_inlined_calls(const LineProgram& program) {
+    std::ranges::stable_sort(calls_, {}, &InlinedCall::begin);
+    std::map<std::pair<std::uint32_t, const InlinedCall*>, std::uint32_t> known;
+    std::vector<const InlinedCall*> open;
+    auto next = calls_.begin();
+    for (std::size_t index = 0; index < function_.chain_of.size() && frame_bytes_ <= most_frame_bytes; ++index) {
+      const Address pc = function_.symbol.address + index * instruction_size;
+      for (; next != calls_.end() && next->begin <= pc; ++next) {
+        if (open.size() < deepest_inlining && next->end > pc) open.push_back(&*next);
+      }
+      std::erase_if(open, [&](const InlinedCall* call) { return call->end <= pc; });
+      auto& chain = function_.chain_of[index];
+      if (open.empty() || function_.chains[chain].size() != 1) continue;
+      const auto [entry, is_new] = known.emplace(std::pair(chain, open.back()), function_.chains.size());
+      if (is_new) function_.chains.push_back(with_callers(program, function_.chains[chain].front(), open));
+      chain = entry->second;
+    }
+  }
+
+  std::vector<Frame> with_callers(const LineProgram& program, const Frame& innermost,
+                                  const std::vector<const InlinedCall*>& calls) {
+    std::vector<Frame> found{innermost};
+    for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
+      found.back().function = (*call)->function;
+      found.back().inlined = true;
+      const LineRow site{.file = (*call)->file, .line = (*call)->line};
+      found.push_back(frames(program, {&site}).front());
+    }
+    return found;
+  }
+
   // Empty if it is in another section. Sections that aren't loaded all start at 0, so only a relocation tells them
   // apart.
   std::optional<Address> resolve(Address written, std::size_t offset) const {
@@ -119,6 +163,7 @@ class LineTableReader {
       switch (body.read<ExtendedOpcode>()) {
         case ExtendedOpcode::end_sequence:
           if (ours) assign(program, rows, row.address);
+          if (ours && !own_program_) own_program_ = program;
           rows.clear();
           row = {};
           ours = false;
@@ -212,6 +257,8 @@ class LineTableReader {
   std::string_view names_;
   std::map<std::uint64_t, Relocation> relocations_;
   std::map<std::uint64_t, std::string> inlined_names_;
+  std::vector<InlinedCall> calls_;
+  std::optional<LineProgram> own_program_;
   std::size_t frame_bytes_ = 0;
 };
 
