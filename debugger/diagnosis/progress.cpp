@@ -1,10 +1,127 @@
 #include "debugger/diagnosis/progress.hpp"
 
-namespace warpsight {
+#include <algorithm>
+#include <map>
+#include <set>
 
-// Samples are only counted so far, so progress stays unknown.
-const ProgressFinding& ProgressWatch::observe(Snapshot& /*snapshot*/, sass::Disassembler& /*disassembler*/) {
+#include "debugger/diagnosis/hangs/details.hpp"
+
+namespace warpsight {
+namespace {
+
+// Each costs a live process some round trips.
+constexpr std::size_t most_witnesses = 12;
+
+// A thread at a barrier inside a polling loop passes it again and again, and gets nowhere.
+const hangs::WaitSite& orbit_of(const hangs::Party& party) {
+  const auto& running = party.position->where.running;
+  return running.loop != nullptr && running.facts->polls_something() ? running : *party.site;
+}
+
+bool is_at_work(const hangs::Party& party) {
+  const auto& site = *party.site;
+  if (site.facts == nullptr) return site.state == WaitState::computing || site.state == WaitState::sleeping;
+  if (site.facts->frozen || site.facts->polls_something()) return false;
+  return site.state == WaitState::computing || site.facts->has_exit;
+}
+
+// What would differ if the thread had got past its wait and come back to it.
+std::vector<std::uint64_t> state_of_witness(Snapshot& snapshot, const hangs::Party& party) {
+  const LaneId lane = party.lanes.first();
+  const auto* const facts = orbit_of(party).facts;
+  const auto registers = snapshot.lane_registers(*party.warp, lane);
+  std::vector<std::uint64_t> state;
+  const auto add = [&](sass::RegisterFile file, const std::vector<std::uint32_t>& values) {
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      if (facts == nullptr || !facts->churned.contains({file, static_cast<std::uint16_t>(at)}))
+        state.push_back(values[at]);
+    }
+  };
+  add(sass::RegisterFile::general, registers.general[number(lane)]);
+  // Lanes that run elsewhere write the warp's uniform registers too.
+  if (party.lanes == party.warp->valid) add(sass::RegisterFile::uniform, registers.uniform);
+  return state;
+}
+
+}  // namespace
+
+struct ProgressWatch::Sample {
+  using Thread = std::pair<WarpSlot, LaneId>;
+  struct Witness {
+    std::vector<std::uint64_t> registers;
+    std::optional<PolledWord> polled;
+  };
+  struct OfLaunch {
+    std::vector<std::tuple<BlockIndex, std::uint32_t, std::uint32_t>> warps;  // Block, rank and valid lanes.
+    std::map<std::tuple<WarpSlot, Address, std::vector<Address>>, LaneMask> orbits;
+    std::map<Thread, Witness> witnesses;
+    bool at_work = false;
+
+    Progress since(const OfLaunch& earlier) const {
+      if (warps != earlier.warps) return Progress::advancing;
+      if (at_work || earlier.at_work || orbits != earlier.orbits) return Progress::busy;
+      for (const auto& [thread, now] : witnesses) {
+        const auto then = earlier.witnesses.find(thread);
+        if (then == earlier.witnesses.end()) continue;
+        const auto& before = then->second.polled;
+        const bool word_changed = now.polled && before && now.polled->address == before->address && now.polled->value &&
+                                  before->value && now.polled->value != before->value;
+        if (now.registers != then->second.registers || word_changed) return Progress::busy;
+      }
+      return Progress::stalled;
+    }
+  };
+
+  Sample(Snapshot& snapshot, sass::Disassembler& disassembler) {
+    hangs::Census census(snapshot, disassembler);
+    std::set<std::tuple<GridId, Address, std::vector<Address>>> witnessed;
+    std::vector<const hangs::Party*> chosen;
+    for (const auto& party : census.parties()) {
+      const Warp& warp = *party.warp;
+      auto& launch = launches[{warp.slot.device, warp.grid}];
+      if (party.lanes.has(warp.valid.first())) launch.warps.emplace_back(warp.block, warp.rank, warp.valid.bits());
+      const auto& orbit = orbit_of(party);
+      auto& lanes = launch.orbits[{warp.slot, orbit.pc, orbit.returns}];
+      lanes = lanes | party.lanes;
+      launch.at_work = launch.at_work || is_at_work(party);
+      if (chosen.size() < most_witnesses && witnessed.emplace(warp.grid, orbit.pc, orbit.returns).second) {
+        chosen.push_back(&party);
+      }
+    }
+    for (const auto* const party : chosen) {
+      const Warp& warp = *party->warp;
+      auto& launch = launches[{warp.slot.device, warp.grid}];
+      if (launch.at_work) continue;
+      launch.witnesses[{warp.slot, party->lanes.first()}] = {
+          state_of_witness(snapshot, *party),
+          hangs::details_of(snapshot, census.code(warp.slot.device), *party, party->lanes.first()).polled};
+    }
+  }
+
+  // One launch may be waiting for another, so the liveliest of those that have stayed speaks for all.
+  Progress since(const Sample& earlier) const {
+    std::set<Progress> found;
+    for (const auto& [key, launch] : launches) {
+      if (earlier.launches.contains(key)) found.insert(launch.since(earlier.launches.at(key)));
+    }
+    if (found.empty() || found.contains(Progress::advancing)) return Progress::advancing;
+    return found.contains(Progress::busy) ? Progress::busy : Progress::stalled;
+  }
+
+  std::chrono::steady_clock::time_point time = std::chrono::steady_clock::now();
+  std::map<std::pair<DeviceId, GridId>, OfLaunch> launches;
+};
+
+const ProgressFinding& ProgressWatch::observe(Snapshot& snapshot, sass::Disassembler& disassembler) {
+  auto sample = std::make_shared<const Sample>(snapshot, disassembler);
+  const auto progress = last_ ? sample->since(*last_) : Progress::unknown;
+  if (!last_ || progress != finding_.progress) {
+    since_ = (last_ ? last_ : sample)->time;
+    finding_ = {progress, last_ ? 1 : 0};
+  }
   ++finding_.samples;
+  finding_.seconds = std::chrono::duration<double>(sample->time - since_).count();
+  last_ = std::move(sample);
   return finding_;
 }
 

@@ -16,9 +16,9 @@ class Disassembler;
 
 class ProgressWatch {
  public:
-  // Call it at each interrupt, and let the program run in between. It keeps nothing of the snapshot. The finding is for
-  // the time since the kernel last advanced: after `advancing`, the count of samples starts again. Three samples of
-  // `stalled` confirm a hang.
+  // Call it at each interrupt, and let the program run in between. It keeps nothing of the snapshot. The finding counts
+  // the latest samples that tell the same story: three of `stalled` confirm a hang. Launches that come and go beside
+  // one that stays don't count as its progress.
   const ProgressFinding& observe(Snapshot& snapshot, sass::Disassembler& disassembler);
   const ProgressFinding& finding() const { return finding_; }
 

@@ -24,6 +24,7 @@ struct Launch {
   Extent threads;
   std::optional<Extent> cluster;
   std::optional<Address> entry;
+  bool blocks_known = true;  // As in Grid.
 };
 
 // Enough to move a session's focus to a thread.

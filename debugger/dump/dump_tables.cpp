@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t most_warps = 2'000'000;
 constexpr std::uint32_t most_threads_in_a_block = 4096;
+constexpr Extent largest_grid{0x7fffffff, 0xffff, 0xffff};
 
 // Dumps number these two the other way round from cudadebugger.h.
 std::uint32_t exception_from_dump(std::uint32_t code) {
@@ -26,11 +27,7 @@ bool is_possible_block(Extent threads) {
          volume(threads) <= most_threads_in_a_block;
 }
 
-bool is_possible_grid(Extent blocks) {
-  constexpr std::uint32_t most_in_x = 0x7fffffff;
-  constexpr std::uint32_t most_in_y_and_z = 0xffff;
-  return blocks.x <= most_in_x && std::max(blocks.y, blocks.z) <= most_in_y_and_z && volume(blocks) != 0;
-}
+bool is_possible_grid(Extent blocks) { return within(Extent{blocks.x - 1, blocks.y - 1, blocks.z - 1}, largest_grid); }
 
 }  // namespace
 
@@ -121,7 +118,8 @@ void DumpSnapshot::read_blocks(const Section* table, const Fault& sm_fault) {
                      .block = {rows[row].blockIdxX, rows[row].blockIdxY, rows[row].blockIdxZ}};
     const auto grid = grid_positions_.find({sm_fault.device, block.grid});
     if (grid == grid_positions_.end()) file_.corrupt("a block belongs to no launch");
-    if (!within(block.block, grids_[grid->second].blocks)) file_.corrupt("a block lies outside its grid");
+    if (!within(block.block, largest_grid)) file_.corrupt("a block has an impossible index");
+    grids_[grid->second].cover(block.block);
     const WarpParts parts{.grid = grid->second, .shared = file_.child(CUDBG_SHT_SHARED_MEM, *table, row)};
     read_warps(file_.child(CUDBG_SHT_WP_TABLE, *table, row), block, parts, sm_fault);
   }

@@ -4,6 +4,12 @@
 
 namespace warpsight {
 
+void Grid::cover(BlockIndex block) {
+  if (within(block, blocks)) return;
+  blocks = {std::max(blocks.x, block.x + 1), std::max(blocks.y, block.y + 1), std::max(blocks.z, block.z + 1)};
+  blocks_known = false;
+}
+
 const Grid* Snapshot::grid_of(const Warp& warp) {
   for (const auto& grid : grids()) {
     if (grid.device == warp.slot.device && grid.id == warp.grid) return &grid;

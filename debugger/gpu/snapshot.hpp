@@ -33,6 +33,10 @@ struct Grid {
   std::optional<Extent> cluster;
   std::optional<Address> entry;  // The kernel's first instruction.
   std::string name;              // Empty where the source doesn't say: the code's symbols do.
+  // The driver gives a cooperative launch's size as (1,1,1). `blocks` is then only known to hold those seen.
+  bool blocks_known = true;
+
+  void cover(BlockIndex block);
 };
 
 struct Warp {
@@ -119,6 +123,8 @@ class Snapshot {
   // Of the calls that were not inlined, innermost first, for each of the threads.
   virtual std::vector<std::vector<Address>> return_addresses(std::span<const std::pair<Warp, LaneId>> threads) = 0;
   virtual WarpRegisters registers(const Warp& warp) = 0;
+  // The same, but the other lanes may be left out where that is cheaper.
+  virtual WarpRegisters lane_registers(const Warp& warp, LaneId /*lane*/) { return registers(warp); }
 
   // As that lane sees it.
   virtual MemoryRead read(const Warp& warp, LaneId lane, MemoryLocation location, std::size_t size) = 0;

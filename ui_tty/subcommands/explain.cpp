@@ -77,7 +77,10 @@ class Explain : public Subcommand {
       try {
         auto report = diagnose(*remote::open_dump_on(*options.machine(), path), disassembler, *sources);
         report.source = path.string();
-        report.next_steps.push_back(fmt::format("Look around: {} {}", options.command(), shell_quote(report.source)));
+        // A pipe can't be read again.
+        if (std::error_code far; !is_fifo(path, far)) {
+          report.next_steps.push_back(fmt::format("Look around: {} {}", options.command(), shell_quote(report.source)));
+        }
         reports_.push_back(std::move(report));
       } catch (const std::exception& error) {
         const std::string message = error.what();

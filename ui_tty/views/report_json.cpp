@@ -1,8 +1,7 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "debugger/diagnosis/clusters.hpp"
+#include "ui_tty/views/json_document.hpp"
 #include "ui_tty/views/report_view.hpp"
 
 namespace warpsight {
@@ -24,7 +23,6 @@ template <class Tag>
 Json field(const Triple<Tag>& triple) {
   return {triple.x, triple.y, triple.z};
 }
-Json field(const IndexRange& range) { return {range.first, range.last}; }
 Json field(MemorySpace space) { return name_of(space); }
 Json field(const Frame& frame);
 Json field(const Launch& launch);
@@ -32,7 +30,6 @@ Json field(const ThreadPlace& place);
 Json field(const ReportedAccess& access);
 Json field(const GuiltyThread& guilty);
 Json field(const Culprit& culprit);
-Json field(const ThreadSet& set);
 Json field(const PolledWord& word);
 Json field(const MbarrierState& state);
 Json field(const WaitGroup& group);
@@ -67,7 +64,7 @@ Json field(const Launch& launch) {
   if (volume(launch.blocks) == 0) return {};
   return {{"device", number(launch.device)},
           {"grid", number(launch.grid)},
-          {"grid_dim", field(launch.blocks)},
+          {"grid_dim", launch.blocks_known ? field(launch.blocks) : Json()},
           {"block_dim", field(launch.threads)},
           {"cluster_dim", field(launch.cluster)}};
 }
@@ -104,7 +101,22 @@ Json field(const Culprit& culprit) {
           {"candidate_lanes", lanes(culprit.candidates)}};
 }
 
-Json field(const ThreadSet& set) { return {{"blocks", field(set.blocks)}, {"threads", field(set.threads)}}; }
+Json ranges(const std::vector<IndexRange>& all, Extent extent) {
+  Json array = Json::array();
+  for (const auto& range : all) {
+    array.push_back({{"first", field(from_linear<Extent>(range.first, extent))},
+                     {"last", field(from_linear<Extent>(range.last, extent))}});
+  }
+  return array;
+}
+
+Json thread_sets(const std::vector<ThreadSet>& sets, const Launch& launch) {
+  Json array = Json::array();
+  for (const auto& set : sets) {
+    array.push_back({{"blocks", ranges(set.blocks, launch.blocks)}, {"threads", ranges(set.threads, launch.threads)}});
+  }
+  return array;
+}
 
 Json field(const PolledWord& word) {
   return {{"space", field(word.space)},
@@ -127,7 +139,7 @@ Json field(const WaitGroup& group) {
           {"suspect", group.suspect},
           {"kernel", text(group.launch.kernel)},
           {"launch", field(group.launch)},
-          {"members", field(group.members)},
+          {"members", thread_sets(group.members, group.launch)},
           {"representative", field(group.representative)},
           {"source_line", field(group.source_line)},
           {"pc", address(group.pc)},
@@ -137,7 +149,7 @@ Json field(const WaitGroup& group) {
           {"polled", field(group.polled)},
           {"mbarrier", field(group.mbarrier)},
           {"waits_for", field(group.waits_for)},
-          {"exited", field(group.exited)},
+          {"exited", thread_sets(group.exited, group.launch)},
           {"notes", field(group.notes)}};
 }
 
@@ -193,9 +205,7 @@ Json document(const std::vector<Report>& reports, const std::vector<InputError>&
 nlohmann::ordered_json report_json(const Report& report) { return report_fields::whole(report); }
 
 std::string reports_document(const std::vector<Report>& reports, const std::vector<InputError>& errors) {
-  // File names and source lines need not be UTF-8.
-  constexpr auto bad_bytes = nlohmann::ordered_json::error_handler_t::replace;
-  return report_fields::document(reports, errors).dump(2, ' ', false, bad_bytes) + "\n";
+  return json_document(report_fields::document(reports, errors));
 }
 
 }  // namespace warpsight

@@ -11,7 +11,7 @@ namespace warpsight {
 namespace report_lines {
 namespace {
 
-constexpr std::size_t page_width = 110;
+constexpr std::size_t longest_source_line = 400;
 constexpr std::size_t longest_name = 72;
 constexpr std::size_t most_frames = 12;
 constexpr std::size_t most_groups = 12;
@@ -37,10 +37,11 @@ std::string launch_extent(Extent extent) {
 std::string launch_name(const Launch& launch) {
   if (volume(launch.blocks) == 0) return readable_name(launch.kernel);
   return fmt::format("{}<<<{},{}>>>", launch.kernel.empty() ? "a kernel" : readable_name(launch.kernel),
-                     launch_extent(launch.blocks), launch_extent(launch.threads));
+                     launch.blocks_known ? launch_extent(launch.blocks) : "?", launch_extent(launch.threads));
 }
 
-void add_paragraph(StyledText& text, const std::string& indent, std::string_view words, Style style = Style::plain) {
+void add_paragraph(StyledText& text, std::size_t page_width, const std::string& indent, std::string_view words,
+                   Style style = Style::plain) {
   for (auto rest : split_lines(words)) {
     while (rest.size() + indent.size() > page_width) {
       const auto blank = rest.rfind(' ', page_width - indent.size());
@@ -118,7 +119,8 @@ std::vector<Line> stack_clauses(const std::vector<Frame>& frames, std::size_t fi
   return clauses;
 }
 
-void add_clauses(StyledText& text, const std::string& indent, const std::vector<Line>& clauses) {
+void add_clauses(StyledText& text, std::size_t page_width, const std::string& indent,
+                 const std::vector<Line>& clauses) {
   for (const auto& clause : clauses) {
     if (&clause == &clauses.front()) {
       text.push_back({{indent}});
@@ -132,17 +134,18 @@ void add_clauses(StyledText& text, const std::string& indent, const std::vector<
   }
 }
 
-StyledText place_lines(const std::string& indent, const std::vector<Frame>& frames, const std::optional<Launch>& launch,
-                       const std::optional<std::string>& source_line, const std::string& instruction) {
+StyledText place_lines(std::size_t page_width, const std::string& indent, const std::vector<Frame>& frames,
+                       const std::optional<Launch>& launch, const std::optional<std::string>& source_line,
+                       const std::string& instruction) {
   StyledText text;
   const Frame* const leading = leading_frame(frames);
   const std::size_t first = leading != nullptr ? leading - frames.data() : 0;
-  add_clauses(text, indent, stack_clauses(frames, first, launch));
+  add_clauses(text, page_width, indent, stack_clauses(frames, first, launch));
   std::size_t margin = 3;
   if (source_line && leading != nullptr && leading->line) {
     const auto line_number = std::to_string(*leading->line);
     margin = line_number.size() + 1;
-    text.push_back({{indent}, {line_number + " | ", Style::muted}, {source_line->substr(0, 4 * page_width)}});
+    text.push_back({{indent}, {line_number + " | ", Style::muted}, {source_line->substr(0, longest_source_line)}});
   }
   if (!instruction.empty()) text.push_back({{indent + std::string(margin, ' ')}, {instruction, Style::keyword}});
   if (first > 0 && !frames[first - 1].function.empty()) {
@@ -170,27 +173,28 @@ Line lane_strip(const Culprit& culprit) {
   return line;
 }
 
-StyledText group_lines(const WaitGroup& group, std::size_t position, bool name_the_kernel) {
+StyledText group_lines(std::size_t page_width, const WaitGroup& group, std::size_t position, bool name_the_kernel) {
   const std::string indent(5, ' ');
   StyledText text;
   text.push_back({{fmt::format("{:>3}. ", position + 1), Style::muted},
                   {counted(group.thread_count, "thread") + " " + describe_wait(group), Style::heading}});
   if (group.suspect) text.back().push_back({"  <- suspect", Style::bad});
-  add_paragraph(text, indent, describe_threads(group.members, group.launch));
-  append(text, place_lines(indent, group.frames, name_the_kernel ? std::optional(group.launch) : std::nullopt,
-                           group.source_line, group.instruction));
-  for (const auto& note : group.notes) add_paragraph(text, indent, note);
+  add_paragraph(text, page_width, indent, describe_threads(group.members, group.launch));
+  append(text,
+         place_lines(page_width, indent, group.frames, name_the_kernel ? std::optional(group.launch) : std::nullopt,
+                     group.source_line, group.instruction));
+  for (const auto& note : group.notes) add_paragraph(text, page_width, indent, note);
   return text;
 }
 
-void add_groups(StyledText& text, const Hang& hang) {
+void add_groups(StyledText& text, std::size_t page_width, const Hang& hang) {
   std::uint64_t hidden = 0;
   for (std::size_t at = 0; at < hang.groups.size(); ++at) {
     const auto& launch = hang.groups[at].launch;
     const auto* const before = at > 0 ? &hang.groups[at - 1].launch : nullptr;
     if (at < most_groups) {
       const bool new_kernel = before == nullptr || before->grid != launch.grid || before->device != launch.device;
-      add_section(text, group_lines(hang.groups[at], at, new_kernel));
+      add_section(text, group_lines(page_width, hang.groups[at], at, new_kernel));
     } else {
       hidden += hang.groups[at].thread_count;
     }
@@ -216,47 +220,49 @@ StyledText launch_site_lines(const LaunchSite& site) {
   return text;
 }
 
-StyledText closing_lines(const Report& report) {
+StyledText closing_lines(std::size_t page_width, const Report& report) {
   StyledText text;
   if (report.culprit && !report.culprit->reason.empty()) {
     const auto certainty = report.culprit->certainty;
     const auto* const word = certainty == Certainty::proven     ? "Proven: "
                              : certainty == Certainty::inferred ? "Inferred: "
                                                                 : "Uncertain: ";
-    add_paragraph(text, "  ", word + report.culprit->reason);
+    add_paragraph(text, page_width, "  ", word + report.culprit->reason);
   }
-  for (const auto& sentence : report.missing) add_paragraph(text, "  ", sentence, Style::warning);
+  for (const auto& sentence : report.missing) add_paragraph(text, page_width, "  ", sentence, Style::warning);
   // Not wrapped, since they end in commands to copy.
   for (const auto& sentence : report.next_steps) text.push_back({{"  " + sentence}});
   return text;
 }
 
-StyledText whole(const Report& report) {
+StyledText whole(std::size_t page_width, const Report& report) {
   const bool healthy = report.kind == "running" || report.kind == "idle" || report.kind == "breakpoint";
   StyledText text{{{report.title, healthy ? Style::heading : Style::bad}}};
   if (!report.verdict.empty()) text.back().push_back({": " + report.verdict, Style::heading});
   if (report.hang) {
-    add_groups(text, *report.hang);
+    add_groups(text, page_width, *report.hang);
   } else {
-    add_section(text, place_lines("  ", report.frames, report.launch, report.source_line, report.instruction));
+    add_section(text,
+                place_lines(page_width, "  ", report.frames, report.launch, report.source_line, report.instruction));
   }
   StyledText evidence;
   const auto quotes_message = [&](const std::string& sentence) { return contains(sentence, report.message); };
   if (!quotes_message(report.verdict) && std::ranges::none_of(report.evidence, quotes_message)) {
-    add_paragraph(evidence, "  ", report.message, Style::string);
+    add_paragraph(evidence, page_width, "  ", report.message, Style::string);
   }
-  for (const auto& sentence : report.evidence) add_paragraph(evidence, "  ", sentence);
+  for (const auto& sentence : report.evidence) add_paragraph(evidence, page_width, "  ", sentence);
   if (report.culprit && !(report.culprit->guilty | report.culprit->candidates).empty()) {
     evidence.push_back(lane_strip(*report.culprit));
   }
   add_section(text, std::move(evidence));
   if (report.launch_site) add_section(text, launch_site_lines(*report.launch_site));
-  add_section(text, closing_lines(report));
+  add_section(text, closing_lines(page_width, report));
   return text;
 }
 
 StyledText by_cause(const std::vector<Report>& reports) {
   constexpr std::size_t most_sources = 8;
+  constexpr std::size_t page_width = report_width;
   const auto clusters = cluster_reports(reports);
   StyledText text = styled(counted(reports.size(), "dump") + ", " + counted(clusters.size(), "cause"), Style::heading);
   std::vector<Line> rows;
@@ -271,11 +277,11 @@ StyledText by_cause(const std::vector<Report>& reports) {
     }
     const auto hidden = cluster.reports.size() - sources.size();
     text.emplace_back();
-    add_paragraph(text, "",
+    add_paragraph(text, page_width, "",
                   fmt::format("== {}: {}{}", counted(cluster.reports.size(), "dump"), join(sources, ", "),
                               hidden == 0 ? "" : fmt::format(" and {} more", with_commas(hidden))),
                   Style::place);
-    append(text, whole(reports[cluster.reports.front()]));
+    append(text, whole(page_width, reports[cluster.reports.front()]));
   }
   return text;
 }
@@ -283,7 +289,10 @@ StyledText by_cause(const std::vector<Report>& reports) {
 }  // namespace
 }  // namespace report_lines
 
-StyledText report_text(const Report& report) { return report_lines::whole(report); }
+StyledText report_text(const Report& report, std::size_t width) {
+  constexpr std::size_t narrowest = 24;
+  return report_lines::whole(std::max(width, narrowest), report);
+}
 
 StyledText clustered_text(const std::vector<Report>& reports) { return report_lines::by_cause(reports); }
 

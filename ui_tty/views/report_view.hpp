@@ -9,8 +9,10 @@
 
 namespace warpsight {
 
-// Verdict, place, evidence, next step.
-StyledText report_text(const Report& report);
+constexpr std::size_t report_width = 110;
+
+// Verdict, place, evidence, next step. Sentences are wrapped to `width`; the verdict, code and commands are not.
+StyledText report_text(const Report& report, std::size_t width = report_width);
 
 // One element of "reports".
 nlohmann::ordered_json report_json(const Report& report);
