@@ -1,5 +1,6 @@
 #include "debugger/diagnosis/diagnose.hpp"
 
+#include "base/text.hpp"
 #include "debugger/diagnosis/faults/fault.hpp"
 #include "debugger/diagnosis/hangs/hang.hpp"
 
@@ -11,6 +12,17 @@ std::optional<std::string> leading_source_line(const std::vector<Frame>& frames,
   return frame != nullptr && !place(*frame).empty() ? sources.line(frame->file, *frame->line) : std::nullopt;
 }
 
+// Every role of a pipeline waits on the same line of one helper. The line that called it says what for.
+std::optional<std::string> call_site_note(const std::vector<Frame>& frames, Sources& sources) {
+  const Frame* const leading = leading_frame(frames);
+  if (leading == nullptr || leading == &frames.back() || !is_user_code(leading[1]) ||
+      place(leading[1]) == place(*leading)) {
+    return std::nullopt;
+  }
+  const auto line = sources.line(leading[1].file, *leading[1].line);
+  return line ? std::optional(place(leading[1]) + " is: " + std::string(trim(*line))) : std::nullopt;
+}
+
 }  // namespace
 
 Report diagnose(Snapshot& snapshot, sass::Disassembler& disassembler, Sources& sources,
@@ -19,7 +31,10 @@ Report diagnose(Snapshot& snapshot, sass::Disassembler& disassembler, Sources& s
   auto report = fault ? std::move(*fault) : diagnose_hang(snapshot, disassembler, options.progress);
   report.source_line = leading_source_line(report.frames, sources);
   if (report.hang) {
-    for (auto& group : report.hang->groups) group.source_line = leading_source_line(group.frames, sources);
+    for (auto& group : report.hang->groups) {
+      group.source_line = leading_source_line(group.frames, sources);
+      if (auto note = call_site_note(group.frames, sources)) group.notes.insert(group.notes.begin(), std::move(*note));
+    }
   }
   return report;
 }

@@ -79,6 +79,12 @@ class LiveSnapshot : public Snapshot {
     return addresses;
   }
 
+  WarpRegisters lane_registers(const Warp& warp, LaneId lane) override {
+    Warp alone = warp;
+    alone.valid = warp.valid & LaneMask::only(lane);
+    return registers(alone);
+  }
+
   WarpRegisters registers(const Warp& warp) override {
     std::vector<GpuFocus> lanes;
     for (const auto lane : warp.valid.lanes()) lanes.push_back(focus_of(warp, lane));

@@ -57,10 +57,23 @@ void advance(CodeMap& code, CodePoint point, Path path, std::vector<Path>& pendi
 
 }  // namespace
 
-Bits PaperThread::variable(dataflow::Variable which) const {
-  const auto written = variables_.find(which);
-  return written != variables_.end() ? written->second
-                                     : word_or_unknown(warp_->value_of(lane_, which), dataflow::bits_of(which));
+// It asks for one lane's registers, where the warp's facts would fetch those of all 32.
+PaperThread::PaperThread(dataflow::WarpFacts& warp, LaneId lane) : warp_(&warp), lane_(lane) {
+  using namespace dataflow;
+  for (Variable which = 0; which < variable_count; ++which)
+    variables_.push_back(word_or_unknown(std::nullopt, bits_of(which)));
+  const auto registers = warp.snapshot().lane_registers(warp.warp(), lane);
+  const auto set_words = [&](Variable first, Variable end, const std::vector<std::uint32_t>& words) {
+    for (Variable at = 0; at < words.size() && first + at < end; ++at)
+      variables_[first + at] = Bits::exactly(words[at]);
+  };
+  const auto set_bits = [&](Variable first, std::optional<std::uint32_t> bits) {
+    for (Variable at = 0; bits && at < 7; ++at) variables_[first + at] = Bits::exactly(*bits >> at & 1U);
+  };
+  set_words(0, first_uniform, registers.general.at(number(lane)));
+  set_words(first_uniform, first_predicate, registers.uniform);
+  set_bits(first_predicate, registers.predicates.at(number(lane)));
+  set_bits(first_uniform_predicate, registers.uniform_predicates);
 }
 
 Bits PaperThread::load(dataflow::LoadKind kind, Bits address) const {
@@ -79,7 +92,7 @@ std::vector<Bits> PaperThread::evaluate(const dataflow::Terms& terms) const {
     const auto& node = terms[term];
     const dataflow::Operands operands{values[node.operands[0]], values[node.operands[1]], values[node.operands[2]]};
     if (node.op == Op::variable) {
-      values[term] = variable(node.detail);
+      values[term] = variables_[node.detail];
     } else if (node.op == Op::special) {
       values[term] = word_or_unknown(warp_->special(lane_, static_cast<dataflow::Special>(node.detail)));
     } else if (node.op == Op::bank && operands[0].is_exact()) {
@@ -117,7 +130,7 @@ std::optional<std::uint32_t> PaperThread::value_of(const sass::Operand& operand)
   if (operand.kind == sass::Operand::Kind::immediate) return operand.value;
   if (operand.kind != sass::Operand::Kind::reg) return std::nullopt;
   const auto which = dataflow::variable_of(operand.reg);
-  return which ? variable(*which).exact() : 0;
+  return which ? variables_[*which].exact() : 0;
 }
 
 std::optional<MemoryLocation> PaperThread::location_of(const sass::Instruction& instruction) const {

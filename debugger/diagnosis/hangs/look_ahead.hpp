@@ -15,7 +15,7 @@ namespace warpsight::hangs {
 // One thread's registers and stores, over those of the stop.
 class PaperThread {
  public:
-  PaperThread(dataflow::WarpFacts& warp, LaneId lane) : warp_(&warp), lane_(lane) {}
+  PaperThread(dataflow::WarpFacts& warp, LaneId lane);
 
   // Of an immediate or a register.
   std::optional<std::uint32_t> value_of(const sass::Operand& operand) const;
@@ -27,12 +27,12 @@ class PaperThread {
 
  private:
   std::vector<dataflow::Bits> evaluate(const dataflow::Terms& terms) const;
-  dataflow::Bits variable(dataflow::Variable which) const;
+
   dataflow::Bits load(dataflow::LoadKind kind, dataflow::Bits address) const;
 
   dataflow::WarpFacts* warp_;
   LaneId lane_;
-  std::map<dataflow::Variable, dataflow::Bits> variables_;
+  std::vector<dataflow::Bits> variables_;
   std::map<std::pair<MemorySpace, Address>, dataflow::Bits> words_;
 };
 

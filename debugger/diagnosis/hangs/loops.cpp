@@ -200,11 +200,26 @@ class Loops::Analysis {
     return at(best->index).opcode == "LDS" && relayed != all.end() ? *relayed : *best;
   }
 
+  // The compiler tries an mbarrier once in line, and moves the loop to the function's end. There the line table can
+  // name the call site of another wait, so the first try stands for the loop.
+  std::optional<std::size_t> first_try(std::size_t poll) const {
+    const auto& flow = function_.flow;
+    auto ways_in = flow.previous(flow.blocks()[loop_.header].begin);
+    std::erase_if(ways_in, [&](std::size_t index) { return region_.holds(index); });
+    if (!is_mbarrier_test(at(poll)) || ways_in.size() != 1 || at(ways_in[0]).targets.empty()) return std::nullopt;
+    const auto failed = at(ways_in[0]).guard.predicate;
+    for (auto index = ways_in[0]; index-- > flow.blocks()[flow.block_of(ways_in[0])].begin;) {
+      if (!registers_used(at(index)).writes.contains(failed)) continue;
+      return is_mbarrier_test(at(index)) && at(index).has("TRYWAIT") ? std::optional(index) : std::nullopt;
+    }
+    return std::nullopt;
+  }
+
   LoopFacts waiting_facts(const Candidate& poll) {
     auto facts = facts_;
     facts.state = poll.state;
-    facts.anchor = {{&function_, poll.index}};
-    facts.polls = {facts.anchor.front()};
+    facts.anchor = {{&function_, first_try(poll.index).value_or(poll.index)}};
+    facts.polls = {{&function_, poll.index}};
     if (const auto* const call = call_at(poll.index)) {
       facts.anchor.insert(facts.anchor.end(), call->anchor.begin(), call->anchor.end());
       facts.polls = call->polls;

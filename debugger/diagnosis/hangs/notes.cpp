@@ -180,7 +180,7 @@ std::string hang_verdict(const std::vector<Group>& groups) {
   if (in_cycle != 0) return verdict + fmt::format(", in a deadlock with {} more", with_commas(in_cycle));
   if (behind != 0) return verdict + fmt::format(", and {} for {}", more(behind, "wait"), them);
   if (total == first.thread_count) return verdict;
-  return verdict + fmt::format("; {} elsewhere", more(total - first.thread_count, "remain"));
+  return verdict + fmt::format("; {} elsewhere", counted(total - first.thread_count, "other thread"));
 }
 
 std::vector<std::string> hang_next_steps(const std::vector<Group>& groups) {
