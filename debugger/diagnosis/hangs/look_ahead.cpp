@@ -96,7 +96,7 @@ std::vector<Bits> PaperThread::evaluate(const dataflow::Terms& terms) const {
     } else if (node.op == Op::special) {
       values[term] = word_or_unknown(warp_->special(lane_, static_cast<dataflow::Special>(node.detail)));
     } else if (node.op == Op::bank && operands[0].is_exact()) {
-      values[term] = word_or_unknown(warp_->constant(node.detail, operands[0].value));
+      values[term] = warp_->constant(node.detail, operands[0].value);
     } else if (node.op == Op::load) {
       values[term] = load(dataflow::LoadKind::unpack(node.detail), operands[0]);
     } else {
