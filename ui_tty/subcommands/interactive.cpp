@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "ui_tty/console/run_console.hpp"
 #include "ui_tty/prompt/prompt.hpp"
 
 namespace warpsight {
@@ -42,7 +43,8 @@ void InteractiveOptions::declare(Flags& flags) {
 
 int InteractiveOptions::run(Interpreter& interpreter, std::function<Outputs()> open) const {
   const Startup startup{std::move(open), commands_};
-  const int code = run_prompt(interpreter, startup, batch_);
+  const bool full_screen = !batch_ && !plain_ && console_is_possible();
+  const int code = full_screen ? run_console(interpreter, startup) : run_prompt(interpreter, startup, batch_);
   interpreter.session().close();
   return code;
 }

@@ -1,0 +1,189 @@
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "debugger/session/variables.hpp"
+#include "ui_tty/console/actions.hpp"
+#include "ui_tty/console/pane.hpp"
+
+namespace warpsight::console {
+namespace {
+
+bool is_remainder(const Variable& variable) {
+  return variable.kind == Variable::Kind::rest_of_array || variable.kind == Variable::Kind::rest_of_pointee;
+}
+
+// "{x=0, y=2}": a pane is narrow.
+std::string tight(std::string_view value) {
+  std::string text;
+  value = value.substr(0, 1024);
+  for (std::size_t at = 0; at < value.size(); ++at) {
+    if (value[at] == '"') return text.append(value.substr(at));
+    const bool equals = value.substr(at).starts_with(" = ");
+    text += equals ? '=' : value[at];
+    at += equals ? 2 : 0;
+  }
+  return text;
+}
+
+class LocalsPane : public Pane {
+ public:
+  void draw(Model& model, const Canvas& canvas) override {
+    rows_.clear();
+    selected_.reset();
+    if (!require_stop(model, canvas)) return;
+    const auto context = model.facts.context();
+    const auto& answer = locals_.get(model.fetcher, Scope::frame, "", [&model, context] {
+      return Locals{context, local_variables(model.session, context)};
+    });
+    if (!require_answer(answer, canvas)) return;
+    if (answer->variables.empty()) {
+      // Optimised code has only registers to show. Once is enough: after that, the choice is the user's.
+      if (model.facts.gpu_focus() != nullptr && !std::exchange(has_answered_, true) && !active) {
+        model.raise(PaneId::registers);
+        model.changed();
+      }
+      draw_message(canvas, model.facts.gpu_focus() != nullptr
+                               ? "No variables here. Only code built with -G has any; 4 shows the registers."
+                               : "No variables here.");
+      return;
+    }
+    has_answered_ = true;
+    visible_end_ = cursor_.top + 2 * canvas.height();
+    for (const auto& variable : answer->variables) add(model, variable, "", 0, answer.epoch);
+    cursor_.fit(static_cast<int>(rows_.size()), canvas);
+    int name_end = 0;
+    for (int at = cursor_.top; at < cursor_.bottom(); ++at) {
+      name_end = std::max(name_end, indent_of(rows_[at]) + 2 + width_of(rows_[at].variable->name));
+    }
+    const auto owner = fmt::format("{} {}", identity_of(answer->context.focus), answer->context.frame);
+    for (int at = cursor_.top; at < cursor_.bottom(); ++at) {
+      draw_row(canvas, at - cursor_.top, rows_[at], std::min(name_end, canvas.width() / 2) + 1, owner);
+    }
+    if (active) canvas.set_row_paper(cursor_.row - cursor_.top, Paper::selected);
+    const auto& row = rows_[cursor_.row];
+    selected_ = {row.path, row.variable->expression, row.variable->value, row.variable->kind, row.parent};
+    if (active && row.depth == 0) note = row.variable->type;
+  }
+
+  bool on_key(Model& model, Key key) override {
+    if (cursor_.on_key(key)) return true;
+    if (!selected_) return false;
+    const auto chosen = *selected_;
+    const bool expandable = chosen.kind != Variable::Kind::scalar;
+    if (key == keys::right || ((key == keys::enter || key == ' ') && expandable)) {
+      if (expandable && !open_.insert(chosen.path).second && key != keys::right) open_.erase(chosen.path);
+    } else if (key == keys::left) {
+      if (open_.erase(chosen.path) == 0 && chosen.parent >= 0) cursor_.row = chosen.parent;
+    } else if (chosen.expression.empty()) {
+      return false;
+    } else if (key == 'w') {
+      add_watch(model, chosen.expression);
+    } else if (key == 'm') {
+      const bool is_array = chosen.value.starts_with('{') && !contains(chosen.value, " = ");
+      show_memory(model, (chosen.kind == Variable::Kind::pointer || is_array ? "" : "&") + chosen.expression);
+    } else if (key == '=' || key == keys::enter) {
+      if (model.is_dump()) fail("A dump can't be changed.");
+      model.ask({.label = chosen.expression + " =", .on_answer = [&model, chosen](const std::string& value) {
+                   if (!value.empty()) model.run(fmt::format("set var {} = {}", chosen.expression, value));
+                 }});
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  std::vector<Hint> hints() const override {
+    return {{"Enter", "open"}, {"w", "watch"}, {"m", "memory"}, {"=", "set"}};
+  }
+
+ private:
+  struct Locals {
+    Context context;
+    std::vector<Variable> variables;
+  };
+  // Good only while drawing.
+  struct Row {
+    const Variable* variable;
+    std::string path;
+    int depth;
+    int parent;
+    std::uint64_t epoch;
+    std::string trouble;  // Why it is open but has no children.
+  };
+  struct Selected {
+    std::string path;
+    std::string expression;
+    std::string value;
+    Variable::Kind kind;
+    int parent;
+  };
+
+  static int indent_of(const Row& row) { return std::min(row.depth, 8) * 2; }
+
+  void add(Model& model, const Variable& variable, const std::string& above, int depth, std::uint64_t epoch,
+           int parent = -1) {
+    const auto path = above + "/" + variable.name;
+    const int own = static_cast<int>(rows_.size());
+    rows_.push_back({&variable, path, depth, parent, epoch});
+    if (!variable.expandable() || !open_.contains(path)) return;
+    const auto* children = &variable.children;
+    if (variable.kind != Variable::Kind::aggregate) {
+      if (own > visible_end_) return;
+      const auto& answer = expansions_[path].get(
+          model.fetcher, Scope::frame, variable.expression,
+          [&model, context = model.facts.context(), variable] { return expand(model.session, context, variable); });
+      if (!answer) {
+        rows_.back().trouble = answer.error.empty() ? "…" : answer.error;
+        return;
+      }
+      children = &*answer;
+      epoch = answer.epoch;
+    }
+    if (is_remainder(variable)) {
+      rows_.pop_back();
+      for (const auto& child : *children) add(model, child, above, depth, epoch, parent);
+    } else {
+      for (const auto& child : *children) add(model, child, path, depth + 1, epoch, own);
+    }
+  }
+
+  void draw_row(const Canvas& canvas, int y, const Row& row, int value_column, const std::string& owner) {
+    const auto& variable = *row.variable;
+    const bool open = open_.contains(row.path);
+    const int x = indent_of(row);
+    if (variable.expandable()) {
+      canvas.put(x, y, open ? U'▾' : U'▸', muted);
+      canvas.on_click({x, y, 2, 1}, [this, path = row.path](Point) {
+        if (open_.erase(path) == 0) open_.insert(path);
+      });
+    }
+    value_column = std::max(value_column, canvas.put(x + 2, y, variable.name, {Ink::accent}) + 1);
+    if (open && variable.kind == Variable::Kind::aggregate) return;
+    const bool changed = changes_.changed(row.epoch, owner + row.path, variable.value);
+    const bool unavailable = variable.value.starts_with('<') || is_remainder(variable);
+    const bool not_finite = contains(variable.value, "nan(") || variable.value == "inf" || variable.value == "-inf";
+    const auto look = not_finite ? strong(Ink::bad) : changed ? changed_look : unavailable ? muted : plain;
+    const auto value = is_remainder(variable) ? "more" : tight(variable.value);
+    const int end = canvas.put(value_column, y, elided(value, canvas.width() - value_column - 1), look);
+    if (changed) canvas.put(end, y, U'*', changed_look);
+    canvas.put(end + 2, y, row.trouble, muted);
+  }
+
+  Query<Locals> locals_;
+  std::map<std::string, Query<std::vector<Variable>>> expansions_;
+  std::set<std::string> open_;
+  std::vector<Row> rows_;
+  std::optional<Selected> selected_;
+  ListCursor cursor_;
+  Changes changes_;
+  int visible_end_ = 0;
+  bool has_answered_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Pane> make_locals_pane() { return std::make_unique<LocalsPane>(); }
+
+}  // namespace warpsight::console

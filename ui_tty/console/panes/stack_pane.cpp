@@ -1,0 +1,138 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "debugger/session/stack.hpp"
+#include "ui_tty/console/actions.hpp"
+#include "ui_tty/console/pane.hpp"
+
+namespace warpsight::console {
+namespace {
+
+struct HostSide {
+  std::vector<HostThread> threads;
+  std::vector<Frame> main_stack;
+};
+
+class StackPane : public Pane {
+ public:
+  void draw(Model& model, const Canvas& canvas) override {
+    rows_.clear();
+    if (!require_stop(model, canvas)) return;
+    const auto& frames = model.facts.stack();
+    if (!require_answer(frames, canvas)) return;
+    const int selected = model.facts.context().frame;
+    add_fault(model, *frames);
+    const int first_frame = static_cast<int>(rows_.size());
+    add_frames(*frames, selected, {});
+    if (!model.is_dump()) add_host(model);
+    if (followed_ != model.facts.view_number()) cursor_.jump(first_frame + selected);
+    followed_ = model.facts.view_number();
+    cursor_.fit(static_cast<int>(rows_.size()), canvas);
+    for (int at = cursor_.top; at < cursor_.bottom(); ++at) {
+      const auto& row = rows_[at];
+      const int y = at - cursor_.top;
+      const int x = canvas.put(0, y, row.lead);
+      const int room = canvas.width() - x - 1;
+      const auto where = elided(row.place, std::max(room / 2, room - width_of(row.name.text) - 1));
+      canvas.put(x, y, elided(row.name.text, room - width_of(where) - 1), row.name.look);
+      canvas.put_right(canvas.width() - 1, y, where, {Ink::accent});
+      if (active && at == cursor_.row) canvas.set_row_paper(y, Paper::selected);
+      canvas.on_click({0, y, canvas.width(), 1}, [this, &model, at](Point) { choose(model, cursor_.row = at); });
+    }
+  }
+
+  bool on_key(Model& model, Key key) override {
+    if (key != keys::enter && key != ' ') return cursor_.on_key(key);
+    choose(model, cursor_.row);
+    return true;
+  }
+
+  std::vector<Hint> hints() const override { return {{"Enter", "select"}, {"u d", "up, down"}, {"H", "host or GPU"}}; }
+
+ private:
+  struct Row {
+    Text lead;
+    Run name;
+    std::string place;
+    std::vector<std::string> commands;
+    bool folds_host = false;
+    std::optional<Frame> source;
+  };
+
+  // A warp runs on for a few instructions after a fault, and so may have left the inlined calls that it was in.
+  void add_fault(Model& model, const std::vector<Frame>& frames) {
+    const Stop& stop = *model.facts.stop();
+    if (model.facts.fault_place() == nullptr || !stop.report || model.facts.context().focus != stop.focus) return;
+    for (const auto& frame : stop.report->frames) {
+      const auto same_place = [&](const Frame& other) { return place(other) == place(frame); };
+      if (std::ranges::any_of(frames, same_place) || !frame.line) return;
+      rows_.push_back({.lead = {{"!  ", strong(Ink::bad)}},
+                       .name = {kernel_short_name(frame.function) + (frame.inlined ? " (inlined)" : ""), {Ink::bad}},
+                       .place = place(frame),
+                       .source = frame});
+      if (!frame.inlined) return;
+    }
+  }
+
+  void add_frames(const std::vector<Frame>& frames, int selected, const std::vector<std::string>& first) {
+    const auto digits = std::to_string(std::max<std::size_t>(frames.size(), 1) - 1).size();
+    for (int level = 0; level < std::ssize(frames); ++level) {
+      const auto& frame = frames[level];
+      auto name = frame.function.empty() ? "??" : kernel_short_name(frame.function);
+      if (frame.inlined) name += " (inlined)";
+      auto& row = rows_.emplace_back(
+          Row{{{level == selected ? "▶" : " ", strong(Ink::warning)}, {fmt::format("{:>{}} ", level, digits), muted}},
+              {name, level == selected     ? strong()
+                     : is_user_code(frame) ? plain
+                                           : muted},
+              place(frame).empty() && frame.pc ? fmt::format("{:#x}", *frame.pc) : place(frame),
+              first});
+      row.commands.push_back(fmt::format("frame {}", level));
+    }
+  }
+
+  // Folded at first, since unwinding through the driver at every step takes time.
+  void add_host(Model& model) {
+    const bool on_gpu = model.facts.gpu_focus() != nullptr;
+    rows_.push_back({{{host_open_ ? "▾ " : "▸ ", muted}}, {on_gpu ? "host" : "threads", muted}, "", {}, true});
+    if (!host_open_) return;
+    const auto& host = host_.get(model.fetcher, Scope::stop, on_gpu ? "with stack" : "", [&model, on_gpu] {
+      HostSide side{host_threads(model.session)};
+      if (on_gpu && !side.threads.empty()) side.main_stack = stack_of(model.session, side.threads[0].focus);
+      return side;
+    });
+    if (!host) {
+      rows_.push_back({{{"  "}}, {host.error.empty() ? "…" : host.error, muted}});
+      return;
+    }
+    for (const auto& thread : host->threads) {
+      const auto command = fmt::format("thread {}", thread.focus.thread);
+      const bool focused = model.facts.context().focus == Focus(thread.focus);
+      rows_.push_back({{{focused ? "▶ " : "  ", strong(Ink::warning)}},
+                       {command + " " + thread.name, strong()},
+                       place(thread.frame),
+                       {command}});
+      if (&thread == host->threads.data()) add_frames(host->main_stack, -1, {command});
+    }
+  }
+
+  void choose(Model& model, int at) {
+    if (at >= std::ssize(rows_)) return;
+    if (rows_[at].source) model.wanted_source = rows_[at].source;
+    if (rows_[at].folds_host) host_open_ = !host_open_;
+    for (const auto& command : rows_[at].commands) model.run(command);
+  }
+
+  std::vector<Row> rows_;
+  Query<HostSide> host_;
+  bool host_open_ = false;
+  ListCursor cursor_;
+  std::uint64_t followed_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Pane> make_stack_pane() { return std::make_unique<StackPane>(); }
+
+}  // namespace warpsight::console
