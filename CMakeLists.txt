@@ -12,6 +12,7 @@ endif()
 
 option(WARPSIGHT_WERROR "Treat the compiler's warnings as errors" OFF)
 option(WARPSIGHT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(WARPSIGHT_FUZZ "Build for libFuzzer. It needs clang" OFF)
 option(WARPSIGHT_PORTABLE "Copy the shared libraries into lib/, so that the build runs on another machine" OFF)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${WARPSIGHT_WERROR}>:-Werror>)
@@ -19,10 +20,14 @@ if(WARPSIGHT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=undefined)
   add_link_options(-fsanitize=address,undefined)
 endif()
+if(WARPSIGHT_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/portable.cmake)
+include(cmake/unity.cmake)
 
 # A layer is a folder. It sees its own headers and those of the layers it links, and no others.
 function(add_layer name)
@@ -34,6 +39,7 @@ function(add_layer name)
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC ${view})
   target_link_libraries(${name} ${ARGN})
+  unite_by_folder(${name})
 endfunction()
 
 add_layer(base PUBLIC fmt::fmt PRIVATE Boost::headers Threads::Threads util)
@@ -55,6 +61,8 @@ set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS WARP
 add_executable(warpsight ui_tty/main.cpp)
 target_link_libraries(warpsight PRIVATE ui_tty)
 make_portable(warpsight)
+include(cmake/install.cmake)
+add_subdirectory(fuzz)
 
 find_package(Catch2 3 QUIET)
 if(Catch2_FOUND)

@@ -13,5 +13,6 @@ function(copy_needs_of binary)
 endfunction()
 
 file(MAKE_DIRECTORY ${TO})
-file(LOCK ${TO} DIRECTORY)
+cmake_path(GET PROGRAM PARENT_PATH build)
+file(LOCK ${build}/lib.lock)
 copy_needs_of(${PROGRAM})

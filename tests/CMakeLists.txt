@@ -9,5 +9,7 @@ target_link_libraries(warpsight_tests PRIVATE test_support)
 # Tests spend their time in the code under test, and Catch2's macros are slow to optimise.
 target_compile_options(warpsight_tests PRIVATE -O0)
 add_dependencies(warpsight_tests warpsight)
+unite_by_folder(test_support)
+unite_by_folder(warpsight_tests)
 make_portable(warpsight_tests)
 add_test(NAME warpsight_tests COMMAND warpsight_tests)

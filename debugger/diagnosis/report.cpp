@@ -66,6 +66,8 @@ std::optional<ThreadPlace> thread_to_show(const Report& report) {
 }
 
 std::string kernel_short_name(std::string_view kernel) {
+  kernel = kernel.substr(0, kernel.find(" [clone "));
+  if (kernel.ends_with(") const")) kernel.remove_suffix(std::string_view(" const").size());
   // From the end, since "(anonymous namespace)" and template arguments have brackets and blanks too.
   std::size_t end = kernel.size();
   std::size_t start = 0;

@@ -14,9 +14,9 @@ std::string place(const Frame& frame) {
 }
 
 bool is_user_code(const Frame& frame) {
-  static constexpr std::array<std::string_view, 10> foreign_folders{
-      "-linux/include/", "/cuda/include/", "/usr/include/", "/include/c++/", "/include/crt/",
-      "/include/cccl/",  "/nvidia/cu",     "/cuda/std/",    "/sysdeps/",     "/triton/language/"};
+  static constexpr std::array<std::string_view, 11> foreign_folders{
+      "-linux/include/", "/cuda/include/", "/usr/include/", "/include/c++/",     "/include/crt/",  "/include/cccl/",
+      "/nvidia/cu",      "/cuda/std/",     "/sysdeps/",     "/triton/language/", ".cudafe1.stub.c"};
   const bool in_versioned_toolkit = frame.file.starts_with("/usr/local/cuda") && contains(frame.file, "/include/");
   return !place(frame).empty() && !in_versioned_toolkit &&
          std::ranges::none_of(foreign_folders, [&](auto folder) { return contains(frame.file, folder); });

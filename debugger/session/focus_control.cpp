@@ -197,7 +197,7 @@ void Session::Core::select_user_frame() {
   constexpr int deepest = 64;
   if (std::holds_alternative<NoFocus>(context.focus)) return;
   const auto stack = stack_of(session, context.focus, deepest);
-  const auto found = std::ranges::find_if(stack, is_user_code);
+  const auto found = std::find_if(skip_launch_frames(stack), stack.end(), is_user_code);
   context.frame = found != stack.end() ? static_cast<int>(found - stack.begin()) : 0;
 }
 

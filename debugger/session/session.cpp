@@ -149,6 +149,8 @@ void Session::Core::hear(const mi::Record& text) {
     const bool warning = line.starts_with("warning: ") || line.starts_with("Error") || line.starts_with("fatal");
     const bool about_a_source = contains(line, "No such file or directory") && contains(line, "\t");
     if (dialect::is_announcement(line) || about_a_source || !(warning || breakpoints.any_prints())) continue;
+    // PyTorch draws this from the driver several times as it starts, harmlessly.
+    if (line.ends_with("No CUDA context is current to the calling thread")) continue;
     emit(Notice{std::string(line), warning});
   }
 }

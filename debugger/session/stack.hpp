@@ -15,6 +15,10 @@ std::vector<Frame> stack_of(Session& session, const Focus& focus, int limit = de
 // Fetched together. Empty for a thread whose stack can't be read.
 std::vector<std::vector<Frame>> stacks_of(Session& session, const std::vector<GpuFocus>& threads);
 
+// Past what nvcc puts between a <<<launch>>> and the driver, the last of which bears the kernel's own name. The start,
+// if the stack is not inside a launch.
+std::vector<Frame>::const_iterator skip_launch_frames(const std::vector<Frame>& stack);
+
 struct HostThread {
   HostFocus focus;
   std::string name;

@@ -11,6 +11,7 @@ std::unique_ptr<Subcommand> make_doctor();
 std::unique_ptr<Subcommand> make_explain();
 std::unique_ptr<Subcommand> make_test();
 std::unique_ptr<Subcommand> make_replay();
+std::unique_ptr<Subcommand> make_generate();
 std::unique_ptr<Subcommand> make_inspect();
 std::unique_ptr<Subcommand> make_profile();
 std::unique_ptr<Subcommand> make_run();
@@ -26,6 +27,7 @@ std::span<const SubcommandEntry> subcommands() {
       {"inspect", "List the GPU code in a file, and say where it can run", make_inspect},
       {"profile", "Measure IPC, occupancy and cache hit rates per kernel", make_profile},
       {"doctor", "Check that this machine can debug, and say what to do if not", make_doctor},
+      {"generate", "Print the man page, or completion for bash or zsh", make_generate},
   });
   return entries;
 }

@@ -1,0 +1,15 @@
+name: test
+on: [push, pull_request]
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - name: Allow attaching to a running process
+        run: sudo sysctl kernel.yama.ptrace_scope=0
+      - run: ./dev test
+      - run: ./dev lint
