@@ -16,3 +16,13 @@ file(MAKE_DIRECTORY ${TO})
 cmake_path(GET PROGRAM PARENT_PATH build)
 file(LOCK ${build}/lib.lock)
 copy_needs_of(${PROGRAM})
+
+# For machines that have no terminal descriptions of their own, as many containers don't.
+foreach(terminal xterm xterm-256color tmux-256color screen screen-256color linux vt100)
+  file(GLOB descriptions ${FROM}/../share/terminfo/*/${terminal})
+  string(SUBSTRING ${terminal} 0 1 initial)
+  file(MAKE_DIRECTORY ${TO}/terminfo/${initial})
+  foreach(description IN LISTS descriptions)
+    file(COPY_FILE ${description} ${TO}/terminfo/${initial}/${terminal} ONLY_IF_DIFFERENT)
+  endforeach()
+endforeach()

@@ -1,27 +1,22 @@
 #pragma once
 
-#include <cstdlib>
 #include <optional>
 #include <string>
 
 namespace warpsight {
 
-// A packaged ncurses looks for terminal descriptions only in the folder that it was built for. While this lives, it
-// looks in the system's too. The debugged program's environment stays as the user had it.
+// A packaged ncurses looks for terminal descriptions only in the folder that it was built for, and conda's only under
+// names like 78/xterm where systems have x/xterm. While this lives, ncurses is handed the description itself, from the
+// system's folders or else from those packaged with the program. The debugged program's environment stays as it was.
 class SystemTerminfo {
  public:
-  SystemTerminfo() {
-    if (const char* const given = std::getenv(variable)) original_ = given;
-    const auto folders = (original_ ? *original_ + ":" : "") +
-                         "/etc/terminfo:/lib/terminfo:/usr/share/terminfo:/usr/lib/terminfo:/usr/local/share/terminfo:";
-    setenv(variable, folders.c_str(), 1);
-  }
-  ~SystemTerminfo() { original_ ? setenv(variable, original_->c_str(), 1) : unsetenv(variable); }
+  // Empty: TERM.
+  explicit SystemTerminfo(std::string terminal = {});
+  ~SystemTerminfo();
   SystemTerminfo(const SystemTerminfo&) = delete;
   SystemTerminfo& operator=(const SystemTerminfo&) = delete;
 
  private:
-  static constexpr const char* variable = "TERMINFO_DIRS";
   std::optional<std::string> original_;
 };
 
