@@ -121,7 +121,7 @@ TEST_CASE("the console answers at once, and rests when idle", "[console]") {
     seen += response.bytes + console.read_until("", 20ms).bytes;
   }
   report_figure("console: slowest key while it loads", slowest, "ms", at_most(100));
-  console.read_until(contains(seen, "variables") ? "" : "variables", 1500ms);
+  console.read_until("", 3000ms);
 
   std::vector<double> delays;
   for (const char key : std::string_view("8zljljljljhkhkhkhkz2jjjjkkkk?j?9z")) {
@@ -143,7 +143,7 @@ constexpr int counted_steps = 9;
 std::vector<Response> steps_of(OnTerminal& program, std::string_view key, std::string_view end) {
   std::vector<Response> steps;
   for (int step = -warming_steps; step < counted_steps; ++step) {
-    auto response = program.send(key).read_until(end, step < 0 ? 600ms : 250ms);
+    auto response = program.send(key).read_until(end, step < 0 ? 300ms : 150ms);
     if (step >= 0) steps.push_back(std::move(response));
   }
   return steps;
@@ -179,12 +179,12 @@ TEST_CASE("a GPU step with every pane open", "[console][gpu]") {
     auto arguments = start;
     arguments.insert(arguments.begin(), "--plain");
     OnTerminal prompt(arguments);
-    prompt.read_until("t(0,0,0))", 200ms);
-    bare = mean(steps_of(prompt, "next\r", "t(0,0,0))"));
+    prompt.read_until("(warpsight block", 200ms);
+    bare = mean(steps_of(prompt, "next\r", "(warpsight block"));
   }
   OnTerminal console(start);
-  console.read_until("running", 500ms);
-  console.send("wsum\rmtile\r1").read_until("shared", 500ms);
+  console.read_until("exited", 300ms);
+  console.send("wsum\rmtile\r1").read_until("shared", 300ms);
   const auto steps = steps_of(console, "n", "\x1b");
   report_ratio("console: a GPU step with every pane open", mean(steps), bare, "ms", at_most(1.5));
   report_bytes("GPU", steps);

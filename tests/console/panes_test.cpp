@@ -64,11 +64,19 @@ TEST_CASE("choosing a group of a hang, or a cell of the map, moves the focus", "
   CHECK_SHOWS(console, "96 75▶ __syncthreads();");
 
   console.type("8");
-  CHECK_SHOWS(console, "block 7 b b▶S b");
+  CHECK_SHOWS(console, "block 7▶b b S b");
   console.type("N\n");
   CHECK_SHOWS(console, "block (7,0,0) thread (64,0,0) device");
   console.click_on("b▶S b");
   CHECK_SHOWS(console, "block (7,0,0) thread (32,0,0) device");
+}
+
+TEST_CASE("the stack has the inlined calls of optimised code", "[console]") {
+  ConsoleDriver console(130, 40);
+  console.open(testing::dump("pipeline_O"));
+  CHECK_SHOWS(console, "▶0 wait (inlined) pipeline.cu:1");
+  console.type("5j\n");
+  CHECK_SHOWS(console, "64 38 wait(&filled");
 }
 
 TEST_CASE("the panes show a diverged warp", "[console]") {
@@ -92,7 +100,7 @@ TEST_CASE("the panes show a diverged warp", "[console]") {
   CHECK_SHOWS(console, "▸ position {x=21, y=2, z=3}");
   CHECK_SHOWS(console, "h 10.5");
 
-  console.type("mtile\nW8\n");
+  console.type("1mtile\nW8\n");
   CHECK_SHOWS(console, "tile: shared");
   CHECK_SHOWS(console, "[8] 8 9 10 11 12 13 14 15");
   console.type("xhex\n");

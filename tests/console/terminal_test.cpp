@@ -22,7 +22,7 @@ void check_restored(Tmux& terminal) {
 
 TEST_CASE("a walk through a fault dump, with the mouse and a resize", "[console][terminal]") {
   Tmux terminal(80, 24);
-  terminal.start_warpsight({dump("wild_read_O")});
+  terminal.start_warpsight({dump("wild_read_O")}, {"TERM=xterm-256color"});
   terminal.wait_for({"FAULT", "thread (41,0,0)", "Illegal address", "39!"});
   terminal.press({"?"});
   terminal.wait_for({"previous, next lane"});
@@ -95,6 +95,21 @@ TEST_CASE("it draws on every kind of terminal", "[console][terminal]") {
   const auto screen = terminal.wait_for({"TRAP", "thread (15,0,0)", "19!", "q quit"});
   CHECK(std::ranges::all_of(screen, [](unsigned char byte) { return byte < 0x80; }) == (locale == "C"));
   CHECK(contains(terminal.command({"capture-pane", "-e", "-p"}), "\x1b[3") == (term != "vt100"));
+}
+
+TEST_CASE("a description in the system's layout is found", "[console][terminal]") {
+  const TemporaryFolder folder;
+  write_file_atomically(folder / "source",
+                        "plainest|has only a cursor,\n am, cup=\\E[%i%p1%d;%p2%dH, clear=\\E[H\\E[J,\n");
+  REQUIRE(run_process({{"tic", "-o", folder / "made", folder / "source"}}).status.success());
+  create_directories(folder / "system/p");
+  copy_file(folder / (exists(folder / "made/p") ? "made/p/plainest" : "made/70/plainest"),
+            folder / "system/p/plainest");
+  Tmux terminal(80, 24);
+  terminal.start_warpsight({ledger_program()}, {"TERM=plainest", "TERMINFO_DIRS=" + (folder / "system").string()});
+  terminal.wait_for({"int main("});
+  // An unknown terminal would have been taken for an xterm, with colours.
+  CHECK_FALSE(contains(terminal.command({"capture-pane", "-e", "-p"}), "\x1b["));
 }
 
 TEST_CASE("NO_COLOR leaves the marks", "[console][terminal]") {

@@ -48,6 +48,29 @@ std::string neighbouring_warp(Session& session, Unit unit, int direction) {
   return focus_command(next->slot, next->valid.has(focus.lane) ? focus.lane : next->valid.first());
 }
 
+void add_watch(Model& model, std::string_view text) {
+  const auto watch = parse_watch(text);
+  auto& watches = model.preferences.watches;
+  if (std::ranges::count(watches, watch) == 0) watches.push_back(watch);
+  model.raise(PaneId::watch);
+}
+
+void show_memory(Model& model, std::string_view text) {
+  MemoryView view;
+  text = trim(text);
+  // "shared 0x400". A variable may be called `shared` too, so the space must be followed by an operand.
+  auto rest = text;
+  const auto space = parse_memory_space(take_word(rest));
+  if (space && !rest.empty() && !contains("+-[.", rest.substr(0, 1))) {
+    view.space = space;
+    text = rest;
+  }
+  if (has_side_effects(text)) fail("The address is evaluated at every stop, so it must not assign.");
+  view.expression = text;
+  model.preferences.memory = view;
+  model.activate(PaneId::memory);
+}
+
 }  // namespace
 
 std::string focus_command(WarpSlot slot, std::optional<LaneId> lane) {
@@ -135,27 +158,16 @@ Watch parse_watch(std::string_view text) {
   return watch;
 }
 
-void add_watch(Model& model, std::string_view text) {
-  const auto watch = parse_watch(text);
-  auto& watches = model.preferences.watches;
-  if (std::ranges::count(watches, watch) == 0) watches.push_back(watch);
-  model.raise(PaneId::watch);
+void ask_for_watch(Model& model, std::string suggestion) {
+  model.ask({.label = "Watch", .text = std::move(suggestion), .on_answer = [&model](const std::string& text) {
+               if (!text.empty()) add_watch(model, text);
+             }});
 }
 
-void show_memory(Model& model, std::string_view text) {
-  MemoryView view;
-  text = trim(text);
-  // "shared 0x400". A variable may be called `shared` too, so the space must be followed by an operand.
-  auto rest = text;
-  const auto space = parse_memory_space(take_word(rest));
-  if (space && !rest.empty() && !contains("+-[.", rest.substr(0, 1))) {
-    view.space = space;
-    text = rest;
-  }
-  if (has_side_effects(text)) fail("The address is evaluated at every stop, so it must not assign.");
-  view.expression = text;
-  model.preferences.memory = view;
-  model.activate(PaneId::memory);
+void ask_for_memory(Model& model, std::string suggestion) {
+  model.ask({.label = "Memory at", .text = std::move(suggestion), .on_answer = [&model](const std::string& text) {
+               if (!text.empty()) show_memory(model, text);
+             }});
 }
 
 }  // namespace warpsight::console

@@ -27,7 +27,7 @@ void run_to(Model& model, const std::string& location);
 
 // `text` may start with a format: "/x mask".
 Watch parse_watch(std::string_view text);
-void add_watch(Model& model, std::string_view text);
-void show_memory(Model& model, std::string_view text);
+void ask_for_watch(Model& model, std::string suggestion = {});
+void ask_for_memory(Model& model, std::string suggestion = {});
 
 }  // namespace warpsight::console

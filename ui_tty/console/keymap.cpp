@@ -37,18 +37,6 @@ void kill_program(Model& model, Key /*key*/) {
   confirm_then_run(model, "End the program? (y/n)", "kill");
 }
 
-void ask_for_watch(Model& model, Key /*key*/) {
-  model.ask({.label = "Watch", .on_answer = [&model](const std::string& text) {
-               if (!text.empty()) add_watch(model, text);
-             }});
-}
-
-void ask_for_memory(Model& model, Key /*key*/) {
-  model.ask({.label = "Memory at", .on_answer = [&model](const std::string& text) {
-               if (!text.empty()) show_memory(model, text);
-             }});
-}
-
 // "5 41", "(1,0) (5,2)", or any coordinates of the `cuda` command.
 void ask_for_thread(Model& model, Key /*key*/) {
   model.ask({.label = "Go to BLOCK THREAD", .on_answer = [&model](const std::string& text) {
@@ -106,8 +94,8 @@ std::span<const Binding> bindings() {
        {'u', 'd'},
        {"u d", "frame up, down"},
        [](Model& model, Key key) { model.run(key == 'u' ? "up" : "down"); }},
-      {look, {'w'}, {"w", "watch in every lane"}, ask_for_watch},
-      {look, {'m'}, {"m", "memory"}, ask_for_memory},
+      {look, {'w'}, {"w", "watch in every lane"}, [](Model& model, Key) { ask_for_watch(model); }},
+      {look, {'m'}, {"m", "memory"}, [](Model& model, Key) { ask_for_memory(model); }},
       {look, {'e'}, {"e", "explain this stop"}, [](Model& model, Key) { model.run("explain"); }},
       {replay,
        {'<', '>'},

@@ -19,6 +19,7 @@ Run stop_badge(const Stop& stop) {
     case StopKind::watchpoint: return {"BREAK", badge(Ink::warning)};
     default: break;
   }
+  if (stop.report && stop.report->kind == "breakpoint") return {"BREAK", badge(Ink::warning)};
   return stop.report && stop.report->kind == "hang" ? Run{"HANG", badge(Ink::bad)} : Run{"PAUSE", badge(Ink::warning)};
 }
 

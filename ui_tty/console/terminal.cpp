@@ -56,6 +56,7 @@ std::optional<std::string> usable_description() {
   const auto name = terminal_name();
   if (name.empty() || name == "dumb" || name == "unknown") return std::nullopt;
   for (const auto& candidate : {name, std::string("xterm-256color"), std::string("xterm"), std::string("vt100")}) {
+    const SystemTerminfo terminfo(candidate);
     int found = 0;
     if (setupterm(candidate.c_str(), STDOUT_FILENO, &found) != OK) continue;
     const bool moves = !capability("cup").empty();
@@ -133,10 +134,7 @@ bool skip_escape_sequence() {
 
 }  // namespace
 
-bool terminal_is_capable() {
-  const SystemTerminfo terminfo;
-  return isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0 && usable_description();
-}
+bool terminal_is_capable() { return isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0 && usable_description(); }
 
 struct Terminal::State {
   SCREEN* curses = nullptr;
@@ -187,8 +185,8 @@ struct Terminal::State {
 };
 
 Terminal::Terminal() : state_(std::make_unique<State>()) {
-  const SystemTerminfo terminfo;
   const auto description = usable_description();
+  const SystemTerminfo terminfo(description.value_or(""));
   termios original{};
   use_tioctl(true);
   if (description && tcgetattr(STDIN_FILENO, &original) == 0) {

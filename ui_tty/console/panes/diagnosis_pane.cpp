@@ -97,7 +97,7 @@ class DiagnosisPane : public Pane {
     }
     if (culprits.size() < 2) return;
     add({});
-    add({{"  " + counted(culprits.size(), "guilty thread"), strong()}});
+    add({{"  " + counted(culprits.size(), report->kind == "breakpoint" ? "thread" : "guilty thread"), strong()}});
     for (std::size_t at = 0; at < std::min(culprits.size(), most_listed_culprits); ++at) {
       const auto& [place, address] = culprits[at];
       choices_.push_back({static_cast<int>(rows_.size()), 1, place});

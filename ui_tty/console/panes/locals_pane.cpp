@@ -79,10 +79,10 @@ class LocalsPane : public Pane {
     } else if (chosen.expression.empty()) {
       return false;
     } else if (key == 'w') {
-      add_watch(model, chosen.expression);
+      ask_for_watch(model, chosen.expression);
     } else if (key == 'm') {
       const bool is_array = chosen.value.starts_with('{') && !contains(chosen.value, " = ");
-      show_memory(model, (chosen.kind == Variable::Kind::pointer || is_array ? "" : "&") + chosen.expression);
+      ask_for_memory(model, (chosen.kind == Variable::Kind::pointer || is_array ? "" : "&") + chosen.expression);
     } else if (key == '=' || key == keys::enter) {
       if (model.is_dump()) fail("A dump can't be changed.");
       model.ask({.label = chosen.expression + " =", .on_answer = [&model, chosen](const std::string& value) {
@@ -155,7 +155,8 @@ class LocalsPane : public Pane {
     const int x = indent_of(row);
     if (variable.expandable()) {
       canvas.put(x, y, open ? U'▾' : U'▸', muted);
-      canvas.on_click({x, y, 2, 1}, [this, path = row.path](Point) {
+      canvas.on_click({x, y, 2, 1}, [this, y, path = row.path](Point) {
+        cursor_.row = cursor_.top + y;
         if (open_.erase(path) == 0) open_.insert(path);
       });
     }

@@ -89,8 +89,8 @@ class RegistersPane : public Pane {
       case '=':
       case keys::enter: edit(model); return true;
       case 'w':
-        if (const auto name = selected_name(model)) add_watch(model, "/x $" + to_string(*name));
-        return true;
+        if (const auto name = selected_name(model)) ask_for_watch(model, "/x $" + to_string(*name));
+        return selected_name(model).has_value();
       default:
         if (!cursor_.on_key(key)) return false;
         selected_ = cursor_.row * columns_ + selected_ % columns_;

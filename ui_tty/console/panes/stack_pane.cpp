@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "debugger/sass/disassembler.hpp"
 #include "debugger/session/stack.hpp"
 #include "ui_tty/console/actions.hpp"
 #include "ui_tty/console/pane.hpp"
@@ -14,6 +15,25 @@ struct HostSide {
   std::vector<Frame> main_stack;
 };
 
+// For each of the innermost frames, the calls inlined there. cuda-gdb shows them only in code built with -G.
+using InlineChains = std::map<Address, std::vector<Frame>>;
+
+InlineChains inline_chains(Session& session, const GpuFocus& focus) {
+  constexpr std::size_t most_levels = 16;
+  const auto frames = stack_of(session, focus);
+  InlineChains chains;
+  if (std::ranges::any_of(frames, &Frame::inlined)) return chains;
+  const auto snapshot = session.snapshot();
+  for (std::size_t level = 0; level < std::min(frames.size(), most_levels); ++level) {
+    const auto pc = frames[level].pc;
+    if (!pc || chains.contains(*pc)) continue;
+    // A return address lies after its call.
+    chains[*pc] =
+        session.disassembler().stack(*snapshot, focus.slot.device, *pc - (level > 0 ? sass::instruction_size : 0));
+  }
+  return chains;
+}
+
 class StackPane : public Pane {
  public:
   void draw(Model& model, const Canvas& canvas) override {
@@ -24,7 +44,8 @@ class StackPane : public Pane {
     const int selected = model.facts.context().frame;
     add_fault(model, *frames);
     const int first_frame = static_cast<int>(rows_.size());
-    add_frames(*frames, selected, {});
+    const auto* const chains = chains_for(model);
+    add_frames(*frames, selected, {}, chains);
     if (!model.is_dump()) add_host(model);
     if (followed_ != model.facts.view_number()) cursor_.jump(first_frame + selected);
     followed_ = model.facts.view_number();
@@ -75,20 +96,35 @@ class StackPane : public Pane {
     }
   }
 
-  void add_frames(const std::vector<Frame>& frames, int selected, const std::vector<std::string>& first) {
+  const InlineChains* chains_for(Model& model) {
+    const auto* const focus = model.facts.gpu_focus();
+    if (focus == nullptr) return nullptr;
+    const auto& chains = chains_.get(model.fetcher, Scope::thread, "",
+                                     [&model, thread = *focus] { return inline_chains(model.session, thread); });
+    return chains ? &*chains : nullptr;
+  }
+
+  void add_frames(const std::vector<Frame>& frames, int selected, const std::vector<std::string>& first,
+                  const InlineChains* chains = nullptr) {
     const auto digits = std::to_string(std::max<std::size_t>(frames.size(), 1) - 1).size();
     for (int level = 0; level < std::ssize(frames); ++level) {
-      const auto& frame = frames[level];
-      auto name = frame.function.empty() ? "??" : kernel_short_name(frame.function);
-      if (frame.inlined) name += " (inlined)";
-      auto& row = rows_.emplace_back(
-          Row{{{level == selected ? "▶" : " ", strong(Ink::warning)}, {fmt::format("{:>{}} ", level, digits), muted}},
-              {name, level == selected     ? strong()
-                     : is_user_code(frame) ? plain
-                                           : muted},
-              place(frame).empty() && frame.pc ? fmt::format("{:#x}", *frame.pc) : place(frame),
-              first});
-      row.commands.push_back(fmt::format("frame {}", level));
+      const auto pc = frames[level].pc.value_or(0);
+      const bool has_chain = chains != nullptr && chains->contains(pc) && chains->at(pc).size() > 1;
+      const auto calls = has_chain ? chains->at(pc) : std::vector{frames[level]};
+      for (const auto& frame : calls) {
+        const bool innermost = &frame == calls.data();
+        auto name = frame.function.empty() ? "??" : kernel_short_name(frame.function);
+        if (frame.inlined) name += " (inlined)";
+        const Look look = level == selected ? strong() : is_user_code(frame) ? plain : muted;
+        auto& row =
+            rows_.emplace_back(Row{{{level == selected && innermost ? "▶" : " ", strong(Ink::warning)},
+                                    {fmt::format("{:>{}} ", innermost ? std::to_string(level) : "", digits), muted}},
+                                   {name, look},
+                                   place(frame).empty() && frame.pc ? fmt::format("{:#x}", *frame.pc) : place(frame),
+                                   first});
+        if (level != selected) row.commands.push_back(fmt::format("frame {}", level));
+        if (level == selected && frame.line) row.source = frame;
+      }
     }
   }
 
@@ -125,6 +161,7 @@ class StackPane : public Pane {
   }
 
   std::vector<Row> rows_;
+  Query<InlineChains> chains_;
   Query<HostSide> host_;
   bool host_open_ = false;
   ListCursor cursor_;
