@@ -32,6 +32,7 @@ dependencies:
   - valgrind=3.27
   # group: lint
   - clang-tools=22.1.0
+  - clang-22=22.1.0  # For the compiler's own headers, which clang-tidy lacks.
   - shellcheck=0.11
   - ruff=0
   - mypy=1

@@ -12,7 +12,7 @@ constexpr std::size_t most_attributes = 64;
 constexpr std::size_t most_inlined_calls = 100'000;
 constexpr std::size_t longest_inlined_name = 1024;
 
-enum class Attribute : std::uint64_t {
+enum class DieAttribute : std::uint64_t {
   name = 0x03,
   low_pc = 0x11,
   high_pc = 0x12,
@@ -51,7 +51,7 @@ enum class Form : std::uint64_t {
 
 struct Abbreviation {
   std::uint64_t tag = 0;
-  std::vector<std::pair<Attribute, Form>> attributes;
+  std::vector<std::pair<DieAttribute, Form>> attributes;
 };
 
 struct DebugField {
@@ -83,9 +83,9 @@ class DebugUnit {
       do {
         if (budget == 0 || abbreviation.attributes.size() > most_attributes) return false;
         --budget;
-        const auto attribute = static_cast<Attribute>(table.unsigned_leb());
+        const auto attribute = static_cast<DieAttribute>(table.unsigned_leb());
         abbreviation.attributes.emplace_back(attribute, static_cast<Form>(table.unsigned_leb()));
-      } while (abbreviation.attributes.back().first != Attribute{});
+      } while (abbreviation.attributes.back().first != DieAttribute{});
       abbreviation.attributes.pop_back();
     }
     return true;
@@ -101,13 +101,13 @@ class DebugUnit {
       DebugField field{form, reader.position()};
       if (!read_field(reader, field)) return std::nullopt;
       switch (attribute) {
-        case Attribute::name: entry.name = field; break;
-        case Attribute::low_pc: entry.low_pc = field; break;
-        case Attribute::high_pc: entry.high_pc = field; break;
-        case Attribute::abstract_origin:
-        case Attribute::specification: entry.origin = field; break;
-        case Attribute::call_file: entry.call_file = field; break;
-        case Attribute::call_line: entry.call_line = field; break;
+        case DieAttribute::name: entry.name = field; break;
+        case DieAttribute::low_pc: entry.low_pc = field; break;
+        case DieAttribute::high_pc: entry.high_pc = field; break;
+        case DieAttribute::abstract_origin:
+        case DieAttribute::specification: entry.origin = field; break;
+        case DieAttribute::call_file: entry.call_file = field; break;
+        case DieAttribute::call_line: entry.call_line = field; break;
       }
     }
     return reader.overran() ? std::nullopt : std::optional(entry);

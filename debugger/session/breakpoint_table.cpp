@@ -11,8 +11,6 @@
 namespace warpsight {
 namespace {
 
-using Kind = BreakpointRequest::Kind;
-
 // cuda-gdb stops on launches by a setting. A breakpoint that never resolves gives each pattern a number.
 constexpr std::string_view launch_placeholder = "warpsight_kernel_launch";
 
@@ -37,14 +35,14 @@ std::vector<Frame> real_places(mi::Value description, bool loaded) {
 }  // namespace
 
 bool is_ours_to_test(const BreakpointRequest& request) {
-  return request.kind == Kind::launch || request.block || request.thread;
+  return request.kind == BreakpointRequest::Kind::launch || request.block || request.thread;
 }
 
 mi::Command insertion(const BreakpointRequest& request) {
   mi::Command command(fmt::format("-break-insert -f{}{}", request.enabled ? "" : " -d",
                                   request.temporary && !is_ours_to_test(request) ? " -t" : ""));
   if (!request.condition.empty() && !is_ours_to_test(request)) command.add("-c").add(request.condition);
-  return command.add("--").add(request.kind == Kind::launch ? launch_placeholder : request.location);
+  return command.add("--").add(request.kind == BreakpointRequest::Kind::launch ? launch_placeholder : request.location);
 }
 
 Breakpoint* BreakpointTable::find(int number) {
@@ -62,7 +60,8 @@ Breakpoint& BreakpointTable::update(mi::Value description, bool loaded) {
   auto* breakpoint = find(number);
   if (breakpoint == nullptr) {
     breakpoint = &breakpoints_.emplace_back(Breakpoint{.number = number, .type = description["type"].string()});
-    breakpoint->request.kind = breakpoint->type == "breakpoint" ? Kind::code : Kind::other;
+    breakpoint->request.kind =
+        breakpoint->type == "breakpoint" ? BreakpointRequest::Kind::code : BreakpointRequest::Kind::other;
     breakpoint->request.location = description[description["what"] ? "what" : "original-location"].string();
   }
   breakpoint->request.enabled = description["enabled"].text() == "y";
@@ -92,8 +91,9 @@ void BreakpointTable::erase(int number) {
 std::vector<Breakpoint> BreakpointTable::take_all() { return std::exchange(breakpoints_, {}); }
 
 bool BreakpointTable::wants_launches() const {
-  return std::ranges::any_of(breakpoints_,
-                             [](const auto& one) { return one.request.kind == Kind::launch && one.request.enabled; });
+  return std::ranges::any_of(breakpoints_, [](const auto& one) {
+    return one.request.kind == BreakpointRequest::Kind::launch && one.request.enabled;
+  });
 }
 
 Breakpoint* BreakpointTable::launch_breakpoint_for(const std::string& kernel) {
@@ -102,7 +102,7 @@ Breakpoint* BreakpointTable::launch_breakpoint_for(const std::string& kernel) {
   const auto unqualified = untemplated.substr(untemplated.rfind(':') + 1);
   for (auto& breakpoint : breakpoints_) {
     const auto& request = breakpoint.request;
-    if (request.kind != Kind::launch || !request.enabled) continue;
+    if (request.kind != BreakpointRequest::Kind::launch || !request.enabled) continue;
     for (const auto& name : {kernel, untemplated, unqualified}) {
       if (request.location.empty() || fnmatch(request.location.c_str(), name.c_str(), 0) == 0) return &breakpoint;
     }
