@@ -22,8 +22,9 @@ void run_for(Session& session, Duration pause) {
 
 LookResult sample(Session& session, const LookRequest& request) {
   ProgressWatch watch;
+  Duration ran{};  // Time spent stopped by us proves nothing.
   // The first pause is short, so that a kernel that is merely slow is soon left alone.
-  for (Duration pause = 50ms; !request.abandoned(); pause = std::clamp<Duration>(request.window / 3, 50ms, 2s)) {
+  for (Duration pause = 50ms; !request.abandoned(); pause = std::clamp<Duration>(request.window / 2, 50ms, 2s)) {
     const auto* const stop = session.stop();
     if (stop == nullptr) return {.finding = "it has ended"};
     if (stop->kind == StopKind::fault || stop->kind == StopKind::trap || stop->kind == StopKind::assertion) {
@@ -33,11 +34,11 @@ LookResult sample(Session& session, const LookRequest& request) {
     const auto finding = watch.observe(*session.snapshot(), session.disassembler());
     if (finding.progress == Progress::advancing) return {.finding = "its GPU work is advancing"};
     if (finding.progress == Progress::busy) return {.finding = "its kernel is still computing"};
-    if (finding.progress == Progress::stalled && finding.samples >= least_samples &&
-        std::chrono::duration<double>(finding.seconds) >= request.window) {
+    if (finding.progress == Progress::stalled && finding.samples >= least_samples && ran >= request.window) {
       return {diagnose(*session.snapshot(), session.disassembler(), session.sources(), {finding})};
     }
     run_for(session, pause);
+    ran += pause;
   }
   return {.finding = "the look was cut short"};
 }
