@@ -22,14 +22,14 @@ struct Attempt {
   bool used_memory = false;  // The address relies on memory being as it was.
   // Of the calls that it was made in. Empty where that isn't known.
   std::optional<std::vector<Address>> return_addresses;
+  std::vector<std::uint64_t> constants;  // The offsets in constant bank 0 of what the address is computed from.
 };
 
 struct Attempts {
   std::vector<Attempt> list;  // By lane. A lane with none never ran the instruction, or not this time.
   // False where the lanes may have run the instruction again since the run in question, so that it is lost.
   bool exhaustive = false;
-  std::vector<std::uint64_t> constants;  // Offsets in constant bank 0 of what the addresses are computed from.
-  LaneMask unexplained;                  // Lanes whose registers no path accounts for. Little is concluded of them.
+  LaneMask unexplained;  // Lanes whose registers no path accounts for. Little is concluded of them.
 };
 
 class AccessTracer {

@@ -33,6 +33,7 @@ class History {
   // The access that the step would make now.
   AccessTerms next_access(StepId step, std::size_t access);
   void require(Term fact) { facts_.push_back(fact); }
+  void require_not(Term fact) { require(terms_.negate(fact)); }
 
   const Terms& terms() const { return terms_; }
   Term value_of(Variable variable) const { return state_[variable]; }

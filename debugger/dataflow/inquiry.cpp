@@ -51,6 +51,31 @@ std::map<LaneId, Finding> find_whether_made(const Inquiry& inquiry, WarpFacts& w
   return findings;
 }
 
+LaneMask lanes_that_fit(const Inquiry& inquiry, const History& history, LaneMask lanes, WarpFacts& warp) {
+  Solver solver(history, inquiry.program, warp, observed_at(inquiry.stop), {});
+  LaneMask fitting;
+  for (const auto lane : lanes.lanes()) {
+    if (solver.solve(lane)) fitting.add(lane);
+  }
+  return fitting;
+}
+
+// A loop's last turn doesn't show what earlier ones did. There are two ways not to have made the access: by never
+// coming to it, or by last coming to it in vain. `history` ends just before the access.
+LaneMask lanes_with_no_other_way(const Inquiry& inquiry, History history, LaneMask lanes, WarpFacts& warp) {
+  if (const auto around = find_route(inquiry.program, {std::nullopt, inquiry.stop, {inquiry.access_step}});
+      !around.empty()) {
+    History never(inquiry.program);
+    never.follow(around);
+    lanes = lanes & ~lanes_that_fit(inquiry, never, lanes, warp);
+  }
+  if (lanes.empty()) return lanes;
+  history.follow(find_route(inquiry.program, {inquiry.access_step, inquiry.stop, {inquiry.access_step}}),
+                 {inquiry.access_step, inquiry.access, inquiry.not_passed});
+  history.require_not(history.value_of(access_mark));
+  return lanes & ~lanes_that_fit(inquiry, history, lanes, warp);
+}
+
 // Lanes that have gone other ways may have changed the uniform registers since.
 bool uniform_registers_are_own(const Inquiry& inquiry, const History& history, WarpFacts& warp) {
   return inquiry.lanes == warp.warp().valid && (history.went_straight() || inquiry.lanes == warp.launched_lanes());
@@ -75,13 +100,11 @@ void reread_memory(Solver& solver, Solutions& solutions, Term address, LaneMask 
 
 // `history` ends just before the access.
 std::vector<Attempt> find_addresses(const Inquiry& inquiry, History history, const Route& since, WarpFacts& warp,
-                                    LaneMask lanes, LaneMask certain, Attempts& attempts) {
+                                    LaneMask lanes, LaneMask certain) {
   const auto [address, happens] = history.next_access(inquiry.access_step, inquiry.access);
   history.require(happens);
   history.follow(since);
   Solver solver(history, inquiry.program, warp, observed_at(inquiry.stop), {address});
-  const auto constants = solver.constants_in(address);
-  attempts.constants.insert(attempts.constants.end(), constants.begin(), constants.end());
 
   Solutions solutions;
   const auto is_open = [&](const Solver::Solution& solution) { return !solver.value(solution, address).is_exact(); };
@@ -103,7 +126,8 @@ std::vector<Attempt> find_addresses(const Inquiry& inquiry, History history, con
     found.push_back({.lane = lane,
                      .address = solver.value(solution, address),
                      .certain = certain.has(lane),
-                     .used_memory = solution.used_memory});
+                     .used_memory = solution.used_memory,
+                     .constants = solver.constants_in(solution, address)});
   }
   return found;
 }
@@ -139,11 +163,12 @@ void inquire(const Inquiry& inquiry, WarpFacts& warp, Attempts& attempts) {
     }
     return lanes;
   };
-  const auto certain = lanes_with(Made::yes);
   History history(program);
   history.follow(before);
-  auto found =
-      find_addresses(inquiry, std::move(history), since, warp, certain | lanes_with(Made::perhaps), certain, attempts);
+  auto certain = lanes_with(Made::yes);
+  if (const auto open = lanes_with(Made::perhaps); !open.empty())
+    certain = certain | lanes_with_no_other_way(inquiry, history, open, warp);
+  auto found = find_addresses(inquiry, std::move(history), since, warp, certain | lanes_with(Made::perhaps), certain);
 
   // For lanes that contradict, what came before the access is left out. If that doesn't help, so is what came after.
   auto lost = certain | lanes_with(Made::unexplained);
@@ -151,7 +176,7 @@ void inquire(const Inquiry& inquiry, WarpFacts& warp, Attempts& attempts) {
   attempts.unexplained = attempts.unexplained | lost;
   if (!lost.empty()) {
     const auto direct = follows_directly(inquiry) ? lost : LaneMask();
-    for (auto& attempt : find_addresses(inquiry, History(program), since, warp, lost, direct, attempts)) {
+    for (auto& attempt : find_addresses(inquiry, History(program), since, warp, lost, direct)) {
       lost = lost & ~LaneMask::only(attempt.lane);
       found.push_back(std::move(attempt));
     }

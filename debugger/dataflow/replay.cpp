@@ -99,7 +99,9 @@ class LaneReplay {
     }
     const auto location = warp_.resolve(store.space, *address);
     // What was read as the bad index is this lane's own later doing.
-    if (bad_ && bad_source_ - location.address < store.bytes) bad_.reset();
+    if (location.space == MemorySpace::global && bad_source_ > from_estimate &&
+        bad_source_ - location.address < store.bytes)
+      bad_.reset();
     const bool whole = store.bytes >= 4 && !store.words.empty() && values_[store.happens].bits.is(1);
     for (std::uint32_t word = 0; location.space != MemorySpace::shared && word * 4 < std::min(store.bytes, 32U);
          ++word) {
@@ -113,7 +115,8 @@ class LaneReplay {
     const auto& address = values_[access.address];
     if (!values_[access.happens].bits.is(1) || !address.bits.is_exact() || !replay_.is_bad(address.bits.value)) return;
     bad_source_ = address.source;
-    bad_ = {lane_, address.bits, true, false, address.source > from_estimate, replay_.program.return_addresses(step)};
+    bad_ = {lane_, address.bits, true, false, address.source > from_estimate, replay_.program.return_addresses(step),
+            {}};
   }
 
   // Empty where the way on isn't known.

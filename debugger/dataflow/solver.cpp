@@ -241,15 +241,19 @@ bool Solver::reread(Solution& solution, Term term, bool through_shuffles) {
   return true;
 }
 
-std::vector<std::uint64_t> Solver::constants_in(Term term) const {
+std::vector<std::uint64_t> Solver::constants_in(const Solution& solution, Term term) const {
   std::vector<std::uint64_t> found;
   std::vector<char> reached(position_[term] + 1);
   reached.back() = 1;
   for (Term at = position_[term] + 1; at-- > 0;) {
     if (reached[at] == 0) continue;
     const auto& node = nodes_[at];
-    const auto& first = nodes_[node.operands[0]];
-    if (node.op == Op::bank && node.detail == 0 && first.op == Op::constant) found.push_back(first.detail);
+    const auto first = solution.values[node.operands[0]];
+    if (node.op == Op::bank && node.detail == 0 && first.is_exact()) found.push_back(first.value);
+    if (node.op == Op::select && first.is_exact()) {
+      reached[node.operands[first.is(1) ? 1 : 2]] = 1;
+      continue;
+    }
     if (node.op < Op::add || node.op == Op::equal || node.op == Op::less || node.op == Op::native) continue;
     for (std::size_t which = node.op == Op::select ? 1 : 0; which < 3; ++which) reached[node.operands[which]] = 1;
   }

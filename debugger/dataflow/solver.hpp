@@ -44,7 +44,7 @@ class Solver {
   bool reread(Solution& solution, Term term, bool through_shuffles = false);
 
   // The offsets in constant bank 0 of the words that `term` is computed from, with no load or comparison between.
-  std::vector<std::uint64_t> constants_in(Term term) const;
+  std::vector<std::uint64_t> constants_in(const Solution& solution, Term term) const;
 
  private:
   bool propagate(Solution& solution, std::vector<char> dirty);

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "debugger/sass/byte_reader.hpp"
+#include "debugger/sass/cluster.hpp"
 
 namespace warpsight::dataflow {
 namespace {
@@ -33,6 +34,15 @@ WarpFacts::WarpFacts(Snapshot& snapshot, const Warp& warp) : snapshot_(snapshot)
     return;
   }
   kernel_ = cubin_->function_at(entry);
+  // A live process doesn't give the entry, but the kernel is at the bottom of any stack.
+  if (kernel_ != nullptr && !kernel_->is_kernel && !warp.active.empty()) {
+    const std::pair thread{warp, warp.active.first()};
+    const auto stacks = snapshot.return_addresses({&thread, 1});
+    for (const auto address : stacks.at(0)) {
+      const auto* const caller = cubin_->function_at(address - sass::instruction_size);
+      if (caller != nullptr && caller->is_kernel) kernel_ = caller;
+    }
+  }
   if (kernel_ != nullptr && !kernel_->is_kernel) {
     const auto owner = std::ranges::find_if(cubin_->functions(), [&](const sass::Symbol& other) {
       return other.is_kernel && (other.section == kernel_->section || other.name() == grid_.name);
@@ -40,6 +50,7 @@ WarpFacts::WarpFacts(Snapshot& snapshot, const Warp& warp) : snapshot_(snapshot)
     kernel_ = owner == cubin_->functions().end() ? nullptr : &*owner;
   }
   if (kernel_ != nullptr) layout_ = cubin_->layout(*kernel_);
+  if (kernel_ != nullptr && !grid_.cluster) grid_.cluster = compiled_cluster(*cubin_, *kernel_);
 }
 
 LaneMask WarpFacts::launched_lanes() const {
@@ -100,12 +111,7 @@ std::optional<std::uint32_t> WarpFacts::launch_constant(std::uint64_t offset) {
   const std::uint64_t blocks = moved ? 0x370 : 0xc;
   const std::uint64_t local_window = 0x20;
   if (offset - threads < 12) return axis(grid_.threads, (offset - threads) / 4);
-  // The table calls every cooperative grid one block.
-  if (offset - blocks < 12 && within(warp_.block, grid_.blocks) &&
-      (volume(grid_.blocks) > 1 ||
-       snapshot_.warps().size() * lanes_per_warp < volume(grid_.threads) + lanes_per_warp)) {
-    return axis(grid_.blocks, (offset - blocks) / 4);
-  }
+  if (offset - blocks < 12 && grid_.blocks_known) return axis(grid_.blocks, (offset - blocks) / 4);
   if (!moved && offset - local_window < 8 && windows()) return windows()->local >> (offset - local_window) * 8;
   return std::nullopt;
 }

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "debugger/sass/byte_reader.hpp"
+#include "debugger/sass/cluster.hpp"
 
 namespace warpsight::sass {
 namespace {
@@ -23,6 +24,7 @@ enum class Attribute : std::uint8_t {
   kparam_info = 0x17,
   regcount = 0x2f,
   indirect_branch_targets = 0x34,
+  cta_per_cluster = 0x3d,
   kparam_info_v2 = 0x45,
 };
 
@@ -202,6 +204,18 @@ KernelLayout Cubin::layout(const Symbol& function) const {
   }
   for (const auto& [ordinal, parameter] : parameters) layout.parameters.push_back(parameter);
   return layout;
+}
+
+std::optional<Extent> compiled_cluster(const Cubin& cubin, const Symbol& kernel) {
+  std::optional<Extent> cluster;
+  const auto info =
+      std::ranges::find_if(cubin.sections(), [&](const Section& it) { return describes(it, kernel.section); });
+  if (info == cubin.sections().end()) return cluster;
+  for_each_attribute(*info, [&](Attribute attribute, ByteReader& body) {
+    if (attribute == Attribute::cta_per_cluster)
+      cluster = Extent{body.read<std::uint32_t>(), body.read<std::uint32_t>(), body.read<std::uint32_t>()};
+  });
+  return cluster;
 }
 
 std::vector<Relocation> Cubin::relocations(std::uint32_t section) const {

@@ -30,7 +30,7 @@ run_case() {
       [[ $mode == light ]] && export CUDA_COREDUMP_GENERATION_FLAGS=skip_global_memory,skip_constbank_memory
       CUDA_ENABLE_COREDUMP_ON_EXCEPTION=1 CUDA_COREDUMP_FILE=$stem.core timeout 30 "$program" "$name"
       ;;
-    live) timeout 40 "$warpsight" --batch -ex run -ex 'explain --json' -ex "save-dump $stem.saved" --args "$program" "$name" ;;
+    live) timeout 40 "$warpsight" --batch -ex run -ex 'explain --json' --args "$program" "$name" ;;
     sanitizer) timeout 30 compute-sanitizer --show-backtrace device --print-limit 200 "$program" "$name" ;;
   esac >"$stem.txt" 2>&1 </dev/null
   return 0

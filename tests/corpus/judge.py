@@ -78,11 +78,13 @@ def judge_report(truth: Truth, report: dict[str, Any]) -> str:
 
 def judge_sanitizer(truth: Truth, output: str) -> str:
     """Checks the program's own account: whether compute-sanitizer's first error has the same line and thread."""
-    found = re.search(r" in (\S+:\d+)\n=+ +by thread \(([\d,]+)\) in block \(([\d,]+)\)", output)
+    found = re.search(r"by thread \(([\d,]+)\) in block \(([\d,]+)\)", output)
     if not found:
         return "silent"
-    stack = output[found.start() :].split("\n========= \n")[0]
-    return "agrees" if (found[3], found[2]) in truth.addresses and truth.place in stack else "differs"
+    if (found[2], found[1]) not in truth.addresses:
+        return "differs"
+    first_error = output.split("\n========= \n")[0]
+    return "agrees" if re.search(re.escape(truth.place) + r"\b", first_error) else "same thread"
 
 
 def judge(warpsight: str, log: Path, place: str) -> str:
@@ -98,7 +100,7 @@ def judge(warpsight: str, log: Path, place: str) -> str:
         output = subprocess.run(command, capture_output=True, text=True, check=False).stdout
     start = re.search(r'^\{\s*"schema"', output, re.MULTILINE)
     if not start:
-        return "wrong: no report" if dump.exists() else "no stop" if "launch: " in output else ""
+        return "wrong: no report" if dump.exists() else "no fault" if "launch: " in output else ""
     reports = json.JSONDecoder().raw_decode(output[start.start() :])[0]["reports"]
     return judge_report(truth, reports[0]) if reports else ""
 

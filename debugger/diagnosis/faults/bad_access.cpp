@@ -89,7 +89,10 @@ void relate_to_allocations(Report& report, const Scene& scene, Address address) 
 
 void add_global_evidence(Report& report, const Scene& scene, const Blame& blame) {
   const auto& attempt = blame.guilty[0];
-  const auto* const pointer = nearest_pointer(blame.pointers, attempt.address);
+  auto pointers = blame.pointers;
+  for (auto& each : pointers) each.is_base &= attempt.constants.empty();
+  mark_bases(pointers, attempt.constants);
+  const auto* const pointer = nearest_pointer(pointers, attempt.address);
   if (blame.flaw == Flaw::null && (pointer == nullptr || !pointer->is_null || !pointer->is_base)) {
     report.evidence.push_back(attempt.address.value == 0
                                   ? "The address is a null pointer."
@@ -99,6 +102,10 @@ void add_global_evidence(Report& report, const Scene& scene, const Blame& blame)
   if (pointer == nullptr || blame.flaw == Flaw::beyond_address_space) return;
   const auto distance = least_distance(attempt.address, pointer->value);
   if (pointer->is_base || (!pointer->is_null && distance < unrelated)) {
+    if (!pointer->is_base || std::ranges::count(pointers, true, &Pointer::is_base) > 1) {
+      report.evidence.push_back(
+          fmt::format("Which pointer the address comes from is lost. The nearest is {}.", pointer->name));
+    }
     relate_to_pointer(report, blame, attempt, *pointer);
     relate_to_others(report, blame, *pointer);
   }

@@ -28,7 +28,8 @@ class Trial {
         prover_(warp, access, exception_),
         attempts_(std::move(attempts)) {
     blame_.access = access;
-    blame_.pointers = known_pointers(warp, attempts_.constants);
+    blame_.pointers = known_pointers(warp);
+    for (const auto& attempt : attempts_.list) mark_bases(blame_.pointers, attempt.constants);
     blame_.ran_on = !attempts_.exhaustive;
     blame_.unexplained = attempts_.unexplained;
     if (exception_.names_lanes) {

@@ -44,7 +44,7 @@ bool is_in_mapping_area(Address value) { return value >= Address{1} << 40; }
 
 }  // namespace
 
-std::vector<Pointer> known_pointers(dataflow::WarpFacts& warp, const std::vector<std::uint64_t>& constants) {
+std::vector<Pointer> known_pointers(dataflow::WarpFacts& warp) {
   std::vector<Pointer> pointers;
   if (warp.kernel() == nullptr) return pointers;
   const auto& layout = warp.layout();
@@ -59,10 +59,10 @@ std::vector<Pointer> known_pointers(dataflow::WarpFacts& warp, const std::vector
       if (!value || !(is_declared || (looks_like_a_pointer(*value) && (size == 8 || is_in_mapping_area(*value)))))
         continue;
       const auto name = fmt::format("parameter {}", ordinal + 1);
-      const bool is_base =
-          layout.parameter_base && std::ranges::count(constants, *layout.parameter_base + start + offset) != 0;
-      pointers.push_back({size == 8 ? name : fmt::format("the pointer at offset {} of {}", offset, name), *value,
-                          is_base, *value == 0});
+      const auto constant =
+          layout.parameter_base ? std::optional<std::uint64_t>(*layout.parameter_base + start + offset) : std::nullopt;
+      pointers.push_back({size == 8 ? name : fmt::format("the pointer at offset {} of {}", offset, name), *value, false,
+                          *value == 0, constant});
     }
   }
   for (const auto& variable : warp.cubin()->variables()) {
@@ -71,6 +71,10 @@ std::vector<Pointer> known_pointers(dataflow::WarpFacts& warp, const std::vector
       pointers.push_back({variable.name(), variable.address});
   }
   return pointers;
+}
+
+void mark_bases(std::vector<Pointer>& pointers, const std::vector<std::uint64_t>& constants) {
+  for (auto& pointer : pointers) pointer.is_base |= std::ranges::count(constants, pointer.constant) != 0;
 }
 
 std::uint64_t least_distance(dataflow::Bits address, Address landmark) {

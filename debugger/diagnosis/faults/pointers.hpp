@@ -14,10 +14,12 @@ struct Pointer {
   Address value = 0;
   bool is_base = false;  // The faulting address is computed from it.
   bool is_null = false;
+  std::optional<std::uint64_t> constant;  // Its offset in constant bank 0.
 };
 
-// `constants` are the offsets in constant bank 0 that the faulting address is computed from.
-std::vector<Pointer> known_pointers(dataflow::WarpFacts& warp, const std::vector<std::uint64_t>& constants);
+std::vector<Pointer> known_pointers(dataflow::WarpFacts& warp);
+// Marks those that are among the words of constant bank 0 at these offsets.
+void mark_bases(std::vector<Pointer>& pointers, const std::vector<std::uint64_t>& constants);
 
 // How far apart they are at least, whatever the unknown bits are.
 std::uint64_t least_distance(dataflow::Bits address, Address landmark);

@@ -1,0 +1,111 @@
+// The same kernels compiled for each architecture must decode to the same accesses and compute the same addresses.
+
+#include <algorithm>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+
+#include "base/text.hpp"
+#include "debugger/dataflow/attempts.hpp"
+#include "tests/faults/staged_warp.hpp"
+
+namespace warpsight {
+namespace {
+
+using sass::Direction;
+using testing::StagedWarp;
+
+struct ExpectedAccess {
+  std::string kernel;
+  MemorySpace space;
+  Direction direction;
+  std::uint32_t bytes;
+  // From `base`, or in another space from lane 0's. Empty for a lane that makes no access.
+  std::function<std::optional<std::int64_t>(std::int64_t thread)> offset;
+};
+
+std::optional<std::int64_t> clamped_offset(std::int64_t thread) {
+  const auto index =
+      std::min(std::max<std::int64_t>(thread - 4, 0) * StagedWarp::step, std::int64_t{200}) ^ (thread >> 2 & 5);
+  return thread % 4 == 1 ? std::nullopt : std::optional(4 * std::abs(index - 50));
+}
+
+std::vector<ExpectedAccess> expected_accesses() {
+  constexpr auto step = StagedWarp::step;
+  constexpr auto stride = StagedWarp::stride;
+  constexpr auto block = StagedWarp::block;
+  using enum MemorySpace;
+  return {
+      {"scaled_read", global, Direction::read, 4, [](auto t) { return 4 * ((block * 32 + t) * step - 7); }},
+      {"wide_write", global, Direction::write, 16, [](auto t) { return 16 * (t * stride + block); }},
+      {"gathered_byte", global, Direction::write, 1, [](auto t) { return StagedWarp::row(t) * stride - t; }},
+      {"uniform_base", global, Direction::write, 2, [](auto t) { return block * stride + 2 * t; }},
+      {"divided", global, Direction::write, 8,
+       [](auto t) { return 8 * ((t * 1000 - 9000) / step * stride + (t * 1000 - 9000) % step); }},
+      {"clamped", global, Direction::write, 4, clamped_offset},
+      {"reduction", global, Direction::atomic, 8, [](auto t) { return 8 * (t % 5); }},
+      {"exchange", global, Direction::atomic, 4, [](auto t) { return 4 + 4 * t; }},
+      {"generic_read", generic, Direction::read, 4, [](auto t) { return 4 + 4 * t; }},
+      {"asynchronous_copy", global, Direction::read, 16, [](auto t) { return 16 * t * stride; }},
+      {"shared_write", shared, Direction::write, 8, [](auto t) { return 8 * t * step; }},
+      {"shared_atomic", shared, Direction::atomic, 4,
+       [](auto t) { return 4 * (StagedWarp::row(t) - StagedWarp::row(0)); }},
+      {"constant_read", constant, Direction::read, 2, [](auto t) { return 2 * t * step; }},
+      {"local_write", local, Direction::write, 4, {}},
+  };
+}
+
+// The one access of that kind on the kernel's marked line.
+std::pair<Address, std::size_t> find_marked_access(const sass::Function& function, const ExpectedAccess& expected) {
+  const auto source = read_file(testing::project_file("tests/data/programs/accesses.cu"));
+  const auto line =
+      1 + std::count(source.begin(), source.begin() + static_cast<long>(source.find("// " + expected.kernel)), '\n');
+  std::vector<std::pair<Address, std::size_t>> found;
+  for (const auto& instruction : function.instructions) {
+    CHECK(written_registers(instruction));
+    const auto accesses = accesses_of(instruction);
+    for (std::size_t at = 0; at < accesses.size(); ++at) {
+      const auto& access = accesses[at];
+      if (access.space == expected.space && access.direction == expected.direction && access.bytes == expected.bytes &&
+          function.frames_at(instruction.address).back().line == line) {
+        found.emplace_back(instruction.address, at);
+      }
+    }
+  }
+  REQUIRE_FALSE(found.empty());
+  return found.back();
+}
+
+TEST_CASE("accesses decode, and their addresses are computed, on every architecture", "[faults]") {
+  const int architecture = GENERATE(75, 80, 89, 90, 100, 120);
+  const auto cubin = testing::loaded(testing::accesses_cubin(architecture));
+  sass::Disassembler disassembler(local_machine());
+  for (const auto& expected : expected_accesses()) {
+    if (architecture < 80 && expected.kernel == "asynchronous_copy") continue;
+    CAPTURE(architecture, expected.kernel);
+    StagedWarp snapshot(cubin, expected.kernel);
+    const auto function = disassembler.function_at(snapshot, DeviceId{}, snapshot.warps()[0].pc);
+    REQUIRE(function->missing.empty());
+    CHECK(function->architecture == static_cast<std::uint32_t>(architecture));
+    const auto [pc, access] = find_marked_access(*function, expected);
+    if (!expected.offset) continue;
+
+    dataflow::WarpFacts facts(snapshot, snapshot.warps()[0]);
+    const auto attempts =
+        dataflow::AccessTracer(facts, disassembler, function, pc).first_bad(access, [](Address) { return true; });
+    REQUIRE_FALSE(attempts.empty());
+    const bool is_wide = expected.space == MemorySpace::global || expected.space == MemorySpace::generic;
+    const auto origin = is_wide ? StagedWarp::base : attempts[0].address.value;
+    for (std::uint32_t lane = 0; lane < 31; ++lane) {
+      CAPTURE(lane);
+      const auto attempt = std::ranges::find(attempts, LaneId{lane}, &dataflow::Attempt::lane);
+      const auto offset = expected.offset(lane);
+      REQUIRE((attempt != attempts.end()) == offset.has_value());
+      if (offset)
+        REQUIRE(attempt->address.exact() ==
+                ((origin + *offset) & (is_wide ? dataflow::all_bits : dataflow::word_bits)));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace warpsight
