@@ -143,7 +143,7 @@ constexpr int counted_steps = 9;
 std::vector<Response> steps_of(OnTerminal& program, std::string_view key, std::string_view end) {
   std::vector<Response> steps;
   for (int step = -warming_steps; step < counted_steps; ++step) {
-    auto response = program.send(key).read_until(end, step < 0 ? 300ms : 150ms);
+    auto response = program.send(key).read_until(end, step < 0 ? 600ms : 250ms);
     if (step >= 0) steps.push_back(std::move(response));
   }
   return steps;
@@ -179,8 +179,8 @@ TEST_CASE("a GPU step with every pane open", "[console][gpu]") {
     auto arguments = start;
     arguments.insert(arguments.begin(), "--plain");
     OnTerminal prompt(arguments);
-    prompt.read_until("(warpsight block", 200ms);
-    bare = mean(steps_of(prompt, "next\r", "(warpsight block"));
+    prompt.read_until("(warpsight", 200ms);
+    bare = mean(steps_of(prompt, "next\r", "(warpsight"));
   }
   OnTerminal console(start);
   console.read_until("exited", 300ms);

@@ -44,6 +44,13 @@ TEST_CASE("a fault dump opens on its diagnosis, its line and its instruction", "
   CHECK_THAT(console.screen().row(0), ContainsSubstring("thread (41,0,0)"));
 }
 
+TEST_CASE("lanes that jumped over a trap are not counted at it", "[console]") {
+  ConsoleDriver console(130, 40);
+  console.open(testing::dump("trap_O"));
+  CHECK_SHOWS(console, " 1 19! __trap();");
+  CHECK_SHOWS(console, "T trapped 1");
+}
+
 TEST_CASE("SASS takes the place of a source that there isn't", "[console]") {
   ConsoleDriver console(80, 24);
   console.open(testing::dump("wild_read_R"));

@@ -174,7 +174,7 @@ TEST_CASE("live: a trap is explained and passed", "[console][terminal][gpu]") {
   terminal.start_warpsight({"-ex", "run", faults_program(Build::optimised), "trap"});
   terminal.wait_for({"TRAP", "thread (15,0,0)", "19!", "! BPT.TRAP", "trapped 1"});
   terminal.press({"c"});
-  terminal.wait_for({"EXITED 0", "done 15"});
+  terminal.wait_for({"EXITED 0", "run: cudaSuccess", "trap was passed over"});
 }
 
 TEST_CASE("live: a wild read names its thread", "[console][terminal][gpu]") {

@@ -1,6 +1,7 @@
 #include "tests/support/tmux.hpp"
 
 #include <algorithm>
+#include <catch2/catch_test_macros.hpp>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -58,8 +59,11 @@ std::string Tmux::wait_until(const std::function<bool(const std::string&)>& hold
   const auto deadline = Clock::now() + std::chrono::seconds(has_gpu() ? 20 : 60);
   for (;; sleep_for(std::chrono::milliseconds(50))) {
     auto shown = screen();
-    if (holds(shown)) return shown;
-    if (Clock::now() > deadline) fail("The terminal never showed {}:\n{}", what, shown);
+    const bool appeared = holds(shown);
+    if (!appeared && Clock::now() < deadline) continue;
+    INFO("Waiting for " << what << " in:\n" << shown);
+    REQUIRE(appeared);
+    return shown;
   }
 }
 

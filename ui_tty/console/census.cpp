@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "debugger/sass/disassembler.hpp"
 
@@ -95,15 +96,20 @@ class CensusTaker {
     return function;
   }
 
-  // A warp that waits at a barrier, or has trapped, has its PC on the next instruction.
-  Spot spot_at(const Warp& warp, Address pc) {
-    const auto device = warp.slot.device;
-    if (const auto known = spots_.find({device, pc}); known != spots_.end()) return known->second;
+  // A warp that waits at a barrier, or has trapped, has its PC on the next instruction. But so have threads that
+  // jumped over it, so it counts only if nothing jumps there, or if these are the lanes that the hardware stopped.
+  Spot spot_at(const Warp& warp, Address pc, bool stopped_lanes) {
+    const std::tuple key(warp.slot.device, pc, stopped_lanes);
+    if (const auto known = spots_.find(key); known != spots_.end()) return known->second;
     const auto function = function_at(warp, pc);
     Spot spot{.place = census_.places.size()};
     const bool stopped_here = stop_.place.pc == pc && (stop_.kind == StopKind::breakpoint ||
                                                        stop_.kind == StopKind::step || stop_.kind == StopKind::launch);
-    const auto* const before = function ? function->at(pc - sass::instruction_size) : nullptr;
+    const auto index = function && !function->instructions.empty() ? function->index_of(pc) : std::nullopt;
+    const auto falls_in = [&](std::size_t from) { return from + 1 == *index; };
+    const bool came_from_before =
+        index && (stopped_lanes || std::ranges::all_of(function->flow.previous(*index), falls_in));
+    const auto* const before = came_from_before ? function->at(pc - sass::instruction_size) : nullptr;
     if (stopped_here) {
       if (stop_.kind != StopKind::step) spot.state = WarpState::breakpoint;
     } else if (before != nullptr && before->guard.always() && before->opcode == "BAR" && !before->has("ARV")) {
@@ -114,11 +120,11 @@ class CensusTaker {
     const bool held = spot.state == WarpState::barrier || spot.state == WarpState::trapped;
     auto& place = census_.places.emplace_back();
     if (function) place.frames = function->frames_at(held ? before->address : pc);
-    return spots_[{device, pc}] = spot;
+    return spots_[key] = spot;
   }
 
-  Spot count(const Warp& warp, Address pc, int threads) {
-    const auto spot = spot_at(warp, pc);
+  Spot count(const Warp& warp, Address pc, int threads, bool stopped_lanes = false) {
+    const auto spot = spot_at(warp, pc, stopped_lanes);
     census_.places[spot.place].threads += threads;
     census_.threads_at_pc[pc] += threads;
     return spot;
@@ -126,7 +132,9 @@ class CensusTaker {
 
   void count_warps() {
     for (auto& [warp, state, place] : census_.warps) {
-      const auto spot = count(warp, warp.pc, warp.active.count());
+      const bool trapped =
+          stop_.kind == StopKind::trap && (warp.broken || (focus_ != nullptr && warp.slot == focus_->slot));
+      const auto spot = count(warp, warp.pc, warp.active.count(), trapped);
       state = spot.state;
       place = spot.place;
       const bool stopped_it = focus_ != nullptr && warp.slot == focus_->slot;
@@ -167,7 +175,7 @@ class CensusTaker {
   Stop stop_;
   const GpuFocus* focus_;
   Census census_;
-  std::map<std::pair<DeviceId, Address>, Spot> spots_;
+  std::map<std::tuple<DeviceId, Address, bool>, Spot> spots_;
 };
 
 }  // namespace

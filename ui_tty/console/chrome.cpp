@@ -48,6 +48,19 @@ Text tab_text(const Model& model, const Area& area, PaneId pane, TabSize size) {
           {padded ? " " : "", look}};
 }
 
+std::vector<Text> remark_rows(const Remark& remark, int width) {
+  std::vector<Text> rows;
+  for (const auto line : split_lines(remark.text)) {
+    if (std::ssize(rows) > most_remark_rows) break;
+    std::ranges::move(wrapped({{std::string(line), strong(remark.ink)}}, width - 2), std::back_inserter(rows));
+  }
+  if (std::ssize(rows) > most_remark_rows) {
+    rows.resize(most_remark_rows);
+    rows.back() = {{"… The rest is in the Commands pane.", muted}};
+  }
+  return rows;
+}
+
 }  // namespace
 
 void draw_area_frame(Model& model, const Canvas& screen, const Area& area, const std::string& note, bool waiting) {
@@ -96,16 +109,10 @@ void draw_hints(const Canvas& canvas, const std::vector<Hint>& hints) {
   }
 }
 
+int rows_of(const Remark& remark, int width) { return static_cast<int>(remark_rows(remark, width).size()); }
+
 void draw_remark(const Canvas& screen, const Remark& remark, bool keep_last_row) {
-  std::vector<Text> rows;
-  for (const auto line : split_lines(remark.text)) {
-    if (std::ssize(rows) > most_remark_rows) break;
-    std::ranges::move(wrapped({{std::string(line), strong(remark.ink)}}, screen.width() - 2), std::back_inserter(rows));
-  }
-  if (std::ssize(rows) > most_remark_rows) {
-    rows.resize(most_remark_rows);
-    rows.back() = {{"… The rest is in the Commands pane.", muted}};
-  }
+  const auto rows = remark_rows(remark, screen.width());
   int y = screen.height() - (keep_last_row ? 1 : 0) - static_cast<int>(rows.size());
   for (const auto& row : rows) {
     screen.fill({0, y, screen.width(), 1}, U' ');

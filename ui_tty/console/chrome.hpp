@@ -15,6 +15,7 @@ void draw_area_frame(Model& model, const Canvas& screen, const Area& area, const
 // As many as fit, and always those for help and for quitting.
 void draw_hints(const Canvas& canvas, const std::vector<Hint>& hints);
 
+int rows_of(const Remark& remark, int width);
 // Above the last row, and in it unless `keep_last_row`.
 void draw_remark(const Canvas& screen, const Remark& remark, bool keep_last_row);
 

@@ -86,7 +86,13 @@ const Area* Console::area_of(PaneId id) const {
 }
 
 LayoutNeeds Console::needs() const {
-  return {source_missing_, !model_.preferences.memory.expression.empty(), model_.is_dump()};
+  const auto& preferences = model_.preferences;
+  return {
+      .source_missing = source_missing_,
+      .memory_in_use = !preferences.memory.expression.empty(),
+      .has_watches = !preferences.watches.empty(),
+      .rows_kept = model_.remark && !input_.is_open() ? std::max(0, rows_of(*model_.remark, screen_.width()) - 1) : 0,
+      .is_dump = model_.is_dump()};
 }
 
 void Console::arrange(int width, int height) {
@@ -145,7 +151,7 @@ void Console::draw_foot(const Canvas& canvas) {
     const auto own = pane(arrangement().active).hints();
     const bool in_code = arrangement().active <= PaneId::ptx;
     const auto motions = std::ranges::find(hints, ",.", &Hint::keys) - hints.begin();
-    const bool can_break = !model_.is_dump() && !model_.is_replay();
+    const bool can_break = !model_.is_dump() && !model_.is_replay() && !model_.running_long();
     if (in_code && can_break) hints.insert(hints.begin() + motions, {"b", "break"});
     if (in_code) hints.insert(hints.end(), {{"w", "watch"}, {":", "command"}});
     for (auto at = in_code ? std::ssize(hints) : 0; const auto& hint : own) {

@@ -113,7 +113,7 @@ class Planner {
       add(top, {source});
       add(machine_code, {sass, ptx});
     }
-    Rect middle = take_top(rest_, rest_.height * 41 / 100);
+    Rect middle = take_top(rest_, needs_.has_watches || needs_.memory_in_use ? rest_.height * 41 / 100 : 3);
     if (needs_.memory_in_use) {
       const Rect tile = take_right(middle, middle.width * 44 / 100);
       add(middle, {watch});
@@ -171,7 +171,14 @@ void Arrangement::activate(PaneId pane) {
 }
 
 std::vector<Area> lay_out(int width, int height, const Arrangement& arrangement, LayoutNeeds needs) {
-  return Planner(width, height, arrangement, needs).plan();
+  auto areas = Planner(width, height, arrangement, needs).plan();
+  // Only the lowest areas give way, so that nothing else moves.
+  for (auto& area : areas) {
+    if (area.frame.y + area.frame.height != height - 1 || area.inside.height <= needs.rows_kept) continue;
+    area.frame.height -= needs.rows_kept;
+    area.inside.height -= needs.rows_kept;
+  }
+  return areas;
 }
 
 }  // namespace warpsight::console

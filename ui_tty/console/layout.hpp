@@ -62,6 +62,8 @@ struct Area {
 struct LayoutNeeds {
   bool source_missing = false;
   bool memory_in_use = false;
+  bool has_watches = true;
+  int rows_kept = 0;     // At the foot, for a remark of several lines.
   bool is_dump = false;  // So there is no output to show.
 };
 

@@ -67,6 +67,7 @@ void Model::on_state() {
   if (stop == nullptr) report.reset();
   if (stop == nullptr || std::exchange(reported_stop_, facts.stop_number()) == facts.stop_number()) return;
   report = stop->report;
+  if (remark && remark->ink == Ink::plain && !is_dump()) remark.reset();  // Old news.
   // A dump taken at a breakpoint has a report too, but nothing has gone wrong.
   if (report && stop->kind != StopKind::breakpoint && report->kind != "breakpoint") show_report(report);
 }

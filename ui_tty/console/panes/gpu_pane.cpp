@@ -306,12 +306,13 @@ class GpuPane : public Pane {
     const Frame* const frame = leading_frame(census.places[counted->place].frames);
     const auto where = frame != nullptr && frame->line ? place(*frame) : fmt::format("{:#x}", warp.pc);
     const bool roomy = canvas.width() >= 60;
-    canvas.put(1, 0,
-               {{fmt::format("sm {} warp {}  ", number(warp.slot.sm), number(warp.slot.warp)), strong()},
-                {roomy ? fmt::format("block {}  ", to_string(warp.block)) : ""},
-                {std::string(sign_of(counted->state).name), {sign_of(counted->state).look.ink}},
-                {" " + where, {Ink::accent}},
-                {roomy ? fmt::format("  {}/{} active", warp.active.count(), warp.valid.count()) : "", muted}});
+    canvas.put(
+        1, 0,
+        {{fmt::format("sm {} warp {}  ", number(warp.slot.sm), number(warp.slot.warp)), strong()},
+         {roomy ? fmt::format("block {}  ", to_string(warp.block)) : ""},
+         {std::string(sign_of(counted->state).name), {sign_of(counted->state).look.ink}},
+         {" " + where, {Ink::accent}},
+         {canvas.width() >= 72 ? fmt::format("  {}/{} active", warp.active.count(), warp.valid.count()) : "", muted}});
   }
 
   bool by_block_ = false;
