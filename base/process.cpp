@@ -63,7 +63,7 @@ class ChildProcess : public Process {
       waitpid(id_, nullptr, 0);
       fail("Can't start {}: {}", invocation.arguments[0], std::strerror(cause));
     }
-    const auto or_ignore = [](auto handler) { return handler ? handler : [](std::string_view) {}; };
+    const auto or_ignore = [](const auto& handler) { return handler ? handler : [](std::string_view) {}; };
     input_.emplace(std::move(input.writer));
     output_.emplace(std::move(output.reader)).read(or_ignore(std::move(handlers.output)));
     errors_.emplace(std::move(errors.reader)).read(or_ignore(std::move(handlers.errors)));

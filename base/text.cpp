@@ -190,7 +190,7 @@ std::string byte_size(std::uint64_t bytes) {
   constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   auto scaled = static_cast<double>(bytes) / 1024;
   std::size_t unit = 0;
-  for (; scaled >= 1024; scaled /= 1024) ++unit;
+  for (auto whole = bytes / 1024; whole >= 1024; whole /= 1024, ++unit) scaled /= 1024;
   auto number = fmt::format("{:.{}f}", scaled, scaled < 100 ? 1 : 0);
   if (number.ends_with(".0")) number.resize(number.size() - 2);
   return fmt::format("{} {}", number, units.at(unit));

@@ -27,7 +27,8 @@ double seconds_until(std::string_view text, std::vector<std::string> debugger, c
   const Future<Clock::time_point> seen;
   const auto start = Clock::now();
   const auto process = start_process({.arguments = debugger}, {.output = [&](std::string_view bytes) {
-                                       if (contains(output += bytes, text)) seen.set(Clock::now());
+                                       output += bytes;
+                                       if (contains(output, text)) seen.set(Clock::now());
                                      }});
   process->exited().get();
   INFO(output);
@@ -81,7 +82,7 @@ TEST_CASE("print -lanes", "[session]") {
            [&](const mi::Record& record) {
              if (record.kind() == "stopped") stopped.set();
            },
-       .ended = [&](auto) { stopped.set(); }});
+       .ended = [&](const auto&) { stopped.set(); }});
   if (has_gpu()) {
     ours.run("break faults.cu:89");
     ours.run("run diverge");

@@ -88,7 +88,10 @@ bool Solver::propagate(Solution& solution, std::vector<char> dirty) {
       if (!visit(sweep % 2 == 0 ? step : count - 1 - step)) return false;
     }
     busy = false;
-    for (auto& mark : dirty) busy |= mark != 0 && --mark != 0;
+    for (auto& mark : dirty) {
+      if (mark != 0) --mark;
+      busy |= mark != 0;
+    }
   }
   return true;
 }
@@ -186,10 +189,10 @@ void Solver::complete(Solution& solution, Term term, const Lanes& other_lanes) {
       }
       if (node.op != Op::shuffle || solution.values[b].most() >= lanes_per_warp || !solution.values[b].is_exact())
         continue;
-      const auto* const source = other_lanes(static_cast<LaneId>(solution.values[b].value));
-      if (source == nullptr || !source->values[a].is_exact()) continue;
-      const bool used_memory = source->used_memory;
-      if (!try_value(at, source->values[a])) continue;
+      const auto* const other_lane = other_lanes(static_cast<LaneId>(solution.values[b].value));
+      if (other_lane == nullptr || !other_lane->values[a].is_exact()) continue;
+      const bool used_memory = other_lane->used_memory;
+      if (!try_value(at, other_lane->values[a])) continue;
       solution.used_memory |= used_memory;
       progress = true;
     }

@@ -67,7 +67,8 @@ std::vector<GpuProcess> gpu_processes(Machine& machine) {
   std::vector<GpuProcess> processes;
   for (const auto& [pid, sighting] : sightings) {
     auto command = commands[pid].get().value_or("");
-    const bool is_the_listed = !command.empty() && base_name(command.c_str()) == base_name(sighting.listed_name);
+    const bool is_the_listed =
+        !command.empty() && base_name(split(command, '\0').front()) == base_name(sighting.listed_name);
     if (command.empty() || !(sighting.maps_driver || is_the_listed)) continue;
     std::ranges::replace(command, '\0', ' ');
     processes.push_back({pid, is_the_listed ? sighting.gpu_memory : std::nullopt, std::string(trim(command))});

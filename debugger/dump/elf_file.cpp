@@ -102,7 +102,8 @@ void ElfFile::index_sections(std::uint32_t count) {
         corrupt(fmt::format("section {} lies beyond the end of the file", index));
       }
       // Otherwise a small file could have us read the same bytes without end.
-      if ((total += header->sh_size) > size_) corrupt("its sections overlap");
+      total += header->sh_size;
+      if (total > size_) corrupt("its sections overlap");
       if (!belongs_to_lane(header->sh_type)) {
         sections_.push_back(section_from(*header, index));
       } else if (LaneRun* const run = lane_runs_.empty() ? nullptr : &lane_runs_.back();

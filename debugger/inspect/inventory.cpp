@@ -41,7 +41,7 @@ bool mentions(const Routine& routine, std::string_view part) {
 
 }  // namespace
 
-CodeUnit& InventoryBuilder::add_unit(CodeUnit unit) { return inventory_.units.emplace_back(std::move(unit)); }
+CodeUnit& InventoryBuilder::add_unit(CodeUnit unit) { return inventory_.units.emplace_back(unit); }
 
 CodeUnit* InventoryBuilder::last_unit() { return inventory_.units.empty() ? nullptr : &inventory_.units.back(); }
 

@@ -19,7 +19,6 @@ class Indexer {
 
   // A later version may add types of event, and fields at the end of these.
   void add(std::string_view type, std::span<const std::string_view> fields) {
-    using Kind = Happening::Kind;
     if (++event_count_ > most_events)
       fail("This recording has more than the limit of {} events.", with_commas(most_events));
     type_ = type;
@@ -29,13 +28,14 @@ class Indexer {
       recording_.answers[text(2)][{number(0), text(1)}].push_back(reply(3));
     } else if (type == "action") {
       actions_.push_back(timeline.size());
-      timeline.push_back({Kind::action, number(0), text(2), text(1)});
+      timeline.push_back({Happening::Kind::action, number(0), text(2), text(1)});
     } else if (type == "reply") {
       timeline[earlier(actions_, 0)].reply = reply(1);
     } else if (type == "interrupt") {
-      timeline.push_back({.kind = Kind::interrupt, .moment = number(0), .by_user = text(1) == "user"});
+      timeline.push_back({.kind = Happening::Kind::interrupt, .moment = number(0), .by_user = text(1) == "user"});
     } else if (type == "command") {
-      timeline.push_back({.kind = Kind::command, .moment = number(0), .text = text(1), .steers = text(2) == "steers"});
+      timeline.push_back(
+          {.kind = Happening::Kind::command, .moment = number(0), .text = text(1), .steers = text(2) == "steers"});
     } else if (type == "stop") {
       recording_.stops.push_back({number(0), timeline.size(), text(1), parse_image(text(2))});
     } else if (type == "blob") {
@@ -47,8 +47,11 @@ class Indexer {
     } else if (type == "about") {
       recording_.folder = text(1);
     }
-    static constexpr auto plain_kinds = std::to_array<std::pair<std::string_view, Kind>>(
-        {{"start", Kind::start}, {"record", Kind::record}, {"output", Kind::output}, {"lost", Kind::lost}});
+    static constexpr auto plain_kinds =
+        std::to_array<std::pair<std::string_view, Kind>>({{"start", Happening::Kind::start},
+                                                          {"record", Happening::Kind::record},
+                                                          {"output", Happening::Kind::output},
+                                                          {"lost", Happening::Kind::lost}});
     for (const auto& [name, kind] : plain_kinds) {
       if (type == name) timeline.push_back({kind, number(0), text(1)});
     }

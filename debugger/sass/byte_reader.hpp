@@ -28,7 +28,7 @@ class ByteReader {
   template <class T>
   T read() {
     T value{};
-    if (const auto field = take(sizeof value); !field.empty()) std::memcpy(&value, field.data(), sizeof value);
+    if (const auto field = take(sizeof value); !field.empty()) std::memcpy(&value, field.data(), field.size());
     return value;
   }
 

@@ -18,6 +18,7 @@ constexpr std::uint8_t first_standard_abi = 8;   // It moved the architecture in
 
 // The records of .nv.info that are read here, by the names that nvdisasm gives them.
 enum class Attribute : std::uint8_t {
+  none = 0,
   param_cbank = 0x0a,
   frame_size = 0x11,
   min_stack_size = 0x12,

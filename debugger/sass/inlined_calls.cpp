@@ -13,6 +13,7 @@ constexpr std::size_t most_inlined_calls = 100'000;
 constexpr std::size_t longest_inlined_name = 1024;
 
 enum class DieAttribute : std::uint64_t {
+  end_of_list = 0,
   name = 0x03,
   low_pc = 0x11,
   high_pc = 0x12,
@@ -85,7 +86,7 @@ class DebugUnit {
         --budget;
         const auto attribute = static_cast<DieAttribute>(table.unsigned_leb());
         abbreviation.attributes.emplace_back(attribute, static_cast<Form>(table.unsigned_leb()));
-      } while (abbreviation.attributes.back().first != DieAttribute{});
+      } while (abbreviation.attributes.back().first != DieAttribute::end_of_list);
       abbreviation.attributes.pop_back();
     }
     return true;

@@ -23,7 +23,7 @@ enum class LineOpcode : std::uint8_t {
   const_add_pc = 8,
   fixed_advance_pc
 };
-enum class ExtendedOpcode : std::uint8_t { end_sequence = 1, set_address, inlined_call = 0x90, set_function_name };
+enum class ExtendedOpcode : std::uint8_t { none, end_sequence, set_address, inlined_call = 0x90, set_function_name };
 
 struct LineProgram {
   std::uint8_t instruction_length = 1;

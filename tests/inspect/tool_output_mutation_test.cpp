@@ -11,7 +11,7 @@ namespace {
 
 void survives_damage(std::size_t (*read)(std::string_view), const std::string& sample) {
   REQUIRE(read(sample) > 0);
-  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): the same damage every time.
+  std::mt19937 random(7);
   for (int round = 0; round < 60; ++round) {
     auto bytes = sample;
     for (int change = 0; change < 4; ++change) {

@@ -88,7 +88,7 @@ TEST_CASE("lines that aren't MI stay whole", "[mi]") {
 }
 
 TEST_CASE("any text survives quoting, on one line, and any tree survives parsing", "[mi][property]") {
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): failures must repeat
+  std::mt19937 random(1);
   for (int round = 0; round < 3000; ++round) {
     const auto text = random_bytes(random);
     REQUIRE(mi::Command::console(text).text().find_first_of("\r\n") == std::string::npos);

@@ -19,6 +19,8 @@ namespace {
 class PipedPrompt {
  public:
   PipedPrompt() { type("shell echo gdb $PPID.", "."); }
+  PipedPrompt(const PipedPrompt&) = delete;
+  PipedPrompt& operator=(const PipedPrompt&) = delete;
 
   void type(std::string_view command, std::string_view awaited) {
     const auto start = output.size();

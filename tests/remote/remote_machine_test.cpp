@@ -19,7 +19,7 @@ using testing::eventually;
 using testing::SshServer;
 
 std::string random_bytes(std::size_t size) {
-  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): the same bytes every time
+  std::mt19937 random(2);
   std::string bytes(size, '\0');
   for (auto& byte : bytes) byte = static_cast<char>(random());
   return bytes;

@@ -10,7 +10,7 @@ namespace warpsight::remote {
 
 TEST_CASE("marks are found wherever the stream is cut", "[remote]") {
   const std::string stream = "a\037ma\037mark one\n\037\037mark\n\037marb\037mark two\nz";
-  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cuts every time
+  std::mt19937 random(1);
   for (int round = 0; round < 200; ++round) {
     std::string seen;
     MarkScanner scanner(

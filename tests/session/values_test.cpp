@@ -44,7 +44,7 @@ TEST_CASE("equal values and runs fold, and oddities stand out", "[values]") {
 }
 
 TEST_CASE("folding loses no value", "[values][property]") {
-  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed): failures must repeat
+  std::mt19937 random(2);
   for (int round = 0; round < 2000; ++round) {
     std::vector<NumberedValue> values;
     const int step = static_cast<int>(random() % 5) - 2;
@@ -67,7 +67,7 @@ TEST_CASE("folding loses no value", "[values][property]") {
 }
 
 TEST_CASE("coordinates read back as written, in any spacing", "[values][property]") {
-  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed): failures must repeat
+  std::mt19937 random(3);
   for (int round = 0; round < 2000; ++round) {
     const auto below = [&](std::uint32_t limit) { return static_cast<std::uint32_t>(random() % limit); };
     const Extent extent{1 + below(70000), 1 + below(300), 1 + below(64)};

@@ -10,13 +10,15 @@ void LineEditor::set(std::string text) {
 }
 
 std::size_t LineEditor::before(std::size_t at) const {
-  while (at > 0 && (text_[--at] & 0xc0) == 0x80) {
+  while (at > 0) {
+    if ((text_[--at] & 0xc0) != 0x80) break;
   }
   return at;
 }
 
 std::size_t LineEditor::after(std::size_t at) const {
-  while (at < text_.size() && (text_[++at] & 0xc0) == 0x80) {
+  while (at < text_.size()) {
+    if ((text_[++at] & 0xc0) != 0x80) break;
   }
   return at;
 }

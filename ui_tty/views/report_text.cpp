@@ -23,7 +23,8 @@ std::string readable_name(std::string_view function) {
   std::string brief;
   int depth = 0;
   for (const char letter : name) {
-    if (letter == '>' && depth > 0 && --depth == 0) brief += "...";
+    if (letter == '>' && depth == 1) brief += "...";
+    if (letter == '>' && depth > 0) --depth;
     if (depth == 0) brief += letter;
     if (letter == '<') ++depth;
   }

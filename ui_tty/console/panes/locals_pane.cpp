@@ -76,11 +76,9 @@ class LocalsPane : public Pane {
       if (expandable && !open_.insert(chosen.path).second && key != keys::right) open_.erase(chosen.path);
     } else if (key == keys::left) {
       if (open_.erase(chosen.path) == 0 && chosen.parent >= 0) cursor_.row = chosen.parent;
-    } else if (chosen.expression.empty()) {
-      return false;
-    } else if (key == 'w') {
+    } else if (key == 'w' && !chosen.expression.empty()) {
       ask_for_watch(model, chosen.expression);
-    } else if (key == 'm') {
+    } else if (key == 'm' && !chosen.expression.empty()) {
       const bool is_array = chosen.value.starts_with('{') && !contains(chosen.value, " = ");
       ask_for_memory(model, (chosen.kind == Variable::Kind::pointer || is_array ? "" : "&") + chosen.expression);
     } else if (key == '=' || key == keys::enter) {
