@@ -156,7 +156,7 @@ TEST_CASE("one ssh login serves everything, and leaves nothing behind", "[remote
     CHECK_THROWS_WITH(stubborn->exited().get(), ContainsSubstring("Lost the link to test-gpu"));
     CHECK_THROWS_WITH(machine->read_file("/etc/passwd"), ContainsSubstring("SIGKILL"));
   }
-  CHECK(server.leftovers() == std::vector<std::string>{});
+  CHECK(server.leftovers().empty());
 }
 
 TEST_CASE("both ends give up on a link that has fallen silent, but not on an idle one", "[remote][ssh]") {
@@ -168,7 +168,7 @@ TEST_CASE("both ends give up on a link that has fallen silent, but not on an idl
   // Stopped, it passes on neither our words nor our leaving.
   kill(server.session(), SIGSTOP);
   CHECK_THROWS_WITH(holder->exited().get(), ContainsSubstring("Nothing has come from it"));
-  CHECK(server.leftovers() == std::vector<std::string>{});
+  CHECK(server.leftovers().empty());
   kill(server.session(), SIGKILL);
   CHECK(idle->run(shell_line("echo still here")).output == "still here\n");
 }

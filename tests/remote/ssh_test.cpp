@@ -20,7 +20,7 @@ TEST_CASE("arguments arrive over ssh as typed, and the banner stays out", "[remo
                                 ContainsSubstring("[a b]\n[it's]\n[\"$HOME\"]\n[; echo `id`]\n[]\n[*]\n"));
   CHECK_THAT(result.output + result.errors, !ContainsSubstring("Welcome") && !ContainsSubstring("terminal"));
   CHECK(server.logins() == 1);
-  CHECK(server.leftovers() == std::vector<std::string>{});
+  CHECK(server.leftovers().empty());
 }
 
 TEST_CASE("a program behind ssh is interrupted, and ends with its link", "[remote][ssh]") {
@@ -38,7 +38,7 @@ TEST_CASE("a program behind ssh is interrupted, and ends with its link", "[remot
     CHECK(debugger.says("Lost the link to test-gpu"));
   }
   SECTION("when we are killed") { debugger.process->signal(SIGKILL); }
-  CHECK(server.leftovers() == std::vector<std::string>{});
+  CHECK(server.leftovers().empty());
 }
 
 TEST_CASE("dumps are explained and opened where they lie", "[remote][ssh]") {
@@ -69,7 +69,7 @@ TEST_CASE("dumps are explained and opened where they lie", "[remote][ssh]") {
   };
   CHECK_THAT(open("it's dumps/plain"), ContainsSubstring("return table[row];") && ContainsSubstring("= 128"));
   CHECK_THAT(open("it's dumps/rank1/packed"), ContainsSubstring("Misaligned"));
-  CHECK(server.leftovers() == std::vector<std::string>{});
+  CHECK(server.leftovers().empty());
 }
 
 TEST_CASE("a passphrase is asked for on the terminal, which then serves the program", "[remote][ssh]") {
@@ -95,7 +95,7 @@ TEST_CASE("a passphrase is asked for on the terminal, which then serves the prog
   REQUIRE(user.process->exited().wait_for(std::chrono::seconds(30)));
   CHECK(user.process->exited().get().success());
   CHECK(server.logins() == 1);
-  CHECK(server.leftovers() == std::vector<std::string>{});
+  CHECK(server.leftovers().empty());
 }
 
 }  // namespace warpsight::testing

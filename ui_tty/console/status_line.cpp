@@ -24,7 +24,7 @@ Run stop_badge(const Stop& stop) {
 }
 
 Run state_badge(const Model& model) {
-  const Run idle{model.busy() ? "LOADING" : "NOT STARTED", badge(Ink::accent)};
+  Run idle{model.busy() ? "LOADING" : "NOT STARTED", badge(Ink::accent)};
   return std::visit(Overloaded{[&](NotStarted) { return idle; },
                                [&](Running) {
                                  const bool stepping = model.facts.stop() != nullptr;

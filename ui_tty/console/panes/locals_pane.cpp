@@ -81,7 +81,7 @@ class LocalsPane : public Pane {
     } else if (key == 'm' && !chosen.expression.empty()) {
       const bool is_array = chosen.value.starts_with('{') && !contains(chosen.value, " = ");
       ask_for_memory(model, (chosen.kind == Variable::Kind::pointer || is_array ? "" : "&") + chosen.expression);
-    } else if (key == '=' || key == keys::enter) {
+    } else if ((key == '=' || key == keys::enter) && !chosen.expression.empty()) {
       if (model.is_dump()) fail("A dump can't be changed.");
       model.ask({.label = chosen.expression + " =", .on_answer = [&model, chosen](const std::string& value) {
                    if (!value.empty()) model.run(fmt::format("set var {} = {}", chosen.expression, value));
