@@ -102,6 +102,7 @@ class DebugUnit {
       DebugField field{form, reader.position()};
       if (!read_field(reader, field)) return std::nullopt;
       switch (attribute) {
+        case DieAttribute::end_of_list: break;
         case DieAttribute::name: entry.name = field; break;
         case DieAttribute::low_pc: entry.low_pc = field; break;
         case DieAttribute::high_pc: entry.high_pc = field; break;

@@ -161,6 +161,7 @@ class LineTableReader {
       const auto offset = unit_offset + reader.position() + 1;
       ByteReader body(reader.take(length));
       switch (body.read<ExtendedOpcode>()) {
+        case ExtendedOpcode::none: break;
         case ExtendedOpcode::end_sequence:
           if (ours) assign(program, rows, row.address);
           if (ours && !own_program_) own_program_ = program;

@@ -39,7 +39,7 @@ void aim(Instruction& instruction, Address address, const std::string& symbol) {
                        symbol.empty() ? fmt::format("{:#x}", address) : short_name(demangle(symbol)));
   if (!symbol.empty()) target.text = symbol;
   target.value = static_cast<std::int64_t>(address);
-  if (!instruction.targets.empty()) instruction.targets = {address};
+  if (!instruction.targets.empty()) instruction.targets.assign(1, address);
 }
 
 void relocate(Instruction& instruction, const Relocation& entry, const Section& section) {
