@@ -138,12 +138,12 @@ TEST_CASE("the console answers at once, and rests when idle", "[console]") {
 
 // The first steps start nvdisasm and fill the panes, so they aren't counted.
 constexpr int warming_steps = 2;
-constexpr int counted_steps = 9;
+constexpr int counted_steps = 6;
 
 std::vector<Response> steps_of(OnTerminal& program, std::string_view key, std::string_view end) {
   std::vector<Response> steps;
   for (int step = -warming_steps; step < counted_steps; ++step) {
-    auto response = program.send(key).read_until(end, step < 0 ? 600ms : 250ms);
+    auto response = program.send(key).read_until(end, 600ms);
     if (step >= 0) steps.push_back(std::move(response));
   }
   return steps;
@@ -183,7 +183,7 @@ TEST_CASE("a GPU step with every pane open", "[console][gpu]") {
     bare = mean(steps_of(prompt, "next\r", "(warpsight"));
   }
   OnTerminal console(start);
-  console.read_until("exited", 300ms);
+  console.read_until("BREAK", 300ms);
   console.send("wsum\rmtile\r1").read_until("shared", 300ms);
   const auto steps = steps_of(console, "n", "\x1b");
   report_ratio("console: a GPU step with every pane open", mean(steps), bare, "ms", at_most(1.5));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <map>
 #include <set>
 
 #include "debugger/dataflow/inquiry.hpp"
@@ -136,7 +137,11 @@ Attempts AccessTracer::trace(std::size_t access, bool is_pending) {
                        });
   }
   for (const auto lane : open.lanes()) attempts.list.push_back({.lane = lane});
-  std::ranges::stable_sort(attempts.list, {}, &Attempt::lane);
+  // Not std::stable_sort, in which g++ 14 takes an empty optional for an uninitialised one.
+  std::multimap<LaneId, Attempt> by_lane;
+  for (auto& attempt : attempts.list) by_lane.emplace(attempt.lane, std::move(attempt));
+  attempts.list.clear();
+  for (auto& [lane, attempt] : by_lane) attempts.list.push_back(std::move(attempt));
   return attempts;
 }
 
