@@ -66,7 +66,10 @@ struct ProgressWatch::Sample {
         const auto& before = then->second.polled;
         const bool word_changed = now.polled && before && now.polled->address == before->address && now.polled->value &&
                                   before->value && now.polled->value != before->value;
-        if (now.registers != then->second.registers || word_changed) return Progress::busy;
+        // One of the two may lack the uniform registers, which come last.
+        const auto [ours, theirs] = std::ranges::mismatch(now.registers, then->second.registers);
+        const bool register_changed = ours != now.registers.end() && theirs != then->second.registers.end();
+        if (register_changed || word_changed) return Progress::busy;
       }
       return Progress::stalled;
     }

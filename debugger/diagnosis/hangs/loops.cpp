@@ -200,17 +200,21 @@ class Loops::Analysis {
     return at(best->index).opcode == "LDS" && relayed != all.end() ? *relayed : *best;
   }
 
-  // The compiler tries an mbarrier once in line, and moves the loop to the function's end. There the line table can
-  // name the call site of another wait, so the first try stands for the loop.
+  // The compiler tries an mbarrier once in line, and moves the loop to the function's end. A loop there that comes
+  // after another from the same source line gets no row in the line table, and so inherits the other's call site. Its
+  // first try then stands for it, provided that has the line too: first tries often have a neighbour's.
   std::optional<std::size_t> first_try(std::size_t poll) const {
     const auto& flow = function_.flow;
     auto ways_in = flow.previous(flow.blocks()[loop_.header].begin);
     std::erase_if(ways_in, [&](std::size_t index) { return region_.holds(index); });
     if (!is_mbarrier_test(at(poll)) || ways_in.size() != 1 || at(ways_in[0]).targets.empty()) return std::nullopt;
+    const auto line_of = [&](std::size_t index) { return place(function_.frames_at(at(index).address).front()); };
+    const auto header = flow.blocks()[loop_.header].begin;
+    if (header == 0 || line_of(header - 1) != line_of(poll)) return std::nullopt;
     const auto failed = at(ways_in[0]).guard.predicate;
     for (auto index = ways_in[0]; index-- > flow.blocks()[flow.block_of(ways_in[0])].begin;) {
       if (!registers_used(at(index)).writes.contains(failed)) continue;
-      return is_mbarrier_test(at(index)) && at(index).has("TRYWAIT") ? std::optional(index) : std::nullopt;
+      return is_mbarrier_test(at(index)) && line_of(index) == line_of(poll) ? std::optional(index) : std::nullopt;
     }
     return std::nullopt;
   }
