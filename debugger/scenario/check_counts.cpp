@@ -1,6 +1,7 @@
 // How many resident warps or threads are in a state or at a line. A warp counts when any of its threads does.
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "base/error.hpp"
@@ -100,11 +101,13 @@ Mismatch check_count(const ExpectCount& expected, Session& session) {
 
   Census census;
   std::uint64_t count = 0;
+  std::uint64_t most = 0;  // If all those whose place is unknown are there too.
   for (std::size_t at = 0; at < warps.size(); ++at) {
     const auto& warp = warps[at];
     const auto* const grid = snapshot->grid_of(warp);
     if (grid == nullptr) fail("A resident warp's grid is unknown.");
     std::uint64_t threads = 0;
+    std::uint64_t unplaced = 0;
     for (const auto lane : warp.valid.lanes()) {
       if (!is_in(warp.block, thread_of(warp, lane, *grid), where)) continue;
       const auto* const group = locator.group_of(warp, lane, *grid);
@@ -117,19 +120,25 @@ Mismatch check_count(const ExpectCount& expected, Session& session) {
                                  ? group->frames
                                  : locator.frames_of(warp, lane, needs_pcs ? pcs[at][number(lane)] : warp.pc);
         const auto* const leading = leading_frame(frames);
-        if (leading == nullptr || (where.place ? !leading->line : leading->function.empty())) {
-          return "unknown: some threads are in code that has no line table. Build with -lineinfo or -G";
-        }
-        met = met && is_at(frames, where);
-        label += phrase_for(*leading);
+        const bool is_placed =
+            leading != nullptr && (where.place ? leading->line.has_value() : !leading->function.empty());
+        unplaced += met && !is_placed ? 1 : 0;
+        met = met && is_placed && is_at(frames, where);
+        label += is_placed ? phrase_for(*leading) : " in code with no line table";
       }
       ++census[label];
       threads += met ? 1 : 0;
     }
     count += expected.warps ? std::min<std::uint64_t>(threads, 1) : threads;
+    most += expected.warps ? std::min<std::uint64_t>(threads + unplaced, 1) : threads + unplaced;
   }
-  if (holds(expected.relation, count, expected.count)) return std::nullopt;
-  return counted(count, expected.warps ? "warp" : "thread") + summary_of(census);
+  // It must hold for every count that is possible.
+  const auto nearest = std::clamp(expected.count, count, most);
+  if (std::ranges::all_of(std::array{count, nearest, most},
+                          [&](auto possible) { return holds(expected.relation, possible, expected.count); }))
+    return std::nullopt;
+  const auto least = most > count ? fmt::format("unknown: {} to ", with_commas(count)) : "";
+  return least + counted(most, expected.warps ? "warp" : "thread") + summary_of(census);
 }
 
 }  // namespace warpsight::scenario
