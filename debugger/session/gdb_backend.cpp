@@ -3,6 +3,7 @@
 #include <csignal>
 #include <set>
 
+#include "base/text.hpp"
 #include "debugger/session/backend.hpp"
 #include "debugger/session/dialect.hpp"
 #include "mi_client/client.hpp"
@@ -42,6 +43,8 @@ class GdbBackend : public Backend {
     client_.send(query, [reply, entered](mi::Reply answer) {
       reply.set(entered->failure ? *entered->failure : std::move(answer));
     });
+    // `info cuda` and -cuda-info-* silently select frame 0 again (13.0 and 13.2).
+    if (selected_ && selected_->frame != 0 && contains(query.text(), "cuda")) selected_.reset();
     return reply;
   }
 
