@@ -201,6 +201,9 @@ ws_exec() {
 # so the client never sends process numbers.
 ws_signal() { [ -s "$ws_dir/$1.pid" ] && read -r ws_pid <"$ws_dir/$1.pid" && kill -s "$2" -- "$3$ws_pid"; }
 
+# ws_kill ID: the program and its group, which then need no cleaning up.
+ws_kill() { ws_signal "$1" KILL - && true >"$ws_dir/$1.pid"; }
+
 # --- Life and death ---
 
 ws_alive() { true >"$ws_dir/silent"; }
@@ -223,25 +226,34 @@ ws_janitor() {
   [ "$ws_word" = dismissed ] || ws_clean_up
 }
 
-# SIGTERM comes first: on it cuda-gdb ends a program that it started, and lets go of one that it attached to.
+# ws_await PROCESS: all the waits together last five seconds at most.
+ws_await() {
+  while kill -s 0 -- "$1" && [ "$ws_waits" -lt 100 ]; do
+    sleep 0.05 || sleep 1
+    ws_waits=$((ws_waits + 1))
+  done
+}
+
+# Each program gets the chance to end its own children in its own way: cuda-gdb may have a process to let go of.
 ws_clean_up() {
   true >"$ws_dir/closing"
-  ws_groups=
+  ws_leaders=
   for ws_file in "$ws_dir"/*.pid; do
     [ -s "$ws_file" ] || continue
     read -r ws_pid <"$ws_file" || continue
-    ws_groups="$ws_groups $ws_pid"
+    ws_leaders="$ws_leaders $ws_pid"
     # The link may no longer take their last words.
     ws_spawn ws_discard "${ws_file%.pid}"
-    kill -s TERM -- "-$ws_pid"
+    kill -s TERM "$ws_pid"
     kill -s CONT -- "-$ws_pid"
   done
   ws_waits=0
-  for ws_pid in $ws_groups; do
-    while kill -s 0 "$ws_pid" && [ "$ws_waits" -lt 200 ]; do
-      sleep 0.02 || sleep 1
-      ws_waits=$((ws_waits + 1))
-    done
+  for ws_pid in $ws_leaders; do
+    ws_await "$ws_pid"
+    kill -s TERM -- "-$ws_pid"
+  done
+  for ws_pid in $ws_leaders; do
+    ws_await "-$ws_pid"
     kill -s KILL -- "-$ws_pid"
   done
   for ws_file in "$ws_dir"/*.helper; do

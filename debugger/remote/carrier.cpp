@@ -165,6 +165,7 @@ bool Carrier::leaves_within(Duration limit) {
 void Carrier::stop(Duration patience) {
   const bool was_logged_in = keeper_ > 0;
   kill_group(keeper_);
+  if (input_) flush();
   flush_timer_.cancel();
   input_ = Descriptor();
   if (id_ > 0 && !leaves_within(was_logged_in ? patience : Duration::zero())) {

@@ -56,19 +56,20 @@ class RemoteProcess::Job : public Link::Listener, public std::enable_shared_from
     send_input();
   }
 
-  void signal(const std::string& how) {
+  // A call of ws_signal or ws_kill, which must wait until the program has a number.
+  void signal(const std::string& call) {
     if (exited.ready()) return;
     if (id.ready()) {
       send_input();
-      link_.send(fmt::format("ws_signal {} {}", name, how));
+      link_.send(call);
     } else {
-      early_signals_.push_back(how);
+      early_signals_.push_back(call);
     }
   }
 
   void abandon() {
     abandoned_ = true;
-    signal("KILL -");
+    signal("ws_kill " + name);
     exited.set({.signal = SIGKILL});
     if (id.ready()) link_.forget(name);
   }
@@ -123,7 +124,7 @@ class RemoteProcess::Job : public Link::Listener, public std::enable_shared_from
 
   void started(int number) {
     id.set(number);
-    for (const auto& how : std::exchange(early_signals_, {})) link_.send(fmt::format("ws_signal {} {}", name, how));
+    for (const auto& call : std::exchange(early_signals_, {})) link_.send(call);
     if (abandoned_) link_.forget(name);
   }
 
@@ -206,7 +207,9 @@ RemoteProcess::~RemoteProcess() { job_->abandon(); }
 
 void RemoteProcess::write(std::string_view bytes) { job_->write(bytes); }
 void RemoteProcess::close_input() { job_->close_input(); }
-void RemoteProcess::signal(int number) { job_->signal(signal_word(number)); }
+void RemoteProcess::signal(int number) {
+  job_->signal(fmt::format("ws_signal {} {}", job_->name, signal_word(number)));
+}
 Future<ExitStatus> RemoteProcess::exited() const { return job_->exited; }
 std::optional<int> RemoteProcess::id() const { return job_->id.get(); }
 

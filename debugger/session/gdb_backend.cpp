@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <csignal>
 #include <set>
 
@@ -12,6 +13,10 @@ namespace warpsight {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr const char* attach_guard =
+#include "debugger/session/attach_guard.sh.inc"
+    ;
 
 // gdb has one selected thread and frame. This switches them only when the next command needs another, and sends the
 // switch and the command together.
@@ -104,6 +109,8 @@ class GdbBackend : public Backend {
   Invocation invocation(const std::vector<std::string>& flags) const {
     Invocation gdb{.arguments = {machine_->require_tool("cuda-gdb"), "-nx", "-q", "--interpreter=mi3"}};
     gdb.arguments.insert(gdb.arguments.end(), flags.begin(), flags.end());
+    if (std::ranges::count(flags, "-p") > 0)
+      gdb.arguments.insert(gdb.arguments.begin(), {"sh", "-c", attach_guard, "sh"});
     return gdb;
   }
 

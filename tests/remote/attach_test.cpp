@@ -13,15 +13,19 @@ namespace {
 using Catch::Matchers::ContainsSubstring;
 
 bool runs_free(RunningProgram& program) {
-  return eventually([&] {
+  const auto is_free = [&] {
     const auto status = process_status(*local_machine(), program.process->id().value());
     return status && status->tracer == 0 && (status->state == 'S' || status->state == 'R');
-  });
+  };
+  const auto ended = program.process->exited();
+  eventually([&] { return ended.ready() || is_free(); });
+  // A signal left pending by the debugger would end it a moment later.
+  if (ended.wait_for(std::chrono::milliseconds(200))) UNSCOPED_INFO("the process " << ended.get().describe());
+  return !ended.ready() && is_free();
 }
 
 bool keeps_turning(RunningProgram& program) {
   if (!runs_free(program)) return false;
-  sleep_for(std::chrono::milliseconds(1));
   program.said.clear();
   return program.says("turn ") && program.says("turn ");
 }
