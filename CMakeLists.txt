@@ -49,13 +49,6 @@ add_layer(debugger PUBLIC mi_client nlohmann_json::nlohmann_json cuda_debugger_h
 add_layer(ui_tty PUBLIC debugger PRIVATE CLI11::CLI11 PkgConfig::curses PkgConfig::edit)
 embed_text(debugger debugger/remote/agent.sh)
 embed_text(debugger debugger/remote/terminal.sh)
-# The console's many small files share the same large headers.
-set_target_properties(ui_tty PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-foreach(folder console console/panes)
-  file(GLOB members ui_tty/${folder}/*.cpp)
-  cmake_path(GET folder FILENAME group)
-  set_source_files_properties(${members} PROPERTIES UNITY_GROUP ${group})
-endforeach()
 embed_text(debugger debugger/session/attach_guard.sh)
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS WARPSIGHT_VERSION="${PROJECT_VERSION}")
 
