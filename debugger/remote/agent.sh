@@ -116,6 +116,20 @@ ws_put() {
   ws_alive
 }
 
+# ws_move NAME: runs the file that was put, here, where its ws_work_in holds for all that is started later.
+ws_move() {
+  # shellcheck disable=SC1090
+  . "$ws_dir/$1"
+}
+
+# ws_work_in FOLDER...: the first that exists, else the one that the login started in.
+ws_work_in() {
+  cd "$ws_home" || return
+  for ws_folder; do
+    CDPATH='' cd -P -- "$ws_folder" && return
+  done
+}
+
 # ws_place NAME PATH: moves what was put to its place.
 ws_place() { [ ! -e "$ws_dir/$1.failed" ] && chmod 600 "$ws_dir/$1" && mv -f "$ws_dir/$1" "$2"; }
 
@@ -269,6 +283,7 @@ ws_discard() {
 }
 
 ws_serve() {
+  ws_home=$PWD
   for ws_tool in cat chmod dd head ln mkdir mkfifo mktemp mv rm setsid sleep; do
     command -v "$ws_tool" >/dev/null || ws_refuse "It has no $ws_tool. Install coreutils and util-linux, or busybox."
   done

@@ -58,6 +58,12 @@ class RemoteMachine : public Machine {
     return link_->ask("ws_search " + shell_quote(program));
   }
 
+  void work_in(const std::vector<std::string>& folders) {
+    const auto script = link_->new_name() + ".move";
+    link_->put(script, fmt::format("ws_work_in {}\n", shell_join(folders)));
+    link_->send("ws_move " + script);
+  }
+
  private:
   std::shared_ptr<Link> link_;
 };
@@ -66,6 +72,10 @@ class RemoteMachine : public Machine {
 
 std::shared_ptr<Machine> connect(Route route, const std::function<void(std::string_view)>& on_progress) {
   return std::make_shared<RemoteMachine>(std::make_shared<Link>(std::move(route), on_progress));
+}
+
+void work_in(Machine& machine, const std::vector<std::string>& folders) {
+  if (auto* const far = dynamic_cast<RemoteMachine*>(&machine)) far->work_in(folders);
 }
 
 }  // namespace warpsight::remote

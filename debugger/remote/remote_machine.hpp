@@ -11,4 +11,8 @@ namespace warpsight::remote {
 // `on_progress` gets text to show while a login is slow.
 std::shared_ptr<Machine> connect(Route route, const std::function<void(std::string_view)>& on_progress = {});
 
+// Relative paths on a remote machine now start in the first of these folders that it has, else where the login did.
+// Does nothing to any other machine.
+void work_in(Machine& machine, const std::vector<std::string>& folders);
+
 }  // namespace warpsight::remote

@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/recording/event_file.hpp"
+#include "debugger/remote/remote_machine.hpp"
 
 namespace warpsight::scenario {
 namespace {
@@ -83,6 +84,8 @@ Outcome Suite::run(const Scenario& scenario) {
       if (!*has_gpu_ && options_.require_gpu) fail("It needs a GPU, and there is none.");
       if (!*has_gpu_) return {.path = scenario.path, .verdict = Verdict::skipped, .reason = "needs a GPU"};
     }
+    remote::work_in(*options_.run.session.machine,
+                    {fs::absolute(scenario.path).parent_path(), "." / scenario.path.parent_path()});
     repeat(scenario, outcome);
   } catch (const std::runtime_error& error) {
     outcome.mistakes.push_back({0, error.what()});

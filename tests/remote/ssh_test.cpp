@@ -72,6 +72,22 @@ TEST_CASE("dumps are explained and opened where they lie", "[remote][ssh]") {
   CHECK(server.leftovers().empty());
 }
 
+TEST_CASE("a scenario's paths start in its folder on the far side too", "[remote][ssh]") {
+  const SshServer server;
+  const auto result = run_warpsight({"test", "--ssh", SshServer::host, project_file("examples/dump.scenario")});
+  INFO(result.output << result.errors);
+  CHECK(result.status.success());
+}
+
+TEST_CASE("the example scenarios pass behind a prefix", "[remote][gpu]") {
+  REQUIRE_GPU();
+  const TemporaryFolder folder;
+  copy(project_file("examples"), folder.path());
+  const auto result = run_warpsight({"test", "--require-gpu", "--via", "env", folder.path()});
+  INFO(result.output << result.errors);
+  CHECK(result.status.success());
+}
+
 TEST_CASE("a passphrase is asked for on the terminal, which then serves the program", "[remote][ssh]") {
   const SshServer server;
   std::string screen;
