@@ -48,10 +48,10 @@ class Indexer {
       recording_.folder = text(1);
     }
     static constexpr auto plain_kinds =
-        std::to_array<std::pair<std::string_view, Kind>>({{"start", Happening::Kind::start},
-                                                          {"record", Happening::Kind::record},
-                                                          {"output", Happening::Kind::output},
-                                                          {"lost", Happening::Kind::lost}});
+        std::to_array<std::pair<std::string_view, Happening::Kind>>({{"start", Happening::Kind::start},
+                                                                     {"record", Happening::Kind::record},
+                                                                     {"output", Happening::Kind::output},
+                                                                     {"lost", Happening::Kind::lost}});
     for (const auto& [name, kind] : plain_kinds) {
       if (type == name) timeline.push_back({kind, number(0), text(1)});
     }
