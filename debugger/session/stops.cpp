@@ -69,10 +69,14 @@ bool is_failure(StopKind kind) {
 }  // namespace
 
 std::optional<Stop> Session::Core::interpret(const mi::Record& record) {
+  const bool was_on_gpu = cause.focus.has_value();
   cause = cause_of(record);
   Stop stop{
       .kind = kind_of(record, cause), .place = dialect::frame(record["frame"]), .breakpoint = breakpoint_of(record)};
   stop.detail = detail_of(record, stop.kind);
+  if (stop.kind == StopKind::step && was_on_gpu && !cause.focus && stop.place.file.empty()) {
+    stop.detail = "No warp is left to step: the kernel has finished.";
+  }
   if (cause.focus) {
     context = {*cause.focus};
   } else {

@@ -44,9 +44,14 @@ void InteractiveOptions::declare(Flags& flags) {
 int InteractiveOptions::run(Interpreter& interpreter, std::function<Outputs()> open) const {
   const Startup startup{std::move(open), commands_};
   const bool full_screen = !batch_ && !plain_ && console_is_possible();
-  const int code = full_screen ? run_console(interpreter, startup) : run_prompt(interpreter, startup, batch_);
-  interpreter.session().close();
-  return code;
+  try {
+    const int code = full_screen ? run_console(interpreter, startup) : run_prompt(interpreter, startup, batch_);
+    interpreter.session().close();
+    return code;
+  } catch (const Error&) {
+    interpreter.session().close();  // Or a process that we attached to would not be let go in good order.
+    throw;
+  }
 }
 
 }  // namespace warpsight
