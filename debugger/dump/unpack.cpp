@@ -12,6 +12,8 @@
 #include <string>
 
 #include "base/error.hpp"
+#include "base/fiber.hpp"
+#include "base/tasks.hpp"
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -172,6 +174,7 @@ void unpack(int descriptor, const std::function<bool(std::string_view)>& take) {
       input = read_piece(descriptor, packed);
       ended = input.size() < packed.size();
     }
+    if (Fiber::current() != nullptr) sleep_for({});  // The console still answers keys meanwhile.
     const auto before = input.size();
     const auto size = decoder->step(input, ended, unpacked);
     if (size > 0 && !take({unpacked.data(), size})) return;

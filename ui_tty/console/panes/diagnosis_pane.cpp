@@ -111,11 +111,9 @@ class DiagnosisPane : public Pane {
     const int next = chosen_ + direction;
     if (next >= 0 && next < std::ssize(choices_)) {
       const auto& choice = choices_[next];
-      if (choice.first_row + choice.rows >= top_ - 1 && choice.first_row <= top_ + height_ + 1) {
-        chosen_ = next;
-        top_ = std::min(std::max(top_, choice.first_row + choice.rows - height_), choice.first_row);
-        return;
-      }
+      chosen_ = next;
+      top_ = std::min(std::max(top_, choice.first_row + choice.rows - height_), choice.first_row);
+      return;
     }
     top_ += direction;
   }
