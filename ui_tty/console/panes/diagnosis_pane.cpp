@@ -106,7 +106,7 @@ class DiagnosisPane : public Pane {
     }
   }
 
-  // To the next choice if it is near, and else a line on, so that everything can be read.
+  // To the next choice, and past the first or the last a line on, so that the text around them can be read.
   void move(int direction) {
     const int next = chosen_ + direction;
     if (next >= 0 && next < std::ssize(choices_)) {
