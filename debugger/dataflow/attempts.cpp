@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <map>
 #include <set>
 
 #include "debugger/dataflow/inquiry.hpp"

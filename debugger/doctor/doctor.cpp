@@ -23,7 +23,10 @@ Environment cuda_environment(Machine& machine) {
 }
 
 std::string active_displays(Machine& machine) {
-  return machine.run({{machine.require_tool("nvidia-smi"), "--query-gpu=display_active", "--format=csv,noheader"}}, {}, tool_time_limit).output;
+  return machine
+      .run({{machine.require_tool("nvidia-smi"), "--query-gpu=display_active", "--format=csv,noheader"}}, {},
+           tool_time_limit)
+      .output;
 }
 
 class Examination {
@@ -75,7 +78,8 @@ class Examination {
     std::vector<std::string> failed;
     for (const auto& finding : checkup_.findings) {
       // The rules for attaching only warn, since all else works without.
-      const bool blocks = finding.status == Status::fail || (finding.status == Status::warn && finding.check == "ptrace_attach");
+      const bool blocks =
+          finding.status == Status::fail || (finding.status == Status::warn && finding.check == "ptrace_attach");
       if (blocks && std::ranges::count(checks, finding.check) > 0 && std::ranges::count(failed, finding.check) == 0) {
         failed.push_back(finding.check);
       }
@@ -92,7 +96,8 @@ class Examination {
     const auto feature = [&](const char* name, const char* description, const std::vector<std::string>& needs) {
       checkup_.features.push_back({name, description, failed_among(needs)});
     };
-    std::vector<std::string> live{"cuda_gdb", "gpu", "debugger_library", "display", "ptrace_launch", "program_code", "kernel_stop"};
+    std::vector<std::string> live{"cuda_gdb",      "gpu",          "debugger_library", "display",
+                                  "ptrace_launch", "program_code", "kernel_stop"};
     feature("explain_dumps", "explaining GPU core dumps", {"nvdisasm"});
     feature("open_dumps", "looking around in dumps", {"cuda_gdb"});
     feature("replay", "replay of recordings", {});

@@ -50,15 +50,19 @@ Finding check_gpus(const InstalledGpus& installed, const Environment& environmen
 
 Finding check_versions(std::optional<Release> debugger, const InstalledGpus& installed) {
   if (!debugger || !installed.cuda) {
-    return {"versions", Status::skip, fmt::format("The version of {} is unknown.", debugger ? "the driver" : "cuda-gdb")};
+    return {"versions", Status::skip,
+            fmt::format("The version of {} is unknown.", debugger ? "the driver" : "cuda-gdb")};
   }
   const auto driver = *installed.cuda;
-  const auto pair = fmt::format("cuda-gdb is {}, and the driver is for CUDA {}", to_string(*debugger), to_string(driver));
+  const auto pair =
+      fmt::format("cuda-gdb is {}, and the driver is for CUDA {}", to_string(*debugger), to_string(driver));
   const auto cure = fmt::format("Use the cuda-gdb of CUDA {} (--cuda-gdb PATH)", to_string(driver));
   if (debugger->major > driver.major) {
-    return {"versions", Status::warn, pair + ": it is unlikely to work without NVIDIA's cuda-compat package.", cure + ", or update the driver."};
+    return {"versions", Status::warn, pair + ": it is unlikely to work without NVIDIA's cuda-compat package.",
+            cure + ", or update the driver."};
   }
-  if (*debugger > driver) return {"versions", Status::warn, pair + ": it may refuse the older driver.", cure + ", or update the driver."};
+  if (*debugger > driver)
+    return {"versions", Status::warn, pair + ": it may refuse the older driver.", cure + ", or update the driver."};
   if (debugger->major < driver.major) {
     return {"versions", Status::warn, pair + ": it may not know newer GPUs, or read newer code.", cure + "."};
   }
@@ -76,10 +80,13 @@ Finding check_debugger_library(const std::string& library, const InstalledGpus& 
     if (parse_unsigned(branch).value_or(first_driver_with_library) < first_driver_with_library) {
       return {check, Status::pass, "This driver has its debugger support built in."};
     }
-    return {check, Status::fail, "The driver's libcudadebugger.so.1 is not where the loader looks, so no kernel can be stopped.",
-            in_container ? "Update the NVIDIA Container Toolkit, or mount the host's libcudadebugger.so.1 beside libcuda.so.1."
-                         : fmt::format("Install the package of driver {} that holds it (libcudadebugger1 on Debian), or add its "
-                                       "folder to LD_LIBRARY_PATH.", installed.driver)};
+    return {check, Status::fail,
+            "The driver's libcudadebugger.so.1 is not where the loader looks, so no kernel can be stopped.",
+            in_container
+                ? "Update the NVIDIA Container Toolkit, or mount the host's libcudadebugger.so.1 beside libcuda.so.1."
+                : fmt::format("Install the package of driver {} that holds it (libcudadebugger1 on Debian), or add its "
+                              "folder to LD_LIBRARY_PATH.",
+                              installed.driver)};
   }
   constexpr std::string_view stem = "libcudadebugger.so.";
   const auto name = base_name(library);
@@ -100,7 +107,8 @@ Finding check_displays(const InstalledGpus& installed, std::string_view displays
     if (gpu.architecture && gpu.architecture->number >= first_architecture_to_share) continue;
     const auto state = index < states.size() ? trim(states[index]) : "";
     if (state == "Enabled" && gpu.architecture) {
-      return {"display", Status::fail, fmt::format("GPU {}, {}, drives a display, and can't be stopped while it does.", index, label(gpu)),
+      return {"display", Status::fail,
+              fmt::format("GPU {}, {}, drives a display, and can't be stopped while it does.", index, label(gpu)),
               "Stop the display server, or choose another GPU with CUDA_VISIBLE_DEVICES."};
     }
     all_known &= state == "Disabled";

@@ -30,15 +30,19 @@ std::vector<Finding> check_dump_settings(Machine& machine, const Environment& en
   const bool dumps_on = setting("CUDA_ENABLE_COREDUMP_ON_EXCEPTION") == "1";
   const auto file = setting("CUDA_COREDUMP_FILE");
   // A leading | names a program, and % is filled in by the driver.
-  if (const auto folder = Path(file).parent_path().string(); !folder.empty() && !file.starts_with('|') && !contains(folder, "%")) {
+  if (const auto folder = Path(file).parent_path().string();
+      !folder.empty() && !file.starts_with('|') && !contains(folder, "%")) {
     if (!machine.run({{"sh", "-c", R"([ -d "$1" ] && [ -w "$1" ])", "sh", folder}}).status.success()) {
-      note(dumps_on ? Status::fail : Status::warn, fmt::format("CUDA_COREDUMP_FILE is in {}, which can't be written to.", folder),
+      note(dumps_on ? Status::fail : Status::warn,
+           fmt::format("CUDA_COREDUMP_FILE is in {}, which can't be written to.", folder),
            "Create that folder, or choose another.");
     }
   }
   if (findings.empty()) {
-    note(Status::pass, dumps_on ? "GPU core dumps are on, with no setting known to be bad."
-                                : "GPU core dumps are off; 'warpsight run' turns them on for its command.", "");
+    note(Status::pass,
+         dumps_on ? "GPU core dumps are on, with no setting known to be bad."
+                  : "GPU core dumps are off; 'warpsight run' turns them on for its command.",
+         "");
   }
   return findings;
 }

@@ -36,7 +36,8 @@ Finding check_code_for(const Inventory& inventory, const Routines& kernels, cons
 Finding check_debug_information(Binary& binary, const Routines& kernels) {
   const std::string check = "program_debug_info";
   const auto level = binary.examine(kernels) ? debug_level_of(binary.inventory(), kernels) : std::nullopt;
-  if (!level) return {check, Status::skip, "Not looked into. Ask about one kernel with 'warpsight inspect --kernel NAME'."};
+  if (!level)
+    return {check, Status::skip, "Not looked into. Ask about one kernel with 'warpsight inspect --kernel NAME'."};
   if (*level == DebugLevel::full) return {check, Status::pass, "Kernels have lines and variables (-G)."};
   if (*level == DebugLevel::lines) return {check, Status::pass, "Kernels have lines (-lineinfo). Variables take -G."};
   return {check, Status::warn, "Some or all kernels have no line information, so reports can name only instructions.",
@@ -95,8 +96,9 @@ Finding check_stop_in_kernel(const std::shared_ptr<Machine>& machine) {
   if (!compiler) return {check, Status::skip, "There is no nvcc to build a kernel with."};
   const auto scratch = machine->make_scratch();
   const auto program = scratch->path() + "/probe";
-  const auto built = machine->run({{*compiler, "-g", "-G", "-arch=native", scratch->write("probe.cu", probe_source), "-o", program}},
-                                  {}, 3 * tool_time_limit);
+  const auto built =
+      machine->run({{*compiler, "-g", "-G", "-arch=native", scratch->write("probe.cu", probe_source), "-o", program}},
+                   {}, 3 * tool_time_limit);
   if (!built.status.success()) {
     return {check, Status::warn, "nvcc can't build a kernel to try: " + last_words(built),
             "Install a C++ compiler that this nvcc accepts, or a toolkit that knows this GPU."};
@@ -108,9 +110,10 @@ Finding check_stop_in_kernel(const std::shared_ptr<Machine>& machine) {
   tasks.cancel();
   session.close();
   if (trouble.empty()) return {check, Status::pass, "Stopped in a kernel on the GPU, and read a variable."};
-  return {check, Status::fail, trouble,
-          "Mend any warning above. If none is left, the GPU may be closed to debuggers, as under gVisor or in a virtual "
-          "GPU with debugging off: ask its administrator."};
+  return {
+      check, Status::fail, trouble,
+      "Mend any warning above. If none is left, the GPU may be closed to debuggers, as under gVisor or in a virtual "
+      "GPU with debugging off: ask its administrator."};
 }
 
 }  // namespace warpsight::doctor

@@ -73,7 +73,9 @@ std::optional<ProcessStatus> process_status(Machine& machine, int pid) {
 
 PtraceRules ptrace_rules(Machine& machine) {
   Tasks tasks;
-  const auto reading = [&](const char* path) { return tasks.spawn([&machine, path] { return machine.read_file(path); }); };
+  const auto reading = [&](const char* path) {
+    return tasks.spawn([&machine, path] { return machine.read_file(path); });
+  };
   const auto status = reading("/proc/self/status");
   const auto yama = reading("/proc/sys/kernel/yama/ptrace_scope");
   const auto selinux = reading("/sys/fs/selinux/booleans/deny_ptrace");
@@ -86,7 +88,8 @@ PtraceRules ptrace_rules(Machine& machine) {
   rules.yama_scope = static_cast<int>(parse_unsigned(trim(yama.get().value_or(""))).value_or(0));
   rules.selinux_denies = selinux.get().value_or("").starts_with('1') && enforcing.get().value_or("").starts_with('1');
   const auto profile = label.get().value_or("");
-  if (const auto mode = profile.find(" (enforce)"); mode != std::string::npos) rules.apparmor_profile = profile.substr(0, mode);
+  if (const auto mode = profile.find(" (enforce)"); mode != std::string::npos)
+    rules.apparmor_profile = profile.substr(0, mode);
   rules.in_container = std::ranges::any_of(container_signs, [](const auto& sign) { return sign.get().has_value(); });
   return rules;
 }
@@ -94,11 +97,12 @@ PtraceRules ptrace_rules(Machine& machine) {
 std::optional<Obstacle> obstacle_to_attaching(const PtraceRules& rules) {
   if (auto obstacle = absolute_obstacle(rules)) return obstacle;
   if (rules.yama_scope == 0 || rules.debugger.may_trace_any()) return std::nullopt;
-  return Obstacle{rules.yama_scope == 1
-                      ? "kernel.yama.ptrace_scope is 1: without CAP_SYS_PTRACE, a debugger may trace only what it started."
-                      : "kernel.yama.ptrace_scope is 2: debugging takes CAP_SYS_PTRACE.",
-                  fmt::format("Lift it with 'sudo sysctl kernel.yama.ptrace_scope=0'{}, or {}.",
-                              rules.in_container ? " on the host" : "", capability_cure(rules))};
+  return Obstacle{
+      rules.yama_scope == 1
+          ? "kernel.yama.ptrace_scope is 1: without CAP_SYS_PTRACE, a debugger may trace only what it started."
+          : "kernel.yama.ptrace_scope is 2: debugging takes CAP_SYS_PTRACE.",
+      fmt::format("Lift it with 'sudo sysctl kernel.yama.ptrace_scope=0'{}, or {}.",
+                  rules.in_container ? " on the host" : "", capability_cure(rules))};
 }
 
 Obstacle cause_of_refusal(const PtraceRules& rules, const ProcessStatus& target) {
@@ -114,7 +118,8 @@ Obstacle cause_of_refusal(const PtraceRules& rules, const ProcessStatus& target)
       return {fmt::format("It runs as user {}, and you are user {} without CAP_SYS_PTRACE.", other, debugger.users[0]),
               fmt::format("Become that user, or {}.", capability_cure(rules))};
     }
-    if (!all_are(target.groups, debugger.groups[0]) || (target.permitted_capabilities & ~debugger.permitted_capabilities) != 0) {
+    if (!all_are(target.groups, debugger.groups[0]) ||
+        (target.permitted_capabilities & ~debugger.permitted_capabilities) != 0) {
       return {"It has a group or capabilities that you lack, so tracing it takes CAP_SYS_PTRACE.",
               fmt::format("To get that, {}.", capability_cure(rules))};
     }
@@ -122,8 +127,9 @@ Obstacle cause_of_refusal(const PtraceRules& rules, const ProcessStatus& target)
   if (auto obstacle = obstacle_to_attaching(rules)) return *obstacle;
   if (auto obstacle = confinement(rules)) return *obstacle;
   if (debugger.may_trace_any()) {
-    return {"No rule that can be seen from here forbids it.",
-            "It may be a kernel thread, or belong to an outer user namespace. 'dmesg' shows security modules' refusals."};
+    return {
+        "No rule that can be seen from here forbids it.",
+        "It may be a kernel thread, or belong to an outer user namespace. 'dmesg' shows security modules' refusals."};
   }
   return {"No rule that can be seen from here forbids it, so it may have made itself undumpable (PR_SET_DUMPABLE).",
           fmt::format("Tracing it then takes CAP_SYS_PTRACE: {}.", capability_cure(rules))};

@@ -25,7 +25,8 @@ std::string cure_for_start(const std::string& tool, std::string_view complaint) 
     return "Install the Python that it asks for and unset PYTHONHOME, or use the build without Python: --cuda-gdb "
            "with the cuda-gdb-minimal beside it.";
   }
-  if (contains(complaint, "shared libraries")) return "Install the library that it names, or add its folder to LD_LIBRARY_PATH.";
+  if (contains(complaint, "shared libraries"))
+    return "Install the library that it names, or add its folder to LD_LIBRARY_PATH.";
   return install_cure(tool);
 }
 
@@ -63,9 +64,11 @@ DebuggerFinding check_cuda_gdb(Machine& machine) {
     return DebuggerFinding{{"cuda_gdb", Status::fail, message, cure}};
   };
   try {
-    const auto talk = machine.run({{*path, "-nx", "-q", "--interpreter=mi3"}}, "7-gdb-version\n-gdb-exit\n", tool_time_limit);
+    const auto talk =
+        machine.run({{*path, "-nx", "-q", "--interpreter=mi3"}}, "7-gdb-version\n-gdb-exit\n", tool_time_limit);
     if (!contains(talk.output, "7^done")) {
-      return failure(fmt::format("{} does not start: {}", *path, last_words(talk)), cure_for_start(tool, talk.errors + talk.output));
+      return failure(fmt::format("{} does not start: {}", *path, last_words(talk)),
+                     cure_for_start(tool, talk.errors + talk.output));
     }
     const auto banner = machine.run({{*path, "--version"}}, {}, tool_time_limit).output;
     if (!contains(banner, "NVIDIA")) return failure(*path + " is a gdb, but not NVIDIA's.", install_cure(tool));
@@ -87,7 +90,8 @@ Finding check_tool(Machine& machine, const std::string& name) {
   try {
     const auto banner = machine.run({{*path, "--version"}}, {}, tool_time_limit);
     if (banner.status.success()) return {name, Status::pass, titled(name, release_in(banner.output), *path)};
-    return {name, Status::fail, fmt::format("{} does not start: {}", *path, last_words(banner)), cure_for_start(name, banner.errors)};
+    return {name, Status::fail, fmt::format("{} does not start: {}", *path, last_words(banner)),
+            cure_for_start(name, banner.errors)};
   } catch (const Error& error) {
     return {name, Status::fail, error.what(), install_cure(name)};
   }
@@ -99,17 +103,20 @@ Finding check_launching(Machine& machine, const PtraceRules& rules) {
     const auto trial = machine.run({{machine.require_tool("cuda-gdb"), "-nx", "-q", "--batch", "-ex", "run", "-ex",
                                      "print $_exitcode", "--args", "/bin/sh", "-c", "exit 42"}},
                                    {}, tool_time_limit);
-    if (contains(trial.output, "= 42")) return {"ptrace_launch", Status::pass, "cuda-gdb can start and trace a program."};
+    if (contains(trial.output, "= 42"))
+      return {"ptrace_launch", Status::pass, "cuda-gdb can start and trace a program."};
     complaint = last_words(trial);
   } catch (const Error& error) {
     complaint = error.what();
   }
   const auto cause = cause_of_launch_refusal(rules);
-  return {"ptrace_launch", Status::fail, fmt::format("cuda-gdb can't trace a program: {} {}", complaint, cause.rule), cause.cure};
+  return {"ptrace_launch", Status::fail, fmt::format("cuda-gdb can't trace a program: {} {}", complaint, cause.rule),
+          cause.cure};
 }
 
 Finding check_attaching(const PtraceRules& rules) {
-  if (const auto obstacle = obstacle_to_attaching(rules)) return {"ptrace_attach", Status::warn, obstacle->rule, obstacle->cure};
+  if (const auto obstacle = obstacle_to_attaching(rules))
+    return {"ptrace_attach", Status::warn, obstacle->rule, obstacle->cure};
   return {"ptrace_attach", Status::pass,
           rules.debugger.may_trace_any() ? "With CAP_SYS_PTRACE, the rules allow attaching to any process."
                                          : "The rules allow attaching to your own processes."};

@@ -9,7 +9,8 @@ namespace {
 class Doctor : public Subcommand {
  public:
   Flags flags() override {
-    return {{{"--json", "", "Print one JSON object", &json_}}, {"[PROGRAM]", "A program or library to check too", &programs_}};
+    return {{{"--json", "", "Print one JSON object", &json_}},
+            {"[PROGRAM]", "A program or library to check too", &programs_}};
   }
 
   int run(CommonOptions& options) override {

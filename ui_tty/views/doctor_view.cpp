@@ -26,7 +26,8 @@ StyledText finding_text(const doctor::Finding& finding) {
 StyledText checkup_summary(const doctor::Checkup& checkup) {
   std::vector<std::string> working;
   std::vector<std::string> blocked;
-  for (const auto& feature : checkup.features) (feature.blocked_by.empty() ? working : blocked).push_back(feature.description);
+  for (const auto& feature : checkup.features)
+    (feature.blocked_by.empty() ? working : blocked).push_back(feature.description);
   StyledText text{{}, {{"Works: ", Style::good}, {join(working, ", ") + "."}}};
   if (!blocked.empty()) text.push_back({{"Doesn't work: ", Style::bad}, {join(blocked, ", ") + "."}});
   return text;
@@ -42,7 +43,8 @@ std::string checkup_document(const doctor::Checkup& checkup) {
                                   {"cure", finding.cure.empty() ? Json() : Json(finding.cure)}});
   }
   for (const auto& feature : checkup.features) {
-    document["features"].push_back({{"name", feature.name}, {"works", feature.blocked_by.empty()}, {"blocked_by", feature.blocked_by}});
+    document["features"].push_back(
+        {{"name", feature.name}, {"works", feature.blocked_by.empty()}, {"blocked_by", feature.blocked_by}});
   }
   return json_document(document);
 }
