@@ -63,10 +63,12 @@ class ChildProcess : public Process {
       waitpid(id_, nullptr, 0);
       fail("Can't start {}: {}", invocation.arguments[0], std::strerror(cause));
     }
-    const auto or_ignore = [](const auto& handler) { return handler ? handler : [](std::string_view) {}; };
+    for (auto* handler : {&handlers.output, &handlers.errors}) {
+      if (!*handler) *handler = [](std::string_view) {};
+    }
     input_.emplace(std::move(input.writer));
-    output_.emplace(std::move(output.reader)).read(or_ignore(std::move(handlers.output)));
-    errors_.emplace(std::move(errors.reader)).read(or_ignore(std::move(handlers.errors)));
+    output_.emplace(std::move(output.reader)).read(std::move(handlers.output));
+    errors_.emplace(std::move(errors.reader)).read(std::move(handlers.errors));
   }
 
   ~ChildProcess() override {

@@ -120,7 +120,7 @@ TEST_CASE("the console answers at once, and rests when idle", "[console]") {
     slowest = std::max(slowest, response.milliseconds);
     seen += response.bytes + console.read_until("", 20ms).bytes;
   }
-  report_figure("console: slowest key while it loads", slowest, "ms", at_most(100));
+  report_figure("console: slowest key while it loads", slowest, "ms", at_most(16));
   console.read_until("", 3000ms);
 
   std::vector<double> delays;

@@ -15,7 +15,7 @@ TEST_CASE("reasoning about known bits is sound", "[faults]") {
     return values.begin()[random() % values.size()];
   };
   const auto hide = [&](std::uint64_t value) {
-    return Bits::part(value, pick({all_bits, 0, word_bits, ~word_bits, all_bits - 1, random(), random() | random()}));
+    return Bits::part(value, pick({all_bits, 0, word_bits, ~word_bits, all_bits - 1, random(), random() | ~random()}));
   };
   std::size_t recovered = 0;
   for (int round = 0; round < 100'000; ++round) {
