@@ -47,7 +47,7 @@ int main(int count, char** arguments) {
   close(up[0]);
   close(down[1]);
   std::signal(SIGPIPE, SIG_IGN);
-  const std::chrono::microseconds one_way(std::atol(arguments[1]) * 500);
+  const std::chrono::microseconds one_way(std::strtol(arguments[1], nullptr, 10) * 500);
   std::thread(relay, 0, up[1], one_way).detach();
   relay(down[0], 1, one_way);
 }

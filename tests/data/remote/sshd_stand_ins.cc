@@ -32,6 +32,7 @@ int chroot(const char* path) { return original(chroot, "chroot")(redirected(path
 int stat(const char* path, void* status) { return original(stat, "stat")(redirected(path), status); }
 
 // What stat() is in programs built against glibc before 2.33.
+// NOLINTNEXTLINE(bugprone-reserved-identifier): it stands in for glibc's own
 int __xstat(int version, const char* path, void* status) {
   return original(__xstat, "__xstat")(version, redirected(path), status);
 }
