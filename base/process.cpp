@@ -6,6 +6,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 
 #include "base/error.hpp"
@@ -106,6 +107,11 @@ class ChildProcess : public Process {
 };
 
 }  // namespace
+
+std::string environment_variable(const std::string& name) {
+  const char* const value = std::getenv(name.c_str());
+  return value != nullptr ? value : "";
+}
 
 std::string signal_name(int number) {
   static constexpr std::array<std::pair<int, std::string_view>, 16> names{{{SIGHUP, "SIGHUP"},

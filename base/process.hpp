@@ -63,6 +63,9 @@ using ProcessStarter = std::function<std::unique_ptr<Process>(const Invocation&,
 ProcessResult run_process(const Invocation& invocation, std::string_view input = {},
                           std::optional<Duration> limit = std::nullopt, const ProcessStarter& start = start_process);
 
+// One of our own. Empty if it is not set.
+std::string environment_variable(const std::string& name);
+
 // "SIGSEGV"
 std::string signal_name(int number);
 

@@ -4,19 +4,14 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <cstdlib>
 
 #include "base/files.hpp"
+#include "base/process.hpp"
 
 namespace warpsight {
 namespace {
 
 ColorChoice color_choice = ColorChoice::automatic;
-
-std::string_view variable(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 }  // namespace
 
@@ -24,12 +19,17 @@ void choose_color(ColorChoice choice) { color_choice = choice; }
 
 bool color_refused() {
   return color_choice == ColorChoice::never ||
-         (color_choice == ColorChoice::automatic && !variable("NO_COLOR").empty());
+         (color_choice == ColorChoice::automatic && !environment_variable("NO_COLOR").empty());
+}
+
+bool is_capable_terminal(int descriptor) {
+  const auto name = environment_variable("TERM");
+  return isatty(descriptor) != 0 && !name.empty() && name != "dumb";
 }
 
 bool uses_color(int descriptor) {
   if (color_choice == ColorChoice::always) return true;
-  return !color_refused() && isatty(descriptor) != 0 && !variable("TERM").empty() && variable("TERM") != "dumb";
+  return !color_refused() && is_capable_terminal(descriptor);
 }
 
 bool uses_unicode() { return std::string_view(nl_langinfo(CODESET)) == "UTF-8"; }

@@ -10,6 +10,9 @@ namespace warpsight {
 
 enum class ColorChoice { automatic, always, never };
 
+// Whether it is a terminal that takes escape sequences.
+bool is_capable_terminal(int descriptor);
+
 void choose_color(ColorChoice choice);
 // By --color, NO_COLOR, TERM and whether the descriptor is a terminal.
 bool uses_color(int descriptor);

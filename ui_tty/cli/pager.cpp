@@ -15,10 +15,9 @@ namespace warpsight {
 void print_paged(const StyledText& text) {
   const char* const chosen = std::getenv("PAGER");
   const char* const pager = chosen != nullptr ? chosen : "command -v less >/dev/null || exit 127; exec less";
-  const char* const terminal = std::getenv("TERM");
   winsize size{};
   const bool overflows = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && text.size() >= size.ws_row;
-  if (overflows && *pager != '\0' && terminal != nullptr && std::string_view(terminal) != "dumb") {
+  if (overflows && *pager != '\0' && is_capable_terminal(STDOUT_FILENO)) {
     setenv("LESS", "FRX", 0);
     // NOLINTNEXTLINE(bugprone-command-processor): PAGER is a shell command, by convention.
     if (std::FILE* const input = popen(pager, "w")) {

@@ -6,17 +6,13 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
+
+#include "ui_tty/cli/output.hpp"
 
 namespace warpsight {
 namespace {
 
 constexpr const char* erase_line = "\r\x1b[K";
-
-bool can_redraw_errors() {
-  const char* const terminal = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 && terminal != nullptr && std::string_view(terminal) != "dumb";
-}
 
 }  // namespace
 
@@ -28,7 +24,8 @@ std::string progress_line(std::size_t done, std::size_t total, std::string_view 
   return line.substr(0, width);
 }
 
-ProgressBar::ProgressBar(std::size_t total) : total_(total), enabled_(total > 1 && can_redraw_errors()) {}
+ProgressBar::ProgressBar(std::size_t total)
+    : total_(total), enabled_(total > 1 && is_capable_terminal(STDERR_FILENO)) {}
 
 ProgressBar::~ProgressBar() {
   if (enabled_) std::fputs(erase_line, stderr);

@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/process.hpp"
 #include "base/text.hpp"
 
 namespace warpsight {
@@ -13,18 +14,13 @@ namespace {
 
 constexpr std::size_t largest_description = 32768;
 
-std::string environment_text(const char* name) {
-  const char* const value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::optional<std::string> description_of(const std::string& terminal) {
   std::error_code error;
   const auto own = std::filesystem::read_symlink("/proc/self/exe", error).parent_path().string();
   const auto folders = fmt::format(
       "{0}:{1}/.terminfo:{2}:/etc/terminfo:/lib/terminfo:/usr/share/terminfo:/usr/lib/terminfo:"
       "/usr/local/share/terminfo:{3}/lib/terminfo:{3}/../lib/warpsight/terminfo",
-      environment_text("TERMINFO"), environment_text("HOME"), environment_text("TERMINFO_DIRS"), own);
+      environment_variable("TERMINFO"), environment_variable("HOME"), environment_variable("TERMINFO_DIRS"), own);
   for (const auto folder : split(folders, ':')) {
     for (const auto& initial : {terminal.substr(0, 1), fmt::format("{:02x}", terminal[0])}) {
       const auto file = Path(folder) / initial / terminal;
@@ -42,7 +38,7 @@ std::optional<std::string> description_of(const std::string& terminal) {
 
 SystemTerminfo::SystemTerminfo(std::string terminal) {
   if (const char* const given = std::getenv("TERMINFO")) original_ = given;
-  if (terminal.empty()) terminal = environment_text("TERM");
+  if (terminal.empty()) terminal = environment_variable("TERM");
   const auto description = terminal.empty() || contains(terminal, "/") ? std::nullopt : description_of(terminal);
   if (!description) return;
   const std::vector<unsigned char> bytes(description->begin(), description->end());

@@ -11,6 +11,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/process.hpp"
 #include "ui_tty/cli/output.hpp"
 #include "ui_tty/cli/terminfo.hpp"
 #include "ui_tty/console/crash_guard.hpp"
@@ -36,10 +37,7 @@ constexpr int escape_delay_ms = 25;
 constexpr int paste_start_code = KEY_MAX + 1000;
 constexpr int paste_end_code = KEY_MAX + 1001;
 
-std::string terminal_name() {
-  const char* const name = std::getenv("TERM");
-  return name != nullptr ? name : "";
-}
+std::string terminal_name() { return environment_variable("TERM"); }
 
 // Without its padding, "$<2>".
 std::string capability(const char* name) {
