@@ -4,30 +4,41 @@
 
 #include <map>
 
+#include "debugger/diagnosis/hangs/wait_site.hpp"
 #include "debugger/diagnosis/report.hpp"
 #include "debugger/gpu/folding.hpp"
 
 namespace warpsight {
 namespace {
 
-// A warp that is parked at a barrier or a trap has its PC just past it.
+// A warp that has run on past a barrier may as well have been let go, unless the trapped warp has yet to reach it.
+std::optional<Address> barrier_holding(const sass::Function& function, Address pc, Address trapped_pc) {
+  const auto index = function.instructions.empty() ? std::nullopt : function.index_of(pc);
+  const auto barrier = index ? hangs::barrier_behind({&function, *index}) : std::nullopt;
+  if (!barrier) return std::nullopt;
+  const Address address = barrier->instruction().address;
+  const bool has_run_on = pc > address + sass::instruction_size;
+  const bool may_be_ahead = function.symbol.contains(trapped_pc) && trapped_pc <= address;
+  return has_run_on && !may_be_ahead ? std::nullopt : std::optional(address);
+}
+
+// A warp that is parked at a trap has its PC just past it.
 std::string activity_of(Snapshot& snapshot, sass::Disassembler& disassembler, const Warp& warp,
-                        std::span<const Address> returns) {
-  constexpr Address instruction_size = 16;
+                        std::span<const Address> returns, Address trapped_pc) {
   const auto function = disassembler.function_at(snapshot, warp.slot.device, warp.pc);
-  const auto* previous = function ? function->at(warp.pc - instruction_size) : nullptr;
-  const bool at_barrier = previous != nullptr && previous->text.starts_with("BAR.SYNC");
+  const auto* previous = function ? function->at(warp.pc - sass::instruction_size) : nullptr;
   const bool at_trap = previous != nullptr && previous->text.starts_with("BPT.TRAP") && warp.broken;
-  const Address pc = at_barrier || at_trap ? warp.pc - instruction_size : warp.pc;
+  const auto barrier = function && !at_trap ? barrier_holding(*function, warp.pc, trapped_pc) : std::nullopt;
+  const Address pc = at_trap ? previous->address : barrier.value_or(warp.pc);
   const auto stack = disassembler.stack(snapshot, warp.slot.device, pc, returns);
   const auto* frame = leading_frame(stack);
   if (frame == nullptr || frame->function.empty())
     return fmt::format("paused at {:#x}, in code with no symbols, such as the driver's printf", pc);
   const auto where = place(*frame).empty() ? fmt::format("{:#x} in {}", pc, frame->function) : place(*frame);
   return fmt::format("{} at {}",
-                     at_barrier ? "at, or just past, the barrier"
-                     : at_trap  ? "trapped too,"
-                                : "paused",
+                     barrier   ? "at, or just past, the barrier"
+                     : at_trap ? "trapped too,"
+                               : "paused",
                      where);
 }
 
@@ -51,7 +62,7 @@ std::vector<std::string> describe_other_warps(Snapshot& snapshot, sass::Disassem
     if (rank != own->rank) by_rank[rank] = "exited";
   }
   for (std::size_t at = 0; at < others.size(); ++at)
-    by_rank[others[at].first.rank] = activity_of(snapshot, disassembler, others[at].first, returns[at]);
+    by_rank[others[at].first.rank] = activity_of(snapshot, disassembler, others[at].first, returns[at], own->pc);
   std::map<std::string, std::vector<std::uint32_t>> by_activity;
   for (const auto& [rank, activity] : by_rank) by_activity[activity].push_back(rank);
   std::vector<std::string> sentences;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "debugger/diagnosis/hangs/wait_site.hpp"
 #include "debugger/sass/disassembler.hpp"
 
 namespace warpsight::console {
@@ -98,6 +99,7 @@ class CensusTaker {
 
   // A warp that waits at a barrier, or has trapped, has its PC on the next instruction. But so have threads that
   // jumped over it, so it counts only if nothing jumps there, or if these are the lanes that the hardware stopped.
+  // One that has run on further may have been let go, which only a diagnosis can tell.
   Spot spot_at(const Warp& warp, Address pc, bool stopped_lanes) {
     const std::tuple key(warp.slot.device, pc, stopped_lanes);
     if (const auto known = spots_.find(key); known != spots_.end()) return known->second;
@@ -112,7 +114,7 @@ class CensusTaker {
     const auto* const before = came_from_before ? function->at(pc - sass::instruction_size) : nullptr;
     if (stopped_here) {
       if (stop_.kind != StopKind::step) spot.state = WarpState::breakpoint;
-    } else if (before != nullptr && before->guard.always() && before->opcode == "BAR" && !before->has("ARV")) {
+    } else if (before != nullptr && before->guard.always() && hangs::barrier_state(*before)) {
       spot.state = WarpState::barrier;
     } else if (before != nullptr && before->guard.always() && before->opcode == "BPT" && before->has("TRAP")) {
       spot.state = WarpState::trapped;

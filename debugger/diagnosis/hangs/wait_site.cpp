@@ -11,31 +11,6 @@ namespace {
 constexpr std::size_t longest_approach = 48;
 constexpr std::size_t longest_overrun = 512;
 
-std::optional<WaitState> barrier_state(const sass::Instruction& instruction) {
-  if (instruction.opcode == "UCGABAR_WAIT") return WaitState::cluster_barrier;
-  if (instruction.opcode != "BAR" || instruction.has("ARV") || instruction.has("RESULT")) return std::nullopt;
-  const auto numbers = barrier_operands(instruction);
-  const bool whole_block = numbers.empty() || (numbers.size() == 1 && numbers[0]->value == 0 &&
-                                               numbers[0]->kind == sass::Operand::Kind::immediate);
-  return whole_block ? WaitState::block_barrier : WaitState::named_barrier;
-}
-
-// The barrier that holds a thread whose next instruction is `here`. A BAR doesn't stop its warp at once: arithmetic
-// goes on, up to the next access, branch or read of a special register.
-std::optional<CodePoint> barrier_behind(CodePoint here) {
-  if (here.instruction().opcode == "UCGABAR_WAIT") return here;
-  const auto& function = *here.function;
-  // In a loop, a thread that is at arithmetic has more likely been let go.
-  const bool runs_on = function.flow.loop_of(here.index) != nullptr && is_plain_arithmetic(here.instruction());
-  for (CodePoint at = here; at.index > 0 && here.index - at.index < (runs_on ? 1 : longest_overrun);) {
-    --at.index;
-    const auto& instruction = at.instruction();
-    if (instruction.opcode == "BAR" && barrier_state(instruction)) return at;
-    if (!can_overrun_barrier(instruction)) break;
-  }
-  return std::nullopt;
-}
-
 bool is_own_syncwarp(CodePoint point) {
   return point.instruction().opcode == "WARPSYNC" &&
          contains(point.function->frames_at(point.instruction().address).front().function, "syncwarp");
@@ -103,6 +78,29 @@ std::optional<WaitSite> enclosing_loop(CodeMap& code, Loops& loops, Address pc, 
 }
 
 }  // namespace
+
+std::optional<WaitState> barrier_state(const sass::Instruction& instruction) {
+  if (instruction.opcode == "UCGABAR_WAIT") return WaitState::cluster_barrier;
+  if (instruction.opcode != "BAR" || instruction.has("ARV") || instruction.has("RESULT")) return std::nullopt;
+  const auto numbers = barrier_operands(instruction);
+  const bool whole_block = numbers.empty() || (numbers.size() == 1 && numbers[0]->value == 0 &&
+                                               numbers[0]->kind == sass::Operand::Kind::immediate);
+  return whole_block ? WaitState::block_barrier : WaitState::named_barrier;
+}
+
+std::optional<CodePoint> barrier_behind(CodePoint here) {
+  if (here.instruction().opcode == "UCGABAR_WAIT") return here;
+  const auto& function = *here.function;
+  // In a loop, a thread that is at arithmetic has more likely been let go.
+  const bool runs_on = function.flow.loop_of(here.index) != nullptr && is_plain_arithmetic(here.instruction());
+  for (CodePoint at = here; at.index > 0 && here.index - at.index < (runs_on ? 1 : longest_overrun);) {
+    --at.index;
+    const auto& instruction = at.instruction();
+    if (instruction.opcode == "BAR" && barrier_state(instruction)) return at;
+    if (!can_overrun_barrier(instruction)) break;
+  }
+  return std::nullopt;
+}
 
 bool WaitSite::loop_holds(std::size_t instruction) const {
   return std::ranges::binary_search(loop->blocks, function_of_loop->flow.block_of(instruction));

@@ -37,6 +37,12 @@ struct Whereabouts {
 // `diverged`: other lanes of the warp are elsewhere.
 Whereabouts locate(CodeMap& code, Loops& loops, Address pc, const std::vector<Address>& returns, bool diverged);
 
+// Empty unless the instruction makes its warp wait at a barrier.
+std::optional<WaitState> barrier_state(const sass::Instruction& instruction);
+// The barrier that may hold a thread whose next instruction is `here`. A BAR doesn't stop its warp at once: arithmetic
+// goes on, up to the next access, branch or read of a special register.
+std::optional<CodePoint> barrier_behind(CodePoint here);
+
 // The BAR that takes its number and count from one register, which the instructions around it pack and unpack.
 bool is_packed_barrier(const sass::Instruction& instruction);
 
