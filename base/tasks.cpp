@@ -55,6 +55,13 @@ bool Latch::wait_for(Duration limit) {
 
 void sleep_for(Duration delay) { Latch().wait_for(delay); }
 
+void give_way() {
+  static Clock::time_point last_turn;
+  if (Fiber::current() == nullptr || Clock::now() - last_turn < std::chrono::milliseconds(1)) return;
+  sleep_for({});
+  last_turn = Clock::now();
+}
+
 void Tasks::start(std::function<void()> body) {
   std::erase_if(fibers_, [](const auto& fiber) { return fiber->finished(); });
   const auto fiber = fibers_.emplace_back(std::make_shared<Fiber>(std::move(body)));

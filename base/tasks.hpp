@@ -35,6 +35,9 @@ class Latch {
 };
 
 void sleep_for(Duration delay);
+// For a long computation to call often, so that keys are answered meanwhile. In a task, it lets the loop turn about
+// once a millisecond.
+void give_way();
 
 // A value, or a failure, that may not have arrived yet. Copies share it. Ask for several before getting the first, and
 // their round trips overlap.

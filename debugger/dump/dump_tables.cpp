@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "base/tasks.hpp"
 #include "debugger/dump/dump_snapshot.hpp"
 #include "debugger/dump/tables.hpp"
 
@@ -66,6 +67,7 @@ void DumpSnapshot::read_device(const Section& table, std::size_t row, DeviceId d
     const auto faults_before = faults_.size();
     read_blocks(file_.child(CUDBG_SHT_CTA_TABLE, *sm_table, at), sm_fault);
     if (sm_fault.code != CUDBG_EXCEPTION_NONE && faults_.size() == faults_before) faults_.push_back(sm_fault);
+    give_way();
   }
 }
 

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "base/error.hpp"
+#include "base/tasks.hpp"
 #include "base/text.hpp"
 
 namespace warpsight::dump {
@@ -114,8 +115,10 @@ void ElfFile::index_sections(std::uint32_t count) {
       }
     }
     if (sections_.size() + lane_runs_.size() > most_indexed_sections) corrupt("it has too many tables");
+    give_way();
   }
   std::ranges::stable_sort(sections_, {}, tree_order);
+  give_way();
   std::ranges::stable_sort(lane_runs_, {}, &LaneRun::link);
 }
 

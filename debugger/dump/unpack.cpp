@@ -12,7 +12,6 @@
 #include <string>
 
 #include "base/error.hpp"
-#include "base/fiber.hpp"
 #include "base/tasks.hpp"
 
 #define ZLIB_CONST
@@ -174,7 +173,7 @@ void unpack(int descriptor, const std::function<bool(std::string_view)>& take) {
       input = read_piece(descriptor, packed);
       ended = input.size() < packed.size();
     }
-    if (Fiber::current() != nullptr) sleep_for({});  // The console still answers keys meanwhile.
+    give_way();
     const auto before = input.size();
     const auto size = decoder->step(input, ended, unpacked);
     if (size > 0 && !take({unpacked.data(), size})) return;
