@@ -15,6 +15,11 @@ namespace {
 constexpr std::size_t most_deeds = 100'000;
 constexpr std::size_t output_tail_size = 4096;
 
+void add_stop(Deed& deed, const Stop& stop) {
+  deed.stop = stop;
+  if (stop.report) deed.finding = finding_in(*stop.report);
+}
+
 class Journal {
  public:
   explicit Journal(Interpreter& interpreter)
@@ -25,11 +30,11 @@ class Journal {
   void note(std::string_view text, const Outputs& outputs, std::string_view error) {
     const auto resumed = std::exchange(resumed_, std::nullopt);
     auto command = recording::canonical_command(interpreter_, text);
-    if (command.empty() || (!error.empty() && !resumed) || deeds_.size() == most_deeds) return;
+    if (command.empty() || (!error.empty() && !resumed) || deeds_.size() >= most_deeds) return;
     if (command == "run" && !session_.arguments().empty()) command += " " + session_.arguments();
     Deed deed{.command = command, .target = session_.target(), .focus = session_.focus()};
     if (const auto* const stop = session_.stop(); stop != nullptr && resumed) {
-      deed.stop = *stop;
+      add_stop(deed, *stop);
       if (stop->kind == StopKind::interrupt) deed.interrupted_after = last_stop_ - *resumed;
     }
     if (const auto* const exit = std::get_if<Exited>(&session_.state()); exit != nullptr && resumed) {
@@ -46,7 +51,7 @@ class Journal {
                             [](const auto&) {}},
                  output);
     }
-    deeds_.push_back(std::move(deed));
+    deeds_.add(deed);
   }
 
   Outputs save(std::string_view arguments) {
@@ -54,13 +59,13 @@ class Journal {
     const bool forced = std::erase(words, "-force") > 0;
     if (words.empty()) fail("Name the file: save-scenario trap{}", scenario_extension);
     const Path path = join(words, " ");
-    if (deeds_.empty()) fail("There is nothing to save yet.");
-    if (deeds_.size() == most_deeds)
+    if (deeds_.size() == 0) fail("There is nothing to save yet.");
+    if (deeds_.size() >= most_deeds)
       fail("This session has run more than the limit of {} commands.", with_commas(most_deeds));
     if (is_regular_file(path) && !forced && !saved_.contains(absolute(path))) {
       fail("{0} exists. To replace it: save-scenario -force {0}", path.string());
     }
-    const auto text = scenario_of(deeds_, absolute(path).parent_path());
+    const auto text = scenario_of(deeds_.unpack(), absolute(path).parent_path());
     write_file_atomically(path, text);
     saved_.insert(absolute(path));
     const auto checks = parse_scenario(text, path).expectation_count();
@@ -85,13 +90,15 @@ class Journal {
     // A dump is often opened by the command line, which no observer hears of.
     const auto* const dump = std::get_if<DumpTarget>(&session_.target());
     if (dump != nullptr && session_.stop() != nullptr && std::exchange(last_dump_, dump->path) != dump->path) {
-      deeds_.push_back({.target = *dump, .focus = session_.focus(), .stop = *session_.stop()});
+      Deed opening{.target = *dump, .focus = session_.focus()};
+      add_stop(opening, *session_.stop());
+      deeds_.add(opening);
     }
   }
 
   Interpreter& interpreter_;
   Session& session_;
-  std::vector<Deed> deeds_;
+  PackedDeeds deeds_;
   std::set<Path> saved_;
   std::optional<Clock::time_point> resumed_;  // During the present command.
   Clock::time_point last_stop_;

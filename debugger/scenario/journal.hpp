@@ -1,29 +1,15 @@
 #pragma once
 
-// What the user has done in a session, kept so that `save-scenario` can write it down.
+// `save-scenario`: follows what the user does in a session, and writes it down.
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/files.hpp"
 #include "debugger/commands/interpreter.hpp"
+#include "debugger/scenario/deeds.hpp"
 
 namespace warpsight::scenario {
-
-// One command that succeeded.
-struct Deed {
-  std::string command;  // With its full name.
-  Target target;        // These are as it left them.
-  Focus focus;
-  std::optional<Stop> stop;  // If it ran the program to one, or opened a dump.
-  std::optional<Exited> exit;
-  std::optional<Duration> interrupted_after;
-  std::optional<Breakpoint> new_breakpoint;
-  std::vector<PrintedValue> values;
-  std::vector<FoldedValues> lane_values;
-  std::string last_output;  // At an exit, the end of what the program printed.
-};
 
 // A scenario that does the same wherever the GPU puts its warps. Its paths are relative to `folder`.
 std::string scenario_of(const std::vector<Deed>& deeds, const Path& folder);

@@ -267,42 +267,35 @@ class Writer {
     if (!command.empty()) add(command);
     focus_ = stopped_focus_ = deed.focus;
     needs_gpu_ |= !is_dump_ && std::holds_alternative<GpuFocus>(deed.focus);
-    if (deed.stop) write_stop(*deed.stop, chosen != chosen_.end());
+    if (deed.stop) write_stop(*deed.stop, deed.finding.value_or(Finding{}), chosen != chosen_.end());
     if (deed.exit) write_exit(*deed.exit, deed.last_output);
   }
 
-  void write_stop(const Stop& stop, bool is_narrowed) {
+  void write_stop(const Stop& stop, const Finding& finding, bool is_narrowed) {
     const bool on_gpu = std::holds_alternative<GpuFocus>(stop.focus);
-    const auto* const report = stop.report.get();
-    const bool is_hang = report != nullptr && report->kind == "hang";
-    // Where several threads are guilty, another may be caught first next time.
-    const bool has_one_culprit = report != nullptr && report->culprit && report->culprit->threads.size() == 1;
+    const bool is_hang = finding.kind == "hang";
     is_frozen_ = is_dump_ || is_hang;
     if (stop.kind == StopKind::step) {
       is_known_thread_ = is_known_thread_ && !is_hang;
     } else {
-      is_known_thread_ = stop.kind != StopKind::interrupt && (!on_gpu || is_narrowed || has_one_culprit);
+      // Where several threads are guilty, another may be caught first next time.
+      is_known_thread_ = stop.kind != StopKind::interrupt && (!on_gpu || is_narrowed || finding.has_one_culprit);
     }
-    if (is_hang) return write_hang(*report);
+    if (is_hang) return write_hang(finding);
     if (stop.kind == StopKind::interrupt) return add_expectation("stop interrupt");
     const bool names_thread = on_gpu && (is_known_thread_ || (is_dump_ && stop.kind != StopKind::fault));
     const auto where = place_phrase(stop.place) + (names_thread ? phrase_for(stop.focus) : "");
     add_expectation(fmt::format("stop {}{}", name_of(stop.kind), where));
-    if (stop.kind == StopKind::fault && report != nullptr) add_expectation("diagnosis " + report->kind);
+    if (stop.kind == StopKind::fault && !finding.kind.empty()) add_expectation("diagnosis " + finding.kind);
   }
 
-  void write_hang(const Report& report) {
-    constexpr std::size_t most_groups = 8;
+  void write_hang(const Finding& finding) {
     add_expectation("stop hang");
-    if (!report.hang || report.hang->groups.size() > most_groups) return;
     std::map<WaitState, std::uint64_t> counts;
-    for (const auto& group : report.hang->groups) counts[group.state] += group.thread_count;
+    for (const auto& group : finding.groups) counts[group.state] += group.thread_count;
     for (const auto& [state, count] : counts) add_expectation(fmt::format("threads {} {}", count, name_of(state)));
-    for (const auto& group : report.hang->groups) {
-      const auto* const frame = leading_frame(group.frames);
-      if (frame == nullptr || !frame->line) continue;
-      add_expectation(
-          fmt::format("threads >= {} {}{}", group.thread_count, name_of(group.state), place_phrase(*frame)));
+    for (const auto& [state, count, where] : finding.groups) {
+      if (where.line) add_expectation(fmt::format("threads >= {} {}{}", count, name_of(state), place_phrase(where)));
     }
   }
 

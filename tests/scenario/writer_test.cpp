@@ -59,5 +59,42 @@ expect value i == 674
 )");
 }
 
+TEST_CASE("packed deeds give the same scenario as the deeds themselves", "[scenario]") {
+  const auto thread = thread_at(5, 32);
+  std::vector<Deed> deeds{{.command = "tbreak k.cu:9",
+                           .target = ProgramTarget{"kernel"},
+                           .new_breakpoint = Breakpoint{1, {.location = "k.cu:9", .temporary = true}}},
+                          hit_by(thread, "run"),
+                          print_in(thread, "name", "\"caf\xe9\"")};
+  for (int round = 0; round < 1000; ++round) deeds.push_back(print_in(thread, "i", std::to_string(round)));
+  deeds.emplace_back(deed_in(thread, "print -lanes i")).lane_values = {
+      {.expression = "i", .block_size = {8, 8, 1}, .first_thread = 32, .folds = {{{0, 1, 9}, "4", "13", "1"}}}};
+  auto& hang = deeds.emplace_back(deed_in(thread, "continue"));
+  hang.stop = {.kind = StopKind::interrupt, .focus = thread};
+  hang.finding = {.kind = "hang", .groups = {{WaitState::spinning, 32, {.file = "k.cu", .line = 12}}}};
+  hang.interrupted_after = std::chrono::milliseconds(2500);
+  auto& end = deeds.emplace_back(deed_in(thread, "continue"));
+  end.exit = {.code = 3};
+  end.last_output = "done\n";
+
+  PackedDeeds packed;
+  for (const auto& deed : deeds) packed.add(deed);
+  const auto text = scenario_of(packed.unpack(), "/");
+  CHECK(text == scenario_of(deeds, "/"));
+  CHECK(text.ends_with(R"(expect value i == 999
+print -lanes i
+expect value i == 4 in thread (0,4,0)
+expect value i == 13 in thread (1,5,0)
+interrupt-after 4s
+continue
+expect stop hang
+expect threads 32 spinning
+expect threads >= 32 spinning at k.cu:12
+continue
+expect output line "done"
+expect exit 3
+)"));
+}
+
 }  // namespace
 }  // namespace warpsight::scenario
