@@ -105,9 +105,13 @@ class TappedListings : public sass::ListingStore {
 
 }  // namespace
 
-Recorder::Recorder(const Path& path) : log_(std::make_shared<Log>(path)) {}
+Recorder::Recorder(const Path& path) : earlier_(path), log_(std::make_shared<Log>(path)) {}
 
-Recorder::~Recorder() { log_->finish(); }
+Recorder::~Recorder() {
+  log_->finish();
+  if (has_stop_ && log_->trouble().empty()) earlier_.remove();
+  if (has_stop_) earlier_.keep();
+}
 
 SessionOptions Recorder::tap(SessionOptions options) {
   const auto real = options.backend ? options.backend : cuda_gdb_on(options.machine);
@@ -142,6 +146,7 @@ void Recorder::capture(Survey survey) {
     was_at_exit_ = at_exit;
     log_->stop(last_command_, image_of(*session_));
     log_->flush();
+    has_stop_ |= log_->trouble().empty();
   }
   if (session_->stop() != nullptr && survey > captured_survey_ && log_->trouble().empty()) {
     captured_survey_ = survey;
@@ -155,7 +160,12 @@ void Recorder::capture(Survey survey) {
 
 void Recorder::finish() {
   log_->finish();
-  if (!log_->trouble().empty()) throw Error(log_->trouble());
+  const bool opened_nothing = session_ == nullptr || std::holds_alternative<NoTarget>(session_->target());
+  if (log_->trouble().empty() && !opened_nothing) earlier_.remove();
+  if (log_->trouble().empty()) return;
+  const auto kept = earlier_.keep();
+  if (kept.empty()) throw Error(log_->trouble());
+  fail("{} The one that it was to replace is now {}.", log_->trouble(), kept.string());
 }
 
 }  // namespace warpsight::recording

@@ -8,6 +8,7 @@
 
 #include "base/files.hpp"
 #include "debugger/commands/interpreter.hpp"
+#include "debugger/recording/earlier_recording.hpp"
 #include "debugger/recording/survey.hpp"
 
 namespace warpsight::recording {
@@ -33,11 +34,13 @@ class Recorder {
   void finish();
 
  private:
+  EarlierRecording earlier_;
   std::shared_ptr<Log> log_;
   Session* session_ = nullptr;
   std::string last_command_;
   std::optional<std::uint64_t> captured_moment_;
   Survey captured_survey_ = Survey::none;
+  bool has_stop_ = false;  // On the disk: else a replay has nothing to show.
   bool was_at_exit_ = false;
   bool told_of_trouble_ = false;
   Subscription listening_;

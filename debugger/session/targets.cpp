@@ -210,23 +210,4 @@ void Session::detach() {
   core_->set_state(NotStarted{});
 }
 
-// It is written under another name first, so that a failure leaves an earlier file whole, and made private before it
-// gets the name. skip_global_memory without skip_constbank_memory silently gives a truncated dump (driver 580).
-void Session::save_dump(const std::string& path, bool whole) {
-  auto& core = *core_;
-  core.require_stopped();
-  if (core.is_dump()) fail("This is a dump already: {}", std::get<DumpTarget>(target()).path);
-  if (snapshot()->warps().empty()) fail("No kernel is running on the GPU, so there is nothing to dump.");
-  const auto scratch = machine()->make_scratch();
-  const auto draft = scratch->path() + "/gpu.core";
-  core.act(mi::Command::console(fmt::format("generate-core-file --no-cpu {}--cuda-core-file {}",
-                                            whole ? "" : "--cuda-flags skip_global_memory,skip_constbank_memory ",
-                                            dialect::quote_argument(draft))));
-  if (machine()->is_local()) warpsight::open_dump(draft);
-  constexpr auto move_into_place =
-      R"(chmod 600 "$1" && mv -- "$1" "$2.part" && mv -T -- "$2.part" "$2" || { rm -f -- "$2.part"; exit 1; })";
-  const auto moved = machine()->run({.arguments = {"sh", "-c", move_into_place, "sh", draft, path}});
-  if (!moved.status.success()) fail("Can't write {}: {}", path, trim(moved.errors));
-}
-
 }  // namespace warpsight

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "tests/support/debugging.hpp"
 #include "tests/support/ssh_server.hpp"
+#include "tests/support/tmux.hpp"
 
 using namespace warpsight;
 using namespace warpsight::testing;
@@ -69,34 +70,21 @@ TEST_CASE("being killed leaves neither cuda-gdb nor the program", "[prompt]") {
 }
 
 TEST_CASE("the prompt edits, completes, repeats, remembers and interrupts", "[prompt]") {
-  const TemporaryFolder folder;
-  const auto tmux = [&](std::vector<std::string> arguments) {
-    arguments.insert(arguments.begin(), {"tmux", "-f", "/dev/null", "-S", folder / "socket"});
-    return run_process({.arguments = std::move(arguments)}).output;
+  Tmux tmux(120, 60);
+  const auto keys_show = [&](std::vector<std::string> keys, const std::string& text) {
+    tmux.press(std::move(keys));
+    tmux.wait_for({text});
   };
-  const std::shared_ptr<void> cleanup(nullptr, [&](void*) { tmux({"kill-server"}); });
-  const auto shows = [&](std::string_view text) {
-    return eventually([&] { return contains(tmux({"capture-pane", "-p"}), text); });
-  };
-  tmux({"new-session", "-d", "-x", "120", "-y", "60", warpsight_program(), "--plain", counter_program()});
-  REQUIRE(shows("(warpsight)"));
-  tmux({"send-keys", "tbrea\ttwic\t"});
-  REQUIRE(shows("tbreak twice(int)"));
-  tmux({"send-keys", "Enter", "run echo", "Enter"});
-  REQUIRE(shows("[echo]"));
-  tmux({"send-keys", "papaya", "Enter", "C-d"});
-  CHECK(shows("pApAyA"));
-  REQUIRE(shows("(warpsight host 1)"));
-  tmux({"send-keys", "next", "Enter"});
-  REQUIRE(shows("return doubled"));
-  tmux({"send-keys", "Enter"});
-  REQUIRE(shows("\n11"));
-  tmux({"send-keys", "garbage"});
-  REQUIRE(shows("garbage"));
-  tmux({"send-keys", "C-c"});
-  REQUIRE(shows("garbage^C"));
-  tmux({"send-keys", "Up", "Up", "C-w", "spin", "Enter"});
-  REQUIRE(shows("spinning"));
-  tmux({"send-keys", "C-c"});
-  CHECK(shows("Interrupted in"));
+  tmux.start_warpsight({"--plain", counter_program()});
+  tmux.wait_for({"(warpsight)"});
+  keys_show({"tbrea\ttwic\t"}, "tbreak twice(int)");
+  keys_show({"Enter", "run echo", "Enter"}, "[echo]");
+  keys_show({"papaya", "Enter", "C-d"}, "pApAyA");
+  tmux.wait_for({"(warpsight host 1)"});
+  keys_show({"next", "Enter"}, "return doubled");
+  keys_show({"Enter"}, "\n11");
+  keys_show({"garbage"}, "garbage");
+  keys_show({"C-c"}, "garbage^C");
+  keys_show({"Up", "Up", "C-w", "spin", "Enter"}, "spinning");
+  keys_show({"C-c"}, "Interrupted in");
 }

@@ -58,6 +58,17 @@ TEST_CASE("a replay walks both ways, and tells what nobody asked at the time", "
   CHECK_THAT(replay({"previous-stop"}).errors, ContainsSubstring("first stop"));
 }
 
+TEST_CASE("a recording is replaced only by one that got under way", "[recording]") {
+  const ScenarioFolder folder;
+  const auto earlier = read_file(project_file("examples/trap.recording"));
+  const auto is_earlier = [&, path = folder.write("a.rec", earlier)] { return read_file(path) == earlier; };
+  CHECK(folder.run(batch({"--record", "a.rec", "./stroy"}, {"run"})).status.code == 2);
+  CHECK(is_earlier());
+  CHECK(folder.run(batch({"--record", "a.rec", "./story"}, {"start"})).status.success());
+  CHECK(!is_earlier());
+  CHECK(!exists(folder.path() / "a.rec.earlier"));
+}
+
 TEST_CASE("a GPU recording holds every lane, the registers and the diagnosis", "[recording]") {
   const auto result =
       ScenarioFolder().run_bare(batch({"replay", project_file("examples/trap.recording")},

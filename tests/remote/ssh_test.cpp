@@ -1,6 +1,7 @@
 // The built program, a real sshd, and real cuda-gdb behind it.
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <csignal>
 #include <nlohmann/json.hpp>
@@ -38,6 +39,26 @@ TEST_CASE("a program behind ssh is interrupted, and ends with its link", "[remot
     CHECK(debugger.says("Lost the link to test-gpu"));
   }
   SECTION("when we are killed") { debugger.process->signal(SIGKILL); }
+  CHECK(server.leftovers().empty());
+}
+
+TEST_CASE("a link that is killed at any stage is reported, and leaves nothing", "[remote][ssh][abuse]") {
+  const auto [commands, reached] = GENERATE(table<std::string, std::string>({
+      {"print 6 * 7", "= 42"},
+      {"start", "prctl(PR_SET_PTRACER"},
+      {"print 6 * 7\nshell sleep 100", "= 42"},
+      {"run listen", "[listen]"},
+  }));
+  const bool kills_client = GENERATE(true, false);
+  CAPTURE(commands, kills_client);
+  const SshServer server;
+  RunningProgram debugger({warpsight_program(), "--ssh", SshServer::host, parrot()});
+  debugger.process->write(commands + "\n");
+  REQUIRE(debugger.says(reached));
+  kill(kills_client ? server.client() : server.session(), SIGKILL);
+  CHECK(debugger.says("Lost the link to test-gpu"));
+  debugger.process->close_input();
+  CHECK(debugger.process->exited().wait_for(std::chrono::seconds(30)));
   CHECK(server.leftovers().empty());
 }
 
