@@ -35,6 +35,20 @@ std::optional<Shape> parse_shape(std::string_view word) {
   return shape;
 }
 
+// An array is shown in its own shape, as far as a screen or two hold it.
+Shape shape_of(const PointedMemory& pointed) {
+  constexpr std::uint64_t most_elements = 1024;
+  constexpr std::uint64_t most_columns = 33;  // A warp's width, and a column of padding.
+  Shape shape{pointed.format.value_or(NumberFormat{})};
+  const auto& sizes = pointed.dimensions;
+  if (sizes.empty()) return shape;
+  std::uint64_t count = 1;
+  for (const auto size : sizes) count = std::min(most_elements, count * std::min(most_elements, size));
+  if (sizes.size() > 1 && sizes.back() <= most_columns) shape.columns = sizes.back();
+  shape.count = count;
+  return shape;
+}
+
 Outputs show_memory(const Call& call) {
   constexpr std::uint64_t default_count = 32;
   auto expression = call.arguments;
@@ -56,15 +70,15 @@ Outputs show_memory(const Call& call) {
   if (expression.empty() && !has_start) fail("Say where: memory [SPACE] [TYPE[COUNT]] EXPRESSION. See 'help memory'.");
   const auto pointed =
       locate(call.session, call.session.context(), expression.empty() ? "0" : std::string(expression), space);
-  MemoryTable table{.start = pointed.location,
-                    .format = shape ? shape->format : pointed.format.value_or(NumberFormat{})};
-  table.columns = shape && shape->columns ? *shape->columns : table.format.size == 8 ? 4 : 8;
-  // With no count given, show as much as there is.
-  for (auto count = shape && shape->count ? *shape->count : default_count; table.bytes.empty(); --count) {
+  if (!shape) shape = shape_of(pointed);
+  MemoryTable table{.start = pointed.location, .format = shape->format};
+  table.columns = shape->columns.value_or(table.format.size == 8 ? 4 : 8);
+  // With no count known, show as much as there is.
+  for (auto count = shape->count.value_or(default_count); table.bytes.empty(); --count) {
     try {
       table.bytes = read_memory(call.session, call.session.focus(), table.start, count * table.format.size);
     } catch (const Error&) {
-      if ((shape && shape->count) || count == 1) throw;
+      if (shape->count || count == 1) throw;
       if (count == default_count) read_memory(call.session, call.session.focus(), table.start, table.format.size);
     }
   }
@@ -91,7 +105,7 @@ std::vector<CommandSpec> memory_commands() {
        .usage = "[SPACE] [TYPE[ROWS][COLUMNS]] EXPRESSION",
        .summary = "Typed memory in any space: global, shared, local, constant, param or generic",
        .examples = {{"memory out", "The pointer's own space and type"},
-                    {"memory float[8][8] tile", "A tile that looks like one"},
+                    {"memory float[8][8] tile", "A flat array as a tile"},
                     {"memory shared half[64] 0x400",
                      "Also bfloat16, int, uint, double, hex, i8 to i64, u8 to u64, x8 to x64"},
                     {"memory param x64", "The kernel's parameters"},

@@ -46,7 +46,7 @@ bool may_call(std::string_view expression) {
 [[noreturn]] void fail_with_cause(Session& session, std::string_view message) {
   const bool lacks_variables = message.starts_with("No symbol") && std::holds_alternative<GpuFocus>(session.focus()) &&
                                locals(session, session.context()).empty();
-  fail("{}{}", message,
+  fail("{}{}", dialect::plain_error(std::string(message)),
        lacks_variables ? " This code has no variables: build it with -g -G, or use 'registers' and 'memory'." : "");
 }
 

@@ -100,6 +100,28 @@ std::string quote_argument(std::string_view text) {
   return quoted + '"';
 }
 
+std::string plain_cause(const std::string& refusal) {
+  if (contains(refusal, "MISSING_DATA")) return "this dump was taken without it";
+  if (contains(refusal, "INVALID_MEMORY_ACCESS") || contains(refusal, "INVALID_ARGS") ||
+      refusal == "Unable to read memory.") {
+    return "it is out of range, or not mapped";
+  }
+  return refusal;
+}
+
+// "Error: read_shared_memory(0, 124, 0): failed to read shared memory at address 0xc00 size 4, error=CUDBG_ERROR_…"
+std::string plain_error(const std::string& refusal) {
+  constexpr std::string_view opening = "Error: read_";
+  const auto space_end = refusal.find("_memory(");
+  const auto address = refusal.find(" 0x", refusal.find("): "));
+  const auto cause = plain_cause(refusal);
+  if (!refusal.starts_with(opening) || space_end < opening.size() || space_end == std::string::npos ||
+      address == std::string::npos || cause == refusal)
+    return refusal;
+  return fmt::format("Can't read {} memory at {}: {}.", refusal.substr(opening.size(), space_end - opening.size()),
+                     refusal.substr(address + 1, refusal.find_first_of(" ,", address + 1) - address - 1), cause);
+}
+
 std::optional<std::uint32_t> exception_code(std::string_view name) {
   static constexpr auto codes = std::to_array<std::pair<std::string_view, std::uint32_t>>({
       {"laneuserstackoverflow", 2},

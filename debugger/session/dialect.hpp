@@ -42,6 +42,12 @@ mi::Command evaluation(std::string_view expression);
 // A file name for a console command that splits its arguments.
 std::string quote_argument(std::string_view text);
 
+// "it is out of range, or not mapped", for the debugger API's refusal to read memory. Any other text comes back as it
+// is.
+std::string plain_cause(const std::string& refusal);
+// The same as a sentence, with the space and the address that the refusal names.
+std::string plain_error(const std::string& refusal);
+
 // A CUDBGException_t for "Warp Illegal Address".
 std::optional<std::uint32_t> exception_code(std::string_view name);
 

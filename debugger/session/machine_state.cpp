@@ -59,15 +59,6 @@ std::variant<std::vector<std::uint8_t>, std::string> read_at(Session& session, c
   return bytes;
 }
 
-std::string plain_cause(const std::string& refusal) {
-  if (contains(refusal, "MISSING_DATA")) return "this dump was taken without it";
-  if (contains(refusal, "INVALID_MEMORY_ACCESS") || contains(refusal, "INVALID_ARGS") ||
-      refusal == "Unable to read memory.") {
-    return "it is out of range, or not mapped";
-  }
-  return refusal;
-}
-
 std::optional<NumberFormat> element_format(std::string_view type) {
   static constexpr auto formats = std::to_array<std::pair<std::string_view, std::string_view>>(
       {{"bfloat16", "bf16"}, {"half", "f16"},   {"double", "f64"},   {"float", "f32"},        {"unsigned long", "u64"},
@@ -82,6 +73,18 @@ std::optional<NumberFormat> element_format(std::string_view type) {
       return parse_number_format(format);
   }
   return std::nullopt;
+}
+
+// "@shared float [16][16]". Empty for a pointer.
+std::vector<std::uint64_t> dimensions_of(std::string_view type) {
+  std::vector<std::uint64_t> dimensions;
+  const auto parts = split(trim(type), '[');
+  for (std::size_t at = 1; at < parts.size() && !contains(type, "*"); ++at) {
+    const auto size = parse_unsigned(parts[at].substr(0, parts[at].find(']')));
+    if (size.value_or(0) == 0) return {};
+    dimensions.push_back(*size);
+  }
+  return dimensions;
 }
 
 // "c[0x0][0x210]"
@@ -185,6 +188,7 @@ PointedMemory locate(Session& session, const Context& context, const std::string
   const auto& value = (as_pointer.get().ok() ? as_pointer : as_number).get().checked()["value"];
   if (!value.number()) fail("'{}' is {}, not an address.", expression, value.text());
   PointedMemory memory{{space.value_or(MemorySpace::generic), *value.number()}, element_format(type)};
+  if (memory.format) memory.dimensions = dimensions_of(type);
   if (space) return memory;
   // An array's elements don't repeat its space, and a pointer's own space is not its target's.
   const auto& qualified = contains(type, "*") ? element : type;
@@ -225,7 +229,7 @@ std::vector<std::uint8_t> read_memory(Session& session, const Focus& focus, Memo
     fail("{} is more than the limit of {} for one read.", byte_size(size), byte_size(max_read_size));
   auto result = try_read_memory(session, focus, location, size);
   if (auto* bytes = std::get_if<std::vector<std::uint8_t>>(&result)) return std::move(*bytes);
-  auto cause = plain_cause(std::get<std::string>(result));
+  auto cause = dialect::plain_cause(std::get<std::string>(result));
   if (session.core().is_dump() && cause.starts_with("it is out"))
     cause = "it is out of range, or this dump was taken without it";
   fail("Can't read {} of {} memory at {:#x}: {}.", byte_size(size),

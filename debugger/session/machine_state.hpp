@@ -43,7 +43,8 @@ std::optional<MemorySpace> parse_memory_space(std::string_view name);
 
 struct PointedMemory {
   MemoryLocation location;
-  std::optional<NumberFormat> format;  // Of its elements, where the expression's type says.
+  std::optional<NumberFormat> format;     // Of its elements, where the expression's type says.
+  std::vector<std::uint64_t> dimensions;  // Of an array of such elements.
 };
 
 // Where a pointer, an array or a number points. Without `space`, the expression's type chooses, and else it is generic.

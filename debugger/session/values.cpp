@@ -64,8 +64,8 @@ std::vector<ThreadValue> evaluate_in(Session& session, const std::vector<LaneSta
   }
   for (std::size_t at = 0; at < threads.size(); ++at) {
     const auto& reply = replies[at].get();
-    values.push_back(
-        {threads[at].focus, threads[at].active, reply.ok() ? value_in(reply) : reply.error(), !reply.ok()});
+    values.push_back({threads[at].focus, threads[at].active,
+                      reply.ok() ? value_in(reply) : dialect::plain_error(reply.error()), !reply.ok()});
   }
   return values;
 }
@@ -111,7 +111,9 @@ bool has_side_effects(std::string_view expression) {
 }
 
 std::string evaluate(Session& session, const Context& context, const std::string& expression, char format) {
-  return value_in(ask_value(session, context, expression, format).get().checked());
+  const auto reply = ask_value(session, context, expression, format).get();
+  if (!reply.ok()) throw Error(dialect::plain_error(reply.error()));
+  return value_in(reply);
 }
 
 std::vector<Local> locals(Session& session, const Context& context) {

@@ -40,6 +40,10 @@ TEST_CASE("values are shown across a warp and a block", "[session]") {
              ContainsSubstring("0..20, 22..31: 1\n") && ContainsSubstring("NaN: thread (5,2,0)"));
   CHECK_THAT(gpu.run("p -block tid + 672"), ContainsSubstring("0..63: 672..735\n"));
   CHECK_THAT(gpu.run("p -block tid == 40"), ContainsSubstring("the odd one out: thread (0,5,0)"));
+  CHECK_THAT(gpu.run("p -block tid % 8"), ContainsSubstring("4..60 by 8: 4  (x = 4)\n"));
+  CHECK_THAT(gpu.run("p -block tid / 8"), ContainsSubstring("24..31: 3  (y = 3)\n"));
+  for (const auto* const print : {"print tile[100000]", "print -lanes tile[100000]", "display tile[100000]"})
+    CHECK(gpu.refusal(print) == "Can't read shared memory at 0x61e80: it is out of range, or not mapped.");
   CHECK_THAT(gpu.refusal("print -lanes tid = 1"), ContainsSubstring("change every thread"));
   CHECK_THAT(gpu.refusal("print -lanes nothing"), ContainsSubstring("No symbol"));
   gpu.run("find-thread ratio != ratio && blockIdx.y == 1");
@@ -64,6 +68,8 @@ TEST_CASE("registers and memory are typed", "[session]") {
   CHECK_THAT(gpu.run("registers -lanes -int R1"), ContainsSubstring("31  16776264"));
   CHECK_THAT(gpu.refusal("registers R200"), ContainsSubstring("Its last is R"));
   CHECK_THAT(gpu.run("memory float[8][8] tile"), ContainsSubstring("shared") && ContainsSubstring("0x4e0:  56  57"));
+  CHECK(gpu.run("memory tile") == gpu.run("memory float[8][8] tile"));
+  CHECK(gpu.run("memory *(@shared float (*)[2][3])tile").ends_with("0x400:  0  1  2\n0x40c:  3  4  5\n"));
   CHECK_THAT(gpu.run("memory float[3] &p"), ContainsSubstring("local") && ContainsSubstring("35  2  3"));
   CHECK_THAT(gpu.run("memory param x64[1]"), ContainsSubstring("0x00007ffdb8000000"));
   CHECK_THAT(gpu.run("memory constant x64[1] c[0x0][0x210]"), ContainsSubstring("0x00007ffdb8000000"));

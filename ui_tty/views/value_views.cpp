@@ -25,6 +25,21 @@ std::string flag_text(const FoldedValues& values, const Fold& fold) {
   return fmt::format("  <- {}: thread{} {}", what, threads.size() == 1 ? "" : "s", join(threads, ", "));
 }
 
+// In a block of rows and columns, "4..244 by 16" is easier read as a column.
+std::string row_or_column(const FoldedValues& values, const Fold& fold) {
+  const auto size = values.block_size;
+  if (!values.whole_block || size.x < 2 || size.y < 2 || size.z != 1) return {};
+  const auto all_have = [&](std::uint32_t ThreadIndex::* axis) {
+    return std::ranges::all_of(fold.positions, [&](std::uint32_t position) {
+      return from_linear<ThreadIndex>(position, size).*axis == from_linear<ThreadIndex>(fold.positions[0], size).*axis;
+    });
+  };
+  if (fold.positions.size() == size.y && all_have(&ThreadIndex::x)) return fmt::format("  (x = {})", fold.positions[0]);
+  if (fold.positions.size() == size.x && all_have(&ThreadIndex::y))
+    return fmt::format("  (y = {})", fold.positions[0] / size.x);
+  return {};
+}
+
 std::string diverged_text(const FoldedValues& values) {
   std::vector<std::uint32_t> active;
   for (const auto& fold : values.folds) {
@@ -76,6 +91,7 @@ StyledText folded_text(const FoldedValues& values) {
       value += ".." + fold.last + (fold.step == "1" || fold.step == "0x1" ? "" : " by " + fold.step);
     text.push_back({{fmt::format("  {}: ", describe_positions(fold.positions)), Style::muted},
                     {value, fold.failed ? Style::muted : Style::plain},
+                    {row_or_column(values, fold), Style::muted},
                     {flag_text(values, fold), Style::bad}});
   }
   if (!values.inactive.empty()) text.push_back({{diverged_text(values), Style::muted}});
