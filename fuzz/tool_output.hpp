@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "base/error.hpp"
+#include "debugger/doctor/ptrace.hpp"
 #include "debugger/inspect/code_store.hpp"
 #include "debugger/inspect/cuobjdump_output.hpp"
 #include "debugger/inspect/fatbin_layout.hpp"
@@ -15,6 +16,7 @@
 #include "debugger/unattended/process_table.hpp"
 #include "debugger/unattended/pulse.hpp"
 #include "debugger/unattended/python_stack.hpp"
+#include "debugger/unattended/race_reports.hpp"
 #include "debugger/unattended/sanitizer_reports.hpp"
 #include "ui_tty/views/profile_view.hpp"
 #include "ui_tty/views/report_view.hpp"
@@ -70,12 +72,18 @@ inline std::size_t read_profiles(std::string_view bytes) try {
 
 inline std::size_t read_job_evidence(std::string_view bytes) try {
   parse_process_entry(bytes);
+  parse_process_status(bytes);
   shows_busy_gpu(bytes, bytes, 1);
   static Sources sources(local_machine(), {});
-  const auto reports = sanitizer_reports(parse_sanitizer_xml(bytes), bytes, sources);
+  const auto records = parse_sanitizer_xml(bytes);
+  auto reports = sanitizer_reports(records, bytes, sources);
+  for (auto& race : race_reports(records, bytes, sources)) reports.push_back(std::move(race));
+  Report python;
+  add_python_stacks(python, bytes);
+  if (python.launch_site) reports.push_back(std::move(python));
   for (const auto& report : reports) report_text(report);
   reports_document(reports);
-  return reports.size() + semaphore_pages(bytes).size() + parse_python_stacks(bytes).has_value();
+  return reports.size() + semaphore_pages(bytes).size();
 } catch (const Error&) {
   return 0;
 }

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
 #include "debugger/diagnosis/report.hpp"
+#include "debugger/sass/names.hpp"
 #include "debugger/session/stack.hpp"
 
 namespace warpsight {
@@ -26,8 +27,8 @@ Frame current_place(Session& session) {
   const auto frame = selected_frame(session);
   stop = session.stop();
   const bool in_stopped_thread = stop != nullptr && stop->report && stop->focus == session.focus();
-  return in_stopped_thread && kernel_short_name(stop->place.function) == kernel_short_name(frame.function) ? stop->place
-                                                                                                           : frame;
+  return in_stopped_thread && sass::short_name(stop->place.function) == sass::short_name(frame.function) ? stop->place
+                                                                                                         : frame;
 }
 
 Frame place_named(Interpreter& interpreter, std::string_view location) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "debugger/sass/names.hpp"
 
 namespace warpsight {
 namespace {
@@ -37,7 +38,7 @@ std::string cause_of(const Report& report, bool with_callers) {
     return with_callers ? join(places, "<") : places.front();
   };
   std::vector<std::string> words{report.kind};
-  if (report.launch) words.push_back(kernel_short_name(report.launch->kernel));
+  if (report.launch) words.push_back(sass::short_name(report.launch->kernel));
   std::set<std::string> places;
   if (report.hang) {
     for (const auto& group : report.hang->groups) {

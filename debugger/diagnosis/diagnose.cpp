@@ -7,11 +7,6 @@
 namespace warpsight {
 namespace {
 
-std::optional<std::string> leading_source_line(const std::vector<Frame>& frames, Sources& sources) {
-  const Frame* const frame = leading_frame(frames);
-  return frame != nullptr && !place(*frame).empty() ? sources.line(frame->file, *frame->line) : std::nullopt;
-}
-
 // Every role of a pipeline waits on the same line of one helper. The line that called it says what for.
 std::optional<std::string> call_site_note(const std::vector<Frame>& frames, Sources& sources) {
   const Frame* const leading = leading_frame(frames);
@@ -24,6 +19,11 @@ std::optional<std::string> call_site_note(const std::vector<Frame>& frames, Sour
 }
 
 }  // namespace
+
+std::optional<std::string> leading_source_line(const std::vector<Frame>& frames, Sources& sources) {
+  const Frame* const frame = leading_frame(frames);
+  return frame != nullptr && !place(*frame).empty() ? sources.line(frame->file, *frame->line) : std::nullopt;
+}
 
 Report diagnose(Snapshot& snapshot, sass::Disassembler& disassembler, Sources& sources,
                 const DiagnoseOptions& options) {

@@ -20,4 +20,7 @@ struct DiagnoseOptions {
 Report diagnose(Snapshot& snapshot, sass::Disassembler& disassembler, Sources& sources,
                 const DiagnoseOptions& options = {});
 
+// The text of leading_frame(frames).
+std::optional<std::string> leading_source_line(const std::vector<Frame>& frames, Sources& sources);
+
 }  // namespace warpsight

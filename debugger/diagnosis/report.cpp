@@ -65,21 +65,4 @@ std::optional<ThreadPlace> thread_to_show(const Report& report) {
   return std::nullopt;
 }
 
-std::string kernel_short_name(std::string_view kernel) {
-  kernel = kernel.substr(0, kernel.find(" [clone "));
-  if (kernel.ends_with(") const")) kernel.remove_suffix(std::string_view(" const").size());
-  // From the end, since "(anonymous namespace)" and template arguments have brackets and blanks too.
-  std::size_t end = kernel.size();
-  std::size_t start = 0;
-  int depth = 0;
-  for (std::size_t at = kernel.size(); at-- > 0 && start == 0;) {
-    const char letter = kernel[at];
-    if (letter == ')' || letter == '>') ++depth;
-    if (letter == '(' || letter == '<') --depth;
-    if (depth == 0 && letter == '(' && end == kernel.size() && kernel.ends_with(')')) end = at;
-    if (depth == 0 && letter == ' ') start = at + 1;
-  }
-  return std::string(start < end ? kernel.substr(start, end - start) : kernel);
-}
-
 }  // namespace warpsight

@@ -57,6 +57,16 @@ struct Culprit {
   LaneMask present;     // Those that ran the instruction.
   LaneMask guilty;      // Drawn as X.
   LaneMask candidates;  // Drawn as ?: neither guilty nor cleared.
+
+  std::size_t further_warps = 0;  // That faulted in the same way, and whose guilty threads are not listed.
+};
+
+// The other side of a race, in the culprit's block.
+struct Rival {
+  ThreadIndex thread;
+  std::string direction;  // "read" or "write"
+  std::vector<Frame> frames;
+  std::optional<std::string> source_line;
 };
 
 enum class WaitState {
@@ -168,6 +178,7 @@ struct Report {
   std::string message;  // An assert's text, or the driver's words.
   std::optional<ReportedAccess> access;
   std::optional<Culprit> culprit;
+  std::optional<Rival> rival;
   std::optional<Hang> hang;
 
   std::vector<std::string> evidence;
@@ -187,8 +198,5 @@ const Frame* leading_frame(const std::vector<Frame>& frames);
 
 // Where a session should put its focus: on the lowest guilty thread, or in the first group of a hang.
 std::optional<ThreadPlace> thread_to_show(const Report& report);
-
-// "ns::scale<float>" for "void ns::scale<float>(float*, int)"
-std::string kernel_short_name(std::string_view kernel);
 
 }  // namespace warpsight

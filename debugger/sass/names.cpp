@@ -1,9 +1,9 @@
+#include "debugger/sass/names.hpp"
+
 #include <cxxabi.h>
 
 #include <cstdlib>
 #include <memory>
-
-#include "debugger/sass/cubin.hpp"
 
 namespace warpsight::sass {
 namespace {
@@ -44,11 +44,11 @@ std::string demangle(std::string_view symbol) {
 }
 
 std::string short_name(std::string_view demangled) {
-  const auto close = demangled.rfind(')');
-  if (close == std::string_view::npos || demangled.find_first_of(":>}", close) != std::string_view::npos) {
-    return std::string(demangled);
-  }
-  auto name = demangled.substr(0, opening_bracket(demangled, close));
+  auto name = demangled.substr(0, demangled.find(" [clone "));
+  const auto close = name.rfind(')');
+  const bool has_parameters = close != std::string_view::npos && !name.ends_with("operator()") &&
+                              name.find_first_of(":<>}", close) == std::string_view::npos;
+  if (has_parameters) name = name.substr(0, opening_bracket(name, close));
   // Only a template's name has a return type, which ends at the last blank outside brackets.
   if (!name.ends_with('>')) return std::string(name);
   int depth = 0;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "debugger/diagnosis/report.hpp"
+#include "debugger/sass/names.hpp"
 
 namespace warpsight::scenario {
 namespace {
@@ -21,7 +22,7 @@ bool is_same_file(std::string_view actual, std::string_view expected) {
 
 // Namespaces, template arguments and parameters may be left out.
 bool is_same_function(const std::string& actual, const std::string& expected) {
-  const auto name = kernel_short_name(actual);
+  const auto name = sass::short_name(actual);
   return actual == expected || has_tail(name, expected, "::") ||
          has_tail(name.substr(0, name.find('<')), expected, "::");
 }
@@ -56,7 +57,7 @@ bool is_in(const Focus& focus, const Whereabouts& where) {
 std::string phrase_for(const Frame& frame) {
   std::string phrase;
   if (!place(frame).empty()) phrase += " at " + place(frame);
-  if (!frame.function.empty()) phrase += " in " + kernel_short_name(frame.function);
+  if (!frame.function.empty()) phrase += " in " + sass::short_name(frame.function);
   return phrase;
 }
 

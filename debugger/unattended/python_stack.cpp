@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace warpsight {
@@ -68,6 +70,13 @@ std::optional<Frame> parse_python_frame(std::string_view line) {
   return frame;
 }
 
+// One with no frames is PyTorch's for autograd, which works for the thread that called backward().
+bool is_idle_thread(const std::vector<Frame>& frames) {
+  if (frames.empty()) return true;
+  const auto file = base_name(frames[0].file);
+  return (file == "threading.py" && frames[0].function == "wait") || file == "selectors.py";
+}
+
 }  // namespace
 
 void install_python_hook(Scratch& folder) { folder.write("sitecustomize.py", python_hook); }
@@ -76,19 +85,23 @@ std::string python_stack_path(const Scratch& folder, int process) {
   return fmt::format("{}/stack.{}", folder.path(), process);
 }
 
-std::optional<LaunchSite> parse_python_stacks(std::string_view text) {
+void add_python_stacks(Report& report, std::string_view text) {
   std::vector<std::vector<Frame>> threads;
   for (const auto line : split_lines(text)) {
     if (line.starts_with("Fatal Python error")) threads.clear();
     if (line.ends_with("(most recent call first):") && !contains(line, "C stack trace")) threads.emplace_back();
     if (auto frame = parse_python_frame(line); frame && !threads.empty()) threads.back().push_back(std::move(*frame));
   }
-  if (threads.empty() || threads.back().empty()) return std::nullopt;
-  // The main thread comes last. It is known to be the launcher only if launches block and there is no other.
-  LaunchSite site;
-  const bool launched_here = text.starts_with("blocking launches") && threads.size() == 1;
+  if (threads.empty() || threads.back().empty()) return;
+  // The main thread comes last. It is known to be the launcher only if launches block and no other is at work.
+  const bool blocking = text.starts_with("blocking launches");
+  const bool launched_here = blocking && std::all_of(threads.begin(), threads.end() - 1, is_idle_thread);
+  auto& site = report.launch_site.emplace();
   (launched_here ? site.python_frames : site.python_main_thread) = std::move(threads.back());
-  return site;
+  if (!blocking)
+    report.next_steps.emplace_back("For the line that launched it, run again with CUDA_LAUNCH_BLOCKING=1.");
+  if (blocking && !launched_here)
+    report.missing.emplace_back("Other Python threads were at work, and one of those may have launched it.");
 }
 
 }  // namespace warpsight

@@ -20,7 +20,7 @@ constexpr int python_stack_signal = SIGURG;
 void install_python_hook(Scratch& folder);
 std::string python_stack_path(const Scratch& folder, int process);
 
-// Empty if the file holds no stack.
-std::optional<LaunchSite> parse_python_stacks(std::string_view text);
+// Gives the report its launch site, if the file holds a stack.
+void add_python_stacks(Report& report, std::string_view text);
 
 }  // namespace warpsight

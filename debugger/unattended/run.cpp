@@ -14,6 +14,7 @@
 #include "debugger/toolkit/relay.hpp"
 #include "debugger/unattended/hang_watch.hpp"
 #include "debugger/unattended/python_stack.hpp"
+#include "debugger/unattended/race_reports.hpp"
 #include "debugger/unattended/sanitizer_reports.hpp"
 
 namespace warpsight {
@@ -32,7 +33,7 @@ class UnattendedRun {
 
   RunOutcome run() {
     if (request_.hang_after) machine_.require_tool("cuda-gdb");
-    const auto invocation = request_.thorough ? under_sanitizer() : with_dumps();
+    const auto invocation = request_.check ? under_sanitizer() : with_dumps();
     job_ = machine_.is_local() ? start_local_job(invocation) : start_relayed_job(request_.debugger.machine, invocation);
     auto live = request_.hang_after ? watch_job() : std::map<int, Report>();
     if (live.empty()) {
@@ -41,7 +42,7 @@ class UnattendedRun {
     }
     job_->end();
     outcome_.status = job_->exited().get();
-    request_.thorough ? read_sanitizer() : read_dumps(std::move(live));
+    request_.check ? read_sanitizer() : read_dumps(std::move(live));
     return std::move(outcome_);
   }
 
@@ -56,8 +57,7 @@ class UnattendedRun {
 
   std::string variable(const std::string& name) const {
     if (!machine_.is_local()) return machine_.run({{"sh", "-c", "printf %s \"$" + name + "\""}}).output;
-    const char* const value = std::getenv(name.c_str());
-    return value != nullptr ? value : "";
+    return environment_variable(name);
   }
 
   Invocation with_dumps() {
@@ -90,6 +90,8 @@ class UnattendedRun {
                            "--log-file", as_pattern("records.log"), "--target-processes", "all", "--require-cuda-init",
                            "no", "--launch-timeout", "0", "--print-limit", std::to_string(most_sanitizer_records)},
                           {{"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "0"}}};
+    if (request_.check == SanitizerCheck::races)
+      invocation.arguments.insert(invocation.arguments.end(), {"--tool", "racecheck", "--racecheck-report", "hazard"});
     invocation.arguments.insert(invocation.arguments.end(), request_.command.begin(), request_.command.end());
     return invocation;
   }
@@ -178,12 +180,8 @@ class UnattendedRun {
       }
     }
     for (auto& [process, report] : reports) {
-      if (const auto stacks = machine_.read_file(python_stack_path(*scratch_, process), 1 << 20)) {
-        report.launch_site = parse_python_stacks(*stacks);
-      }
-      if (report.launch_site && report.launch_site->python_frames.empty()) {
-        report.next_steps.emplace_back("For the line that launched it, run again with CUDA_LAUNCH_BLOCKING=1.");
-      }
+      if (const auto stacks = machine_.read_file(python_stack_path(*scratch_, process), 1 << 20))
+        add_python_stacks(report, *stacks);
       if (!report.source.empty()) report.next_steps.push_back("Look around: warpsight " + shell_quote(report.source));
       if (report.source.empty()) report.source = fmt::format("process {}", process);
       outcome_.reports.push_back(std::move(report));
@@ -196,6 +194,13 @@ class UnattendedRun {
         parse_sanitizer_xml(machine_.read_file(in_scratch("records.xml"), default_file_limit).value_or(""));
     Sources sources(request_.debugger.machine, request_.debugger.source_mappings);
     outcome_.reports = sanitizer_reports(records, log, sources);
+    std::ranges::move(race_reports(records, log, sources), std::back_inserter(outcome_.reports));
+    if (request_.check == SanitizerCheck::races && !outcome_.reports.empty() &&
+        records.size() >= most_sanitizer_records) {
+      outcome_.reports.back().missing.push_back(fmt::format(
+          "Only the first {} bytes that raced were recorded, so other races may show once these are mended.",
+          with_commas(records.size())));
+    }
     if (!outcome_.reports.empty()) return;
     // Its own troubles, after which the job may have run unchecked.
     for (const auto line : split_lines(log)) {

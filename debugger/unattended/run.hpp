@@ -13,11 +13,14 @@
 
 namespace warpsight {
 
+// What compute-sanitizer checks, in place of the driver's dumps.
+enum class SanitizerCheck { memory, races };
+
 struct RunRequest {
   SessionOptions debugger;  // The machine, and the source map.
   std::vector<std::string> command;
   std::optional<Duration> hang_after;
-  bool thorough = false;
+  std::optional<SanitizerCheck> check;
   Path dump;  // Where to keep the first. Empty: by the process's number, in the working folder.
   // Something for the user to read at once.
   std::function<void(const std::string&)> notice;

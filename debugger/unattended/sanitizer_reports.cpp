@@ -7,7 +7,8 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "debugger/sass/cubin.hpp"
+#include "debugger/diagnosis/diagnose.hpp"
+#include "debugger/sass/names.hpp"
 
 namespace warpsight {
 namespace {
@@ -59,8 +60,78 @@ std::optional<MemorySpace> space_named(std::string_view name) {
   return name == "__constant__" ? std::optional(MemorySpace::constant) : std::nullopt;
 }
 
+// "and is 12 bytes after the nearest allocation at 0x7f9ceac00000 of size 512 bytes"
+std::optional<std::string> nearest_allocation(std::string_view log, Address address) {
+  const auto at = log.find(fmt::format("Access to {:#x} is", address));
+  if (at == std::string_view::npos) return std::nullopt;
+  const auto lines = split_lines(log.substr(at, 400));
+  const auto start = lines.size() > 1 ? lines[1].find("and is ") : std::string_view::npos;
+  if (start == std::string_view::npos) return std::nullopt;
+  const auto words = lines[1].substr(start + 4);
+  // Its distance counts from the allocation's last byte.
+  constexpr std::string_view just_past = "is 1 bytes after";
+  if (words.starts_with(just_past))
+    return fmt::format("The address is just past the end of{}.", words.substr(just_past.size()));
+  return fmt::format("The address {}.", words);
+}
+
+void add_culprit(const std::vector<const SanitizerRecord*>& records, bool exact, Report& report) {
+  auto& culprit = report.culprit.emplace(Culprit{.block = records[0]->block});
+  if (exact) add_sanitizer_threads(records, report);
+  culprit.certainty = culprit.threads.empty() ? Certainty::unknown : Certainty::proven;
+  culprit.reason = culprit.threads.empty()           ? "the hardware names only the warp."
+                   : records[0]->kind == "Imprecise" ? "the hardware stopped this thread."
+                                                     : "compute-sanitizer checked the thread before it acted.";
+}
+
+std::string deed_of(const SanitizerRecord& record, const Report& report) {
+  if (report.kind == "trap") return "trapped";
+  if (report.kind == "assert") return "failed an assertion";
+  if (report.kind == "stack_overflow") return "ran out of stack";
+  if (!report.access || !report.access->space || !record.size || !record.address) return "raised: " + record.text;
+  const auto* const verb = record.direction == "read"    ? "read"
+                           : record.direction == "write" ? "wrote"
+                                                         : "made an atomic access to";
+  return fmt::format("{} {} of {} memory at {:#x}", verb, counted(*record.size, "byte"), name_of(*report.access->space),
+                     *record.address);
+}
+
+Report device_report(std::vector<const SanitizerRecord*> records, std::string_view log, Sources& sources) {
+  std::ranges::stable_sort(records, {}, [](auto* record) { return std::pair(record->block, record->thread); });
+  const auto& first = *records[0];
+  auto report = named_report(first);
+  report.frames = first.device_frames;
+  if (!first.direction.empty()) report.access = ReportedAccess{space_named(first.space), first.direction, first.size};
+  add_sanitizer_launch(first, report);
+
+  // The hardware reports these after the warp has moved on.
+  const bool imprecise = first.kind == "Imprecise";
+  if (imprecise) {
+    if (!report.frames.empty() && !place(report.frames[0]).empty()) {
+      report.evidence.push_back(fmt::format("The warp had moved on to {}.", place(report.frames[0])));
+      report.frames[0].line.reset();
+    }
+    report.next_steps.emplace_back("For the exact line, run again without --thorough.");
+  }
+  add_culprit(records, !imprecise || report.kind == "trap" || report.kind == "assert", report);
+  const auto& guilty = report.culprit->threads;
+  const auto who = !guilty.empty() ? fmt::format("block {} thread {}", to_string(guilty[0].place.block),
+                                                 to_string(guilty[0].place.thread))
+                   : first.block   ? "a thread of block " + to_string(*first.block)
+                                   : "a thread";
+  report.verdict = who + " " + deed_of(first, report);
+  if (first.address && first.error != "out of bounds" && first.error != "misaligned") report.message = first.text;
+  if (const auto near = first.address ? nearest_allocation(log, *first.address) : std::nullopt) {
+    report.evidence.insert(report.evidence.begin(), *near);
+  }
+  report.source_line = leading_source_line(report.frames, sources);
+  return report;
+}
+
+}  // namespace
+
 // nvcc's stub for a launch is named after the kernel, and what follows it is the user's.
-void add_launch(const SanitizerRecord& record, Report& report) {
+void add_sanitizer_launch(const SanitizerRecord& record, Report& report) {
   constexpr std::string_view stub_prefix = "__device_stub_";
   const auto& host = record.host_frames;
   const auto stub = std::ranges::find_if(host, [&](auto& frame) { return frame.function.starts_with(stub_prefix); });
@@ -84,89 +155,26 @@ void add_launch(const SanitizerRecord& record, Report& report) {
   if (!site.host_frames.empty() || !site.python_frames.empty()) report.launch_site = std::move(site);
 }
 
-// "and is 12 bytes after the nearest allocation at 0x7f9ceac00000 of size 512 bytes"
-std::optional<std::string> nearest_allocation(std::string_view log, Address address) {
-  const auto at = log.find(fmt::format("Access to {:#x} is", address));
-  if (at == std::string_view::npos) return std::nullopt;
-  const auto lines = split_lines(log.substr(at, 400));
-  const auto start = lines.size() > 1 ? lines[1].find("and is ") : std::string_view::npos;
-  if (start == std::string_view::npos) return std::nullopt;
-  return fmt::format("The address {}.", lines[1].substr(start + 4));
-}
-
-void add_culprit(const std::vector<const SanitizerRecord*>& records, bool exact, Report& report) {
-  Culprit culprit{.block = records[0]->block};
+void add_sanitizer_threads(const std::vector<const SanitizerRecord*>& records, Report& report) {
+  auto& threads = report.culprit->threads;
   for (const auto* record : records) {
-    if (!exact || !record->block || !record->thread) continue;
-    const bool repeated = !culprit.threads.empty() && culprit.threads.back().place.block == record->block &&
-                          culprit.threads.back().place.thread == record->thread;
-    if (!repeated) culprit.threads.push_back({{.block = *record->block, .thread = *record->thread}, record->address});
+    if (!record->block || !record->thread) continue;
+    const bool repeated = !threads.empty() && threads.back().place.block == record->block &&
+                          threads.back().place.thread == record->thread;
+    if (!repeated) threads.push_back({{.block = *record->block, .thread = *record->thread}, record->address});
   }
-  culprit.certainty = culprit.threads.empty() ? Certainty::unknown : Certainty::proven;
-  culprit.reason = culprit.threads.empty()           ? "the hardware names only the warp."
-                   : records[0]->kind == "Imprecise" ? "the hardware stopped this thread."
-                                                     : "compute-sanitizer checked the thread before it acted.";
-  if (culprit.threads.size() > 1) {
-    report.evidence.push_back(
-        fmt::format("At least {} did the same.", counted(culprit.threads.size() - 1, "other thread")));
-  }
-  report.culprit = std::move(culprit);
+  if (threads.size() > 1)
+    report.evidence.push_back(fmt::format("At least {} did the same.", counted(threads.size() - 1, "other thread")));
 }
-
-std::string deed_of(const SanitizerRecord& record, const Report& report) {
-  if (report.kind == "trap") return "trapped";
-  if (report.kind == "assert") return "failed an assertion";
-  if (report.kind == "stack_overflow") return "ran out of stack";
-  if (!report.access || !report.access->space || !record.size || !record.address) return "raised: " + record.text;
-  const auto* const verb = record.direction == "read"    ? "read"
-                           : record.direction == "write" ? "wrote"
-                                                         : "made an atomic access to";
-  return fmt::format("{} {} of {} memory at {:#x}", verb, counted(*record.size, "byte"), name_of(*report.access->space),
-                     *record.address);
-}
-
-Report device_report(std::vector<const SanitizerRecord*> records, std::string_view log, Sources& sources) {
-  std::ranges::stable_sort(records, {}, [](auto* record) { return std::pair(record->block, record->thread); });
-  const auto& first = *records[0];
-  auto report = named_report(first);
-  report.frames = first.device_frames;
-  if (!first.direction.empty()) report.access = ReportedAccess{space_named(first.space), first.direction, first.size};
-  add_launch(first, report);
-
-  // The hardware reports these after the warp has moved on.
-  const bool imprecise = first.kind == "Imprecise";
-  if (imprecise) {
-    if (!report.frames.empty() && !place(report.frames[0]).empty()) {
-      report.evidence.push_back(fmt::format("The warp had moved on to {}.", place(report.frames[0])));
-      report.frames[0].line.reset();
-    }
-    report.next_steps.emplace_back("For the exact line, run again without --thorough.");
-  }
-  add_culprit(records, !imprecise || report.kind == "trap" || report.kind == "assert", report);
-  const auto& guilty = report.culprit->threads;
-  const auto who = !guilty.empty() ? fmt::format("block {} thread {}", to_string(guilty[0].place.block),
-                                                 to_string(guilty[0].place.thread))
-                   : first.block   ? "a thread of block " + to_string(*first.block)
-                                   : "a thread";
-  report.verdict = who + " " + deed_of(first, report);
-  if (first.address && first.error != "out of bounds" && first.error != "misaligned") report.message = first.text;
-  if (const auto near = first.address ? nearest_allocation(log, *first.address) : std::nullopt) {
-    report.evidence.insert(report.evidence.begin(), *near);
-  }
-  if (const auto* frame = leading_frame(report.frames); frame != nullptr && frame->line) {
-    report.source_line = sources.line(frame->file, *frame->line);
-  }
-  return report;
-}
-
-}  // namespace
 
 std::vector<Report> sanitizer_reports(const std::vector<SanitizerRecord>& records, std::string_view log,
                                       Sources& sources) {
   std::vector<std::vector<const SanitizerRecord*>> groups;
   std::map<std::string, std::size_t> by_place;
   for (const auto& record : records) {
-    if (record.kind == "Api" || (!record.level.empty() && record.level != "Error" && record.level != "Fatal")) continue;
+    if (record.kind == "Api" || record.kind == "Hazard" ||
+        (!record.level.empty() && record.level != "Error" && record.level != "Fatal"))
+      continue;
     auto key = record.text;
     for (const auto& frame : record.device_frames) key += fmt::format("\n{} {}", frame.function, place(frame));
     const auto [position, added] = by_place.try_emplace(key, groups.size());

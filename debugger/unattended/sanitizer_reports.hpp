@@ -14,4 +14,9 @@ namespace warpsight {
 std::vector<Report> sanitizer_reports(const std::vector<SanitizerRecord>& records, std::string_view log,
                                       Sources& sources);
 
+// The kernel, and who launched it. The report must have its frames.
+void add_sanitizer_launch(const SanitizerRecord& record, Report& report);
+// Gives the report's culprit these records' threads, once each. The records are in the order of their threads.
+void add_sanitizer_threads(const std::vector<const SanitizerRecord*>& records, Report& report);
+
 }  // namespace warpsight

@@ -57,6 +57,31 @@ void for_each_frame(const Element& record, const char* stack, const auto& take) 
   }
 }
 
+std::vector<Frame> device_stack(const Element& holder) {
+  std::vector<Frame> frames;
+  if (const auto where = holder.get_child_optional("where")) frames.push_back(frame_from(*where));
+  for_each_frame(holder, "deviceStack", [&](const Element& frame) { frames.push_back(frame_from(frame)); });
+  return frames;
+}
+
+std::optional<Rival> side_of_hazard(const Element& hazard, const char* path) {
+  const auto side = hazard.get_child_optional(path);
+  const auto thread = side ? index_at<ThreadIndex>(*side, "threadIdx") : std::nullopt;
+  if (!thread) return std::nullopt;
+  return Rival{*thread, text_at(*side, "access") == "Read" ? "read" : "write", device_stack(*side)};
+}
+
+void add_hazard(const Element& hazard, SanitizerRecord& record) {
+  auto later = side_of_hazard(hazard, "what.thread1");
+  if (!later) return;
+  record.block = index_at<BlockIndex>(hazard, "what.common.blockIdx");
+  record.address = number_at(hazard, "what.common.address");
+  record.thread = later->thread;
+  record.direction = std::move(later->direction);
+  record.device_frames = std::move(later->frames);
+  record.rival = side_of_hazard(hazard, "what.thread0");
+}
+
 SanitizerRecord record_from(const Element& element) {
   SanitizerRecord record{text_at(element, "kind"),
                          text_at(element, "level"),
@@ -68,9 +93,8 @@ SanitizerRecord record_from(const Element& element) {
                          text_at(element, "what.direction"),
                          number_at(element, "what.size"),
                          number_at(element, "what.address")};
-  if (const auto where = element.get_child_optional("where")) record.device_frames.push_back(frame_from(*where));
-  for_each_frame(element, "deviceStack",
-                 [&](const Element& frame) { record.device_frames.push_back(frame_from(frame)); });
+  record.device_frames = device_stack(element);
+  if (record.kind == "Hazard") add_hazard(element, record);
   for_each_frame(element, "hostStack", [&](const Element& frame) {
     const bool is_python = !frame.get_child_optional("module") && !frame.get_child_optional("pc");
     (is_python ? record.python_frames : record.host_frames).push_back(frame_from(frame));

@@ -8,12 +8,12 @@
 #include <string_view>
 #include <vector>
 
-#include "debugger/gpu/frame.hpp"
+#include "debugger/diagnosis/report.hpp"
 
 namespace warpsight {
 
 struct SanitizerRecord {
-  std::string kind;   // "Precise", "Imprecise", "StackOverflow", "Api"…
+  std::string kind;   // "Precise", "Imprecise", "StackOverflow", "Hazard", "Api"…
   std::string level;  // "Error"
   std::string text;
   std::optional<BlockIndex> block;
@@ -28,6 +28,8 @@ struct SanitizerRecord {
   std::vector<Frame> device_frames;  // Innermost first, as are the others.
   std::vector<Frame> host_frames;
   std::vector<Frame> python_frames;
+
+  std::optional<Rival> rival;  // Of a hazard: the earlier access. The fields above tell of the later.
 };
 
 // Takes the whole records of a file that was cut short, too. Fails on one that isn't well formed.

@@ -135,6 +135,14 @@ TEST_CASE("named barriers have their numbers and counts", "[hangs]") {
   CHECK(from_registers.at(1).barrier_threads == 128U);
 }
 
+TEST_CASE("a barrier that may lack its partner is pointed at", "[hangs]") {
+  const auto explained = [](const std::string& name) {
+    return testing::run_warpsight({"explain", testing::packed_dump(name)}).output;
+  };
+  CHECK(contains(explained("lone_barrier_O"), "If it is group 2, then its barrier at barriers.cu:48 lacks a partner"));
+  CHECK(!contains(explained("hang_O"), "partner"));  // Anyone may write its global word.
+}
+
 TEST_CASE("the shape of a launch shows in its hang's report", "[hangs]") {
   CHECK_THAT(text_for("two_dimensions_O"), ContainsSubstring("block (1,2,0) threads (0,5,0)-(15,5,0)"));
   CHECK_THAT(text_for("too_many_blocks_O"), ContainsSubstring("Every SM is taken"));

@@ -57,6 +57,9 @@ TEST_CASE("names are demangled and shortened", "[sass]") {
   CHECK(demangle("$_Z14stack_overflowPi$_Z7descendi") == "descend(int)");
   CHECK(demangle("_ZN39_INTERNAL_9d5e3738_9_faults_cu_81c8656b12__float2halfEf") == "__float2half(float)");
   CHECK(short_name("void ns::scale<float, 2>(float*, int (*)(int))") == "ns::scale<float, 2>");
+  CHECK(short_name("void (anonymous namespace)::fill<unsigned int>") == "(anonymous namespace)::fill<unsigned int>");
+  CHECK(short_name("gather(float const*) [clone .isra.0]") == "gather");
+  CHECK(short_name("Permute::operator()") == "Permute::operator()");
   CHECK(short_name("Permute::operator()(int) const") == "Permute::operator()");
 }
 

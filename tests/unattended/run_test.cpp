@@ -89,6 +89,8 @@ TEST_CASE("run's own failures are 125, and come before the job", "[run]") {
                                               {"--dump", "."},
                                               {"--error-exitcode", "256"},
                                               {"--thorough", "--hang-after", "1s"},
+                                              {"--races", "--hang-after", "1s"},
+                                              {"--races", "--thorough"},
                                               {"--no-such-flag"}}) {
     INFO(shell_join(flags));
     CHECK(run_to_end(run_of(flags, {"touch", "ran"}, folder.path())).status.code == 125);
@@ -219,6 +221,15 @@ TEST_CASE("run explains real faults and hangs", "[run][gpu]") {
   CHECK(cause_of({"--thorough"}, {built("examples/stores.cu"), "then_exit"}) ==
         "illegal_address then_exit stores.cu:9");
   CHECK(cause_of({"--hang-after", "1s"}, {built("examples/pipeline.cu")}).starts_with("hang pipeline"));
+  const auto matmul = built("examples/matmul.cu");
+  CHECK(cause_of({}, {matmul, "tile"}).ends_with(" matmul.cu:24"));
+  CHECK(cause_of({"--thorough"}, {matmul, "load"}).ends_with(" matmul.cu:22"));
+  CHECK(cause_of({"--thorough"}, {matmul, "store"}).ends_with(" matmul.cu:27"));
+  const auto barriers = built("examples/barriers.cu");
+  CHECK(cause_of({"--races"}, {barriers, "race"}) == "race race barriers.cu:14");
+  CHECK(cause_of({"--races", "--via", "env"}, {barriers, "branch"}) == "race branch barriers.cu:37");
+  CHECK(cause_of({"--hang-after", "1s"}, {barriers, "hang"}) == "hang hang barriers.cu:51");
+  CHECK(run_to_end(run_of({"--races"}, {barriers, "sound"})).status.success());
 }
 
 TEST_CASE("a busy job is not taken for a hung one", "[run][gpu]") {

@@ -2,6 +2,8 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <nlohmann/json.hpp>
 
+#include "debugger/unattended/python_stack.hpp"
+#include "debugger/unattended/race_reports.hpp"
 #include "debugger/unattended/sanitizer_reports.hpp"
 #include "tests/support/fixtures.hpp"
 #include "ui_tty/views/report_view.hpp"
@@ -21,6 +23,12 @@ std::vector<Report> reports_from(const std::string& xml) {
   sources.add_folder(project_file("examples"));
   return sanitizer_reports(parse_sanitizer_xml(xml), read_file(project_file("tests/data/sanitizer/wild_read.log")),
                            sources);
+}
+
+std::vector<Report> races_from(const std::string& xml, std::string_view log = {}) {
+  Sources sources(local_machine(), {});
+  sources.add_folder(project_file("examples"));
+  return race_reports(parse_sanitizer_xml(xml), log, sources);
 }
 
 }  // namespace
@@ -72,6 +80,57 @@ TEST_CASE("threads that fault at one place share a report, the lowest first", "[
   REQUIRE(reports.size() == 1);
   REQUIRE(reports[0].culprit->threads.size() == 2);
   CHECK(reports[0].culprit->threads[0].place.thread.x == 7);
+}
+
+TEST_CASE("the first byte beyond an allocation is not called one byte after it", "[run]") {
+  Sources sources(local_machine(), {});
+  const auto reports = sanitizer_reports(parse_sanitizer_xml(recorded_xml("wild_read")),
+                                         "=== Access to 0x7fe282004000 is out of bounds\n=== and is 1 bytes after the "
+                                         "nearest allocation at 0x7fe282003e00 of size 512 bytes\n",
+                                         sources);
+  CHECK(reports.at(0).evidence.at(0) ==
+        "The address is just past the end of the nearest allocation at 0x7fe282003e00 of size 512 bytes.");
+}
+
+TEST_CASE("a race names both threads and both lines, the reader first", "[run]") {
+  const auto reports = races_from(recorded_xml("barriers_branch"));
+  REQUIRE(reports.size() == 1);
+  CHECK_THAT(render(report_text(reports[0]), false),
+             ContainsSubstring(
+                 "Race: block (0,0,0) thread (63,0,0) read shared memory at 0x400, which thread (0,0,0) wrote") &&
+                 ContainsSubstring("37 |   int total =") && ContainsSubstring("33 |       part[tid] +=") &&
+                 ContainsSubstring("Put a __syncthreads()"));
+  const auto json = report_json(reports[0]);
+  CHECK(json["culprit"]["certainty"] == "inferred");
+  CHECK(json["rival"]["frames"][0]["line"] == 33);
+  CHECK(reports_from(recorded_xml("barriers_race")).empty());
+
+  const auto in_a_warp = races_from(recorded_xml("barriers_warp_race"),
+                                    read_file(project_file("tests/data/sanitizer/barriers_warp_race.log")));
+  CHECK_THAT(in_a_warp.at(0).next_steps.at(0), ContainsSubstring("__syncwarp()"));
+}
+
+TEST_CASE("Python's main thread is the launcher unless another was at work", "[run]") {
+  const auto text_with = [](const std::string& other_thread) {
+    Report report;
+    add_python_stacks(report, "blocking launches\nThread 0x1 (most recent call first):\n" + other_thread + R"(
+Thread 0x2 (most recent call first):
+  File "/venv/site-packages/torch/nn/functional.py", line 2567 in embedding
+  File "/demo/train.py", line 10 in forward
+  File "/venv/site-packages/torch/nn/modules/module.py", line 1790 in _call_impl
+  File "/demo/train.py", line 17 in <module>
+)");
+    return render(report_text(report), false);
+  };
+  for (const auto* const idle :
+       {"  <no Python frame>", R"(  File "/usr/lib/python3.12/threading.py", line 359 in wait)"}) {
+    CHECK(
+        text_with(idle).ends_with("Launched from Python at\n    train.py:10 in forward  (in embedding)\n    called "
+                                  "from train.py:17 in <module>\n"));
+  }
+  CHECK_THAT(text_with(R"(  File "/demo/feed.py", line 3 in feed)"),
+             ContainsSubstring("had got to") && ContainsSubstring("one of those may have launched it") &&
+                 !ContainsSubstring("CUDA_LAUNCH_BLOCKING"));
 }
 
 TEST_CASE("a failed API call is a fault only if a kernel died", "[run]") {

@@ -59,17 +59,25 @@ Path preferences_file(const std::string& program) {
          fmt::format("console-{}-{:016x}.json", base_name(program).substr(0, 64), stable_hash(program));
 }
 
-Preferences load_preferences(const std::string& program) {
-  const auto file = preferences_file(program);
-  if (!exists(file)) return {};
+Preferences parse_preferences(std::string_view text) {
   try {
-    const auto json = Json::parse(read_file(file, largest_preferences), [](int depth, auto, const Json&) {
+    const auto json = Json::parse(text, [](int depth, auto, const Json&) {
       if (depth > deepest_preferences) fail("it is nested too deeply");
       return true;
     });
     if (json.at("version") != preferences_version) fail("it is of version {}", json.at("version").dump());
     return preferences_from(json);
-  } catch (const std::exception& error) {
+  } catch (const Json::exception& error) {
+    throw Error(error.what());
+  }
+}
+
+Preferences load_preferences(const std::string& program) {
+  const auto file = preferences_file(program);
+  if (!exists(file)) return {};
+  try {
+    return parse_preferences(read_file(file, largest_preferences));
+  } catch (const Error& error) {
     fail("{}: can't be used ({}). Nothing is remembered for this program until it is removed.", file.string(),
          error.what());
   }

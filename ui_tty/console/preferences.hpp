@@ -49,7 +49,9 @@ struct Preferences {
 
 // `program` is an absolute path.
 Path preferences_file(const std::string& program);
-// The defaults if there is no file. Fails if it is damaged, or from a later version.
+// Fails if the text is damaged, or from a later version.
+Preferences parse_preferences(std::string_view text);
+// The defaults if there is no file.
 Preferences load_preferences(const std::string& program);
 void save_preferences(const std::string& program, const Preferences& preferences);
 

@@ -37,12 +37,14 @@ void require_writable(std::string_view flag, const Path& file) {
 class Run : public Subcommand {
  public:
   Flags flags() override {
-    return {{{"--hang-after", "DURATION", "End the job once one launch has hung this long: 30s, 5m", &hang_after_},
-             {"--report", "FILE", "Also write the reports as JSON", &report_},
-             {"--dump", "FILE", "Keep the dump here, and not in warpsight.PID.core", &dump_},
-             {"--error-exitcode", "CODE", "Exit with this, not 70, after a GPU fault or hang", &gpu_failure_code_},
-             {"--thorough", "", "Check every memory access with compute-sanitizer: slow, but misses less", &thorough_}},
-            {"-- COMMAND...", "The program and its arguments", &command_, true}};
+    return {
+        {{"--hang-after", "DURATION", "End the job once one launch has hung this long: 30s, 5m", &hang_after_},
+         {"--report", "FILE", "Also write the reports as JSON", &report_},
+         {"--dump", "FILE", "Keep the dump here, and not in warpsight.PID.core", &dump_},
+         {"--error-exitcode", "CODE", "Exit with this, not 70, after a GPU fault or hang", &gpu_failure_code_},
+         {"--thorough", "", "Check every memory access with compute-sanitizer: slow, but misses less", &thorough_},
+         {"--races", "", "Look for races on shared memory, as a missing __syncthreads() leaves. Slow too", &races_}},
+        {"-- COMMAND...", "The program and its arguments", &command_, true}};
   }
 
   int run(CommonOptions& options) override {
@@ -58,18 +60,37 @@ class Run : public Subcommand {
   int error_code() const override { return exit_own_failure; }
 
  private:
+  std::optional<SanitizerCheck> check() const {
+    if (races_) return SanitizerCheck::races;
+    return thorough_ ? std::optional(SanitizerCheck::memory) : std::nullopt;
+  }
+
+  std::string why_no_proof() const {
+    if (races_)
+      return "compute-sanitizer saw no race. That is no proof: it checks only shared memory, and only the paths that "
+             "this run took.";
+    if (thorough_)
+      return "compute-sanitizer saw no GPU fault. That is no proof: it can't see an overrun that stays inside an "
+             "allocation, and races need --races.";
+    return "No GPU fault was seen. That is no proof: with dumps on, a bad store at the very end of a kernel can "
+           "vanish, so a job that fails alone can pass here. --thorough catches it.";
+  }
+
   RunRequest request(CommonOptions& options) const {
     if (command_.empty()) fail("Name a command, as in 'warpsight run -- python train.py'.");
     if (gpu_failure_code_ < 0 || gpu_failure_code_ > 255) fail("--error-exitcode takes a number from 0 to 255.");
-    if (thorough_ && !hang_after_.empty()) {
-      fail("--hang-after can't go with --thorough: cuda-gdb can't attach under compute-sanitizer. Use one at a time.");
+    if (thorough_ && races_) fail("--thorough can't go with --races: compute-sanitizer makes one check at a time.");
+    if (check() && !hang_after_.empty()) {
+      fail("--hang-after can't go with {}: cuda-gdb can't attach under compute-sanitizer. Use one at a time.",
+           races_ ? "--races" : "--thorough");
     }
     const auto hang_after = hang_after_.empty() ? std::nullopt : std::optional(parse_duration(hang_after_));
     if (hang_after <= Duration::zero() && hang_after) fail("--hang-after takes a duration above 0, such as 30s.");
     require_writable("--report", report_);
     require_writable("--dump", dump_);
     if (thorough_ && !dump_.empty()) say_aside("--thorough stops a fault before it happens, so there will be no dump.");
-    return {{options.machine(), options.source_mappings()}, command_, hang_after, thorough_, dump_, say_aside};
+    if (races_ && !dump_.empty()) say_aside("--races leaves no dump.");
+    return {{options.machine(), options.source_mappings()}, command_, hang_after, check(), dump_, say_aside};
   }
 
   void show(const RunOutcome& outcome) const {
@@ -77,16 +98,13 @@ class Run : public Subcommand {
     if (!outcome.reports.empty()) {
       show_reports(outcome.reports);
     } else if (outcome.status.success() && outcome.unread.empty()) {
-      say_aside(thorough_ ? "compute-sanitizer saw no GPU fault. That is no proof: it can't see races, or an overrun "
-                            "that stays inside an allocation."
-                          : "No GPU fault was seen. That is no proof: with dumps on, a bad store at the very end of a "
-                            "kernel can vanish, so a job that fails alone can pass here. --thorough catches it.");
+      say_aside(why_no_proof());
     }
   }
 
   void show_reports(const std::vector<Report>& reports) const {
     StyledText text{{}};
-    if (reports.size() > 1 && !thorough_) {
+    if (reports.size() > 1 && !check()) {
       append(text, clustered_text(reports));
     } else {
       for (const auto& report : reports) {
@@ -109,6 +127,7 @@ class Run : public Subcommand {
   std::string dump_;
   int gpu_failure_code_ = exit_gpu_failure;
   bool thorough_ = false;
+  bool races_ = false;
 };
 
 }  // namespace

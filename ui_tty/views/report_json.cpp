@@ -30,6 +30,7 @@ Json field(const ThreadPlace& place);
 Json field(const ReportedAccess& access);
 Json field(const GuiltyThread& guilty);
 Json field(const Culprit& culprit);
+Json field(const Rival& rival);
 Json field(const PolledWord& word);
 Json field(const MbarrierState& state);
 Json field(const WaitGroup& group);
@@ -97,8 +98,16 @@ Json field(const Culprit& culprit) {
           {"certainty", name_of(culprit.certainty)},
           {"reason", text(culprit.reason)},
           {"threads", threads},
+          {"further_warps", culprit.further_warps},
           {"guilty_lanes", lanes(culprit.guilty)},
           {"candidate_lanes", lanes(culprit.candidates)}};
+}
+
+Json field(const Rival& rival) {
+  return {{"thread", field(rival.thread)},
+          {"direction", rival.direction},
+          {"frames", field(rival.frames)},
+          {"source_line", field(rival.source_line)}};
 }
 
 Json ranges(const std::vector<IndexRange>& all, Extent extent) {
@@ -180,6 +189,7 @@ Json whole(const Report& report) {
           {"exception_code", field(report.exception_code)},
           {"message", text(report.message)},
           {"access", field(report.access)},
+          {"rival", field(report.rival)},
           {"progress", progress(report.hang)},
           {"evidence", field(report.evidence)},
           {"missing", field(report.missing)},

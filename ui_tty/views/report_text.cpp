@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "debugger/diagnosis/clusters.hpp"
 #include "debugger/diagnosis/wording.hpp"
+#include "debugger/sass/names.hpp"
 #include "ui_tty/views/report_view.hpp"
 
 namespace warpsight {
@@ -18,7 +19,7 @@ constexpr std::size_t most_groups = 12;
 
 // Template arguments can run to pages. The JSON has them all.
 std::string readable_name(std::string_view function) {
-  auto name = kernel_short_name(function);
+  auto name = sass::short_name(function);
   if (name.size() <= longest_name) return name;
   std::string brief;
   int depth = 0;
@@ -205,15 +206,33 @@ void add_groups(StyledText& text, std::size_t page_width, const Hang& hang) {
                                        counted(hang.groups.size() - most_groups, "more group"))));
 }
 
+StyledText rival_lines(std::size_t page_width, const Rival& rival) {
+  auto text = styled(fmt::format("  The {} of thread {}", rival.direction, to_string(rival.thread)), Style::heading);
+  append(text, place_lines(page_width, "  ", rival.frames, std::nullopt, rival.source_line, ""));
+  return text;
+}
+
+// PyTorch puts two frames of its own between a module and the next. The JSON has them all.
+bool is_framework_code(const Frame& frame) {
+  return contains(frame.file, "-packages/torch/") || contains(frame.file, "-packages/triton/");
+}
+
+StyledText launch_stack_lines(const std::vector<Frame>& all) {
+  auto frames = all;
+  if (!std::ranges::all_of(all, is_framework_code)) std::erase_if(frames, is_framework_code);
+  auto lines = stack_clauses(frames, leading_frame(frames) - frames.data(), std::nullopt);
+  if (!is_framework_code(frames[0]) && contains(all[0].file, "-packages/torch/"))
+    lines[0].push_back({fmt::format("  (in {})", all[0].function), Style::muted});
+  for (auto& line : lines) line.insert(line.begin(), Span{"    "});
+  return lines;
+}
+
 StyledText launch_site_lines(const LaunchSite& site) {
   StyledText text;
   const auto add = [&](const std::string& title, const std::vector<Frame>& frames) {
     if (frames.empty()) return;
     text.push_back({{"  "}, {title, Style::heading}});
-    for (auto& clause : stack_clauses(frames, leading_frame(frames) - frames.data(), std::nullopt)) {
-      clause.insert(clause.begin(), Span{"    "});
-      text.push_back(std::move(clause));
-    }
+    append(text, launch_stack_lines(frames));
   };
   add("Launched from Python at", site.python_frames);
   add("Launched from", site.host_frames);
@@ -246,6 +265,7 @@ StyledText whole(std::size_t page_width, const Report& report) {
     add_section(text,
                 place_lines(page_width, "  ", report.frames, report.launch, report.source_line, report.instruction));
   }
+  if (report.rival) add_section(text, rival_lines(page_width, *report.rival));
   StyledText evidence;
   const auto quotes_message = [&](const std::string& sentence) { return contains(sentence, report.message); };
   if (!quotes_message(report.verdict) && std::ranges::none_of(report.evidence, quotes_message)) {

@@ -124,9 +124,14 @@ Report report_faults(Snapshot& snapshot, sass::Disassembler& disassembler, std::
     if (exception_of(fault->code).names_lanes) {
       const auto threads = threads_of(snapshot, *warp, fault->lanes & warp->valid);
       report.culprit->threads.insert(report.culprit->threads.end(), threads.begin(), threads.end());
-    } else if (at < most_warps_examined) {
-      const auto other = examine_warp(snapshot, disassembler, alike[at]).culprit;
-      if (other->certainty <= report.culprit->certainty) add_guilty(*report.culprit, other->threads);
+      continue;
+    }
+    const auto other =
+        at < most_warps_examined ? examine_warp(snapshot, disassembler, alike[at]).culprit : std::nullopt;
+    if (other && !other->threads.empty() && other->certainty <= report.culprit->certainty) {
+      add_guilty(*report.culprit, other->threads);
+    } else {
+      ++report.culprit->further_warps;
     }
   }
   if (alike.size() > 1)

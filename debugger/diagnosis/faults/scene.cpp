@@ -64,8 +64,10 @@ std::string describe_culprit(const Culprit& culprit) {
                : "a thread of block " + to_string(*culprit.block);
   }
   const auto& first = culprit.threads[0].place;
+  const auto count = culprit.threads.size() - 1 + culprit.further_warps;
   const auto others =
-      culprit.threads.size() > 1 ? fmt::format(" (and {})", counted(culprit.threads.size() - 1, "other")) : "";
+      count > 0 ? fmt::format(" (and {}{})", culprit.further_warps > 0 ? "at least " : "", counted(count, "other"))
+                : "";
   return fmt::format("block {} thread {}{}", to_string(first.block), to_string(first.thread), others);
 }
 

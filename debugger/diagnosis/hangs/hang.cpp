@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "debugger/diagnosis/hangs/notes.hpp"
 #include "debugger/diagnosis/hangs/relations.hpp"
+#include "debugger/sass/names.hpp"
 
 namespace warpsight {
 namespace hangs {
@@ -96,7 +97,7 @@ std::vector<std::string> residence_evidence(Snapshot& snapshot, const Census& ce
     if (!residence.launch->blocks_known || residence.blocks >= total) continue;
     const auto device = std::ranges::find(snapshot.devices(), key.first, &Device::id);
     const bool full = device != snapshot.devices().end() && busy_sms[key.first].size() >= device->sm_count;
-    const auto name = launches.size() == 1 ? "The launch" : kernel_short_name(residence.launch->kernel);
+    const auto name = launches.size() == 1 ? "The launch" : sass::short_name(residence.launch->kernel);
     evidence.push_back(fmt::format("{} has {} of its {} on the GPU. The rest have finished, or not begun.", name,
                                    with_commas(residence.blocks), counted(total, "block")));
     if (full && residence.all_poll && residence.highest_block + 1 < total) {

@@ -96,6 +96,20 @@ std::string who(const WaitGroup& group) {
   return counted(group.thread_count, "thread");
 }
 
+std::vector<std::string> steps_for_polling(const std::vector<Group>& groups) {
+  std::vector<std::string> steps{"Find who should write the polled word, and why it hasn't."};
+  const auto& polled = groups.front().report.polled;
+  const auto held = std::ranges::find_if(groups, [](const Group& group) {
+    return group.report.state == WaitState::block_barrier && std::ranges::count(group.report.waits_for, 0U) != 0;
+  });
+  // Only their own block is likely to write shared memory.
+  if (held != groups.end() && polled && polled->space == MemorySpace::shared) {
+    steps.push_back(fmt::format("If it is group {}, then its barrier at {} lacks a partner on the path of group 1.",
+                                held - groups.begin() + 1, describe_place(held->report)));
+  }
+  return steps;
+}
+
 }  // namespace
 
 std::vector<std::string> notes_on_wait(const Group& group, const WaitDetails& first, const WaitDetails& last) {
@@ -186,7 +200,7 @@ std::string hang_verdict(const std::vector<Group>& groups) {
 std::vector<std::string> hang_next_steps(const std::vector<Group>& groups) {
   const auto& first = groups.front().report;
   switch (first.state) {
-    case WaitState::spinning: return {"Find who should write the polled word, and why it hasn't."};
+    case WaitState::spinning: return steps_for_polling(groups);
     case WaitState::lock: return {"Find who holds the lock: it may have exited, or be waiting in one of these groups."};
     case WaitState::mbarrier:
       if (first.mbarrier && first.mbarrier->pending_bytes != 0) {

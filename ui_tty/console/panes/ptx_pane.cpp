@@ -1,6 +1,7 @@
 #include "base/error.hpp"
 #include "debugger/inspect/listing.hpp"
 #include "debugger/sass/disassembler.hpp"
+#include "debugger/sass/names.hpp"
 #include "ui_tty/console/panes/code_pane.hpp"
 
 namespace warpsight::console {
@@ -17,7 +18,7 @@ class PtxPane : public CodePane {
     const auto& symbol = function->symbol;
 
     Code code;
-    code.function = kernel_short_name(symbol.name());
+    code.function = sass::short_name(symbol.name());
     code.range = {symbol.address, symbol.size};
     const auto cubin = image->original.empty() ? image->relocated : image->original;
     for (auto& line : ptx_of(*session.machine(), cubin, symbol.mangled).lines) {

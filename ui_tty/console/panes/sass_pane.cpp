@@ -1,5 +1,6 @@
 #include "base/error.hpp"
 #include "debugger/sass/disassembler.hpp"
+#include "debugger/sass/names.hpp"
 #include "debugger/session/machine_state.hpp"
 #include "ui_tty/console/panes/code_pane.hpp"
 
@@ -8,7 +9,7 @@ namespace {
 
 Code code_by_nvdisasm(const sass::Function& function) {
   Code code;
-  code.function = kernel_short_name(function.symbol.name());
+  code.function = sass::short_name(function.symbol.name());
   code.range = {function.symbol.address, function.symbol.size};
   for (const auto& instruction : function.instructions) {
     const auto frames = function.frames_at(instruction.address);

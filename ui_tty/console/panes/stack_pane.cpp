@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "debugger/sass/disassembler.hpp"
+#include "debugger/sass/names.hpp"
 #include "debugger/session/stack.hpp"
 #include "ui_tty/console/actions.hpp"
 #include "ui_tty/console/pane.hpp"
@@ -89,7 +90,7 @@ class StackPane : public Pane {
       const auto same_place = [&](const Frame& other) { return place(other) == place(frame); };
       if (std::ranges::any_of(frames, same_place) || !frame.line) return;
       rows_.push_back({.lead = {{"!  ", strong(Ink::bad)}},
-                       .name = {kernel_short_name(frame.function) + (frame.inlined ? " (inlined)" : ""), {Ink::bad}},
+                       .name = {sass::short_name(frame.function) + (frame.inlined ? " (inlined)" : ""), {Ink::bad}},
                        .place = place(frame),
                        .source = frame});
       if (!frame.inlined) return;
@@ -113,7 +114,7 @@ class StackPane : public Pane {
       const auto calls = has_chain ? chains->at(pc) : std::vector{frames[level]};
       for (const auto& frame : calls) {
         const bool innermost = &frame == calls.data();
-        auto name = frame.function.empty() ? "??" : kernel_short_name(frame.function);
+        auto name = frame.function.empty() ? "??" : sass::short_name(frame.function);
         if (frame.inlined) name += " (inlined)";
         const Look look = level == selected ? strong() : is_user_code(frame) ? plain : muted;
         auto& row =
