@@ -18,6 +18,7 @@ option(WARPSIGHT_PORTABLE "Copy the shared libraries into lib/, so that the buil
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${WARPSIGHT_WERROR}>:-Werror>)
 if(WARPSIGHT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=undefined)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
 if(WARPSIGHT_FUZZ)

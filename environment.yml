@@ -36,6 +36,6 @@ dependencies:
   - shellcheck=0.11
   - ruff=0
   - mypy=1
-  # group: fuzz
+  # group: clang
   - clangxx=22.1.0
   - compiler-rt=22.1.0

@@ -1,4 +1,4 @@
-// What a user types, as far as it is read without cuda-gdb.
+// What a user types.
 
 #include <cstdint>
 #include <functional>
@@ -8,6 +8,7 @@
 #include "debugger/commands/families.hpp"
 #include "debugger/session/dialect.hpp"
 #include "debugger/session/values.hpp"
+#include "fuzz/replayed_session.hpp"
 
 using namespace warpsight;
 
@@ -33,5 +34,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       continue;
     }
   }
+  static recording::Tour tour(fuzz::example("tour.recording"));
+  fuzz::ReplayedSession session(tour, tour.session_options());
+  session.run("goto-stop 1");
+  session.run(text);
+  session.interpreter().complete(text);
   return 0;
 }

@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "debugger/recording/answers.hpp"
 #include "debugger/recording/event_file.hpp"
+#include "fuzz/in_place_mutator.hpp"
 
 // The bytes are tried as a file, and as the events inside one, which mutations of packed data seldom reach.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -24,4 +25,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;
   }
   return 0;
+}
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t max_size,
+                                               unsigned seed) {
+  return warpsight::fuzz::mutate_in_place(data, size, max_size, seed);
 }

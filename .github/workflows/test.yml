@@ -9,7 +9,8 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
-      - name: Allow attaching to a running process
-        run: sudo sysctl kernel.yama.ptrace_scope=0
+      - name: Let the tests attach to a process, and mount a small disk
+        run: sudo sysctl kernel.yama.ptrace_scope=0 kernel.apparmor_restrict_unprivileged_userns=0
       - run: ./dev test
+      - run: ./dev sanitize
       - run: ./dev lint

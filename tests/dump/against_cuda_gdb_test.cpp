@@ -117,7 +117,7 @@ TEST_CASE("the dump reader agrees with cuda-gdb", "[dump]") {
 
   const auto output = interview.hold(dump.path());
   std::vector<std::string> listed;
-  for (auto line : split_lines(output.substr(output.find("Active Lanes Mask")))) {
+  for (auto line : split_lines(std::string_view(output).substr(output.find("Active Lanes Mask")))) {
     line = trim(line.substr(line.starts_with('*') ? 1 : 0));
     std::vector<std::string> words;
     while (words.size() < 4) words.emplace_back(take_word(line));
