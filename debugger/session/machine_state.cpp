@@ -22,13 +22,7 @@ constexpr std::size_t max_read_size = 16 << 20;
 // gdb's numbers for them differ between versions.
 std::map<RegisterName, int> register_numbers(Session& session, const GpuFocus& thread) {
   const auto reply = session.ask({thread}, mi::Command("-data-list-register-names")).get();
-  std::map<RegisterName, int> numbers;
-  int number = 0;
-  for (const auto name : reply.checked()["register-names"]) {
-    if (const auto parsed = parse_register(name.text())) numbers[*parsed] = number;
-    ++number;
-  }
-  return numbers;
+  return numbers_of_registers(reply.checked()["register-names"]);
 }
 
 // Where the kernel's first parameter is in constant bank 0.
@@ -112,6 +106,17 @@ std::optional<RegisterName> parse_register(std::string_view text) {
   const auto index = parse_unsigned(text.substr(digits));
   if (kind == register_prefixes.end() || !index || *index > 255) return std::nullopt;
   return RegisterName{static_cast<RegisterClass>(kind - register_prefixes.begin()), static_cast<std::uint32_t>(*index)};
+}
+
+// In -G code the list ends with a pseudo-register that takes the name of whichever one last held a variable:
+// register-names=["pc","errorpc","R0",…,"CC","R8",…] (13.0 and 13.2). Reading that one can fail, so the first counts.
+std::map<RegisterName, int> numbers_of_registers(mi::Value names) {
+  std::map<RegisterName, int> numbers;
+  for (int number = 0; const auto name : names) {
+    if (const auto parsed = parse_register(name.text())) numbers.emplace(*parsed, number);
+    ++number;
+  }
+  return numbers;
 }
 
 std::vector<RegisterName> allocated_registers(Session& session, const GpuFocus& thread) {

@@ -2,6 +2,7 @@
 
 // Registers and memory, as bits.
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,8 @@ struct RegisterName {
 std::string to_string(RegisterName name);
 // With or without the $, in either case.
 std::optional<RegisterName> parse_register(std::string_view text);
+// gdb's, from its list of names.
+std::map<RegisterName, int> numbers_of_registers(mi::Value names);
 
 // Those that the thread's kernel has allocated, in the order of RegisterClass.
 std::vector<RegisterName> allocated_registers(Session& session, const GpuFocus& thread);

@@ -3,6 +3,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "debugger/diagnosis/report.hpp"
+#include "debugger/session/machine_state.hpp"
 #include "tests/support/debugging.hpp"
 
 using namespace warpsight;
@@ -106,4 +107,21 @@ TEST_CASE("the snapshot over MI gives the same diagnosis as the dump itself", "[
   CHECK(thread_to_show(*over_mi).value().thread == thread_to_show(*direct).value().thread);
   if (direct->culprit) CHECK(over_mi->culprit->threads.at(0).address == direct->culprit->threads.at(0).address);
   CHECK(over_mi->frames == direct->frames);
+}
+
+TEST_CASE("without a kernel's entry, a wild call is still traced to its lane and line", "[session]") {
+  const TemporaryFolder folder;
+  const std::string name = "wild_call_G.light.core";
+  REQUIRE(run_process({{"tar", "-xJf", project_file("tests/data/corpus.tar.xz"), "-C", folder.path(), name}})
+              .status.success());
+  const auto report = Debugging(folder / name, {.read_dumps_directly = false}).session.explain();
+  CHECK(report->verdict == "block (0,0,0) thread (28,0,0) jumped to where there is no code");
+  CHECK(place(report->frames.at(0)) == "stops.cu:58");
+}
+
+TEST_CASE("a pseudo-register that borrows a register's name is not taken for it", "[session]") {
+  const auto reply = mi::Record::parse(R"(^done,register-names=["pc","R0","R1","","P0","CC","R1"])");
+  const auto numbers = numbers_of_registers(reply["register-names"]);
+  CHECK(numbers.at(*parse_register("R1")) == 2);
+  CHECK(numbers.at(*parse_register("P0")) == 4);
 }
