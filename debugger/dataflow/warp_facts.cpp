@@ -25,8 +25,16 @@ std::uint32_t axis(Triple<Tag> triple, std::size_t which) {
 
 WarpFacts::WarpFacts(Snapshot& snapshot, const Warp& warp) : snapshot_(snapshot), warp_(warp) {
   if (const auto* const grid = snapshot.grid_of(warp)) grid_ = *grid;
-  const auto entry = grid_.entry.value_or(warp.pc);
-  const auto image = snapshot.code_at(warp.slot.device, entry);
+  auto entry = grid_.entry.value_or(warp.pc);
+  auto image = snapshot.code_at(warp.slot.device, entry);
+  // After a wild call, only the caller is in known code.
+  if (!image && !grid_.entry && !warp.active.empty()) {
+    const std::pair thread{warp, warp.active.first()};
+    const auto callers = snapshot.return_addresses({&thread, 1}).at(0);
+    if (callers.empty()) return;
+    entry = callers.back() - sass::instruction_size;
+    image = snapshot.code_at(warp.slot.device, entry);
+  }
   if (!image) return;
   try {
     cubin_.emplace(image->relocated);
