@@ -45,6 +45,14 @@ bool is_within_a_warp(const SanitizerRecord& record, std::string_view log) {
   return at != std::string_view::npos && trim(log.substr(0, at)).ends_with("(Warp Level Programming)");
 }
 
+std::string cure_for(const SanitizerRecord& record, std::string_view log) {
+  if (record.direction == record.rival->direction && record.device_frames == record.rival->frames)
+    return "Let only one thread write each address, or use an atomic.";
+  if (is_within_a_warp(record, log))
+    return "The two are lanes of one warp, which need not run in step: put a __syncwarp() between the accesses.";
+  return "Put a __syncthreads() between the accesses, where every thread of the block reaches it.";
+}
+
 std::string_view past_tense(std::string_view direction) { return direction == "read" ? "read" : "wrote"; }
 
 Report race_report(std::vector<const SanitizerRecord*> records, std::string_view log, Sources& sources) {
@@ -71,10 +79,7 @@ Report race_report(std::vector<const SanitizerRecord*> records, std::string_view
   add_sanitizer_threads(records, report);
   if (std::ranges::all_of(report.frames, [](const Frame& frame) { return place(frame).empty(); }))
     report.missing.emplace_back("There is no line table. Build with -lineinfo, which leaves the code as it is.");
-  report.next_steps.emplace_back(
-      is_within_a_warp(first, log)
-          ? "The two are lanes of one warp, which need not run in step: put a __syncwarp() between the accesses."
-          : "Put a __syncthreads() between the accesses, where every thread of the block reaches it.");
+  report.next_steps.push_back(cure_for(first, log));
   return report;
 }
 

@@ -66,6 +66,14 @@ TEST_CASE("explain gives the known answer for each sample dump", "[explain]") {
   CHECK(checked >= 19);
 }
 
+TEST_CASE("a count of guilty threads says when it leaves warps out", "[explain]") {
+  const auto dump = testing::packed_dump("matmul_O");
+  CHECK_THAT(run_warpsight({"explain", dump}).output, ContainsSubstring("(and at least 172 others)"));
+  const auto culprit = json::parse(run_warpsight({"explain", "--json", dump}).output)["reports"][0]["culprit"];
+  CHECK(culprit["threads"].size() == 4 * 32);
+  CHECK(culprit["further_warps"] == 49 - 4);
+}
+
 TEST_CASE("a hang reads as verdict, place, evidence, next step", "[explain]") {
   const auto result = run_warpsight({"explain", testing::dump("hang_O")});
   CHECK(result.status.success());

@@ -105,6 +105,10 @@ TEST_CASE("a race names both threads and both lines, the reader first", "[run]")
   CHECK(json["rival"]["frames"][0]["line"] == 33);
   CHECK(reports_from(recorded_xml("barriers_race")).empty());
 
+  auto one_line = recorded_xml("barriers_warp_race");
+  one_line.replace(one_line.find(">Read<"), 6, ">Write<").replace(one_line.find(">22<"), 4, ">21<");
+  CHECK_THAT(races_from(one_line).at(0).next_steps.at(0), ContainsSubstring("only one thread write"));
+
   const auto in_a_warp = races_from(recorded_xml("barriers_warp_race"),
                                     read_file(project_file("tests/data/sanitizer/barriers_warp_race.log")));
   CHECK_THAT(in_a_warp.at(0).next_steps.at(0), ContainsSubstring("__syncwarp()"));
