@@ -125,3 +125,8 @@ TEST_CASE("a pseudo-register that borrows a register's name is not taken for it"
   CHECK(numbers.at(*parse_register("R1")) == 2);
   CHECK(numbers.at(*parse_register("P0")) == 4);
 }
+
+TEST_CASE("a warp that has run on past its barrier is still said to be there", "[session]") {
+  CHECK_THAT(Debugging(dump("early_trap_O")).run("explain"),
+             ContainsSubstring("other warp 1: at, or just past, the barrier at early_trap.cu:9."));
+}
