@@ -115,8 +115,10 @@ Outputs Interpreter::execute(std::string_view given) {
 Outputs Interpreter::dispatch(std::string_view text) {
   repetition_.clear();
   if (text.size() > max_command_length) fail("A command may be at most {} long.", byte_size(max_command_length));
-  if (is_unfinished(text)) fail("'{}' has no 'end'.", split_lines(text).front());
-  const bool is_block = opens_block(split_lines(text).front());
+  const auto lines = split_lines(text);
+  if (lines.empty()) return {};  // It was only a byte order mark.
+  if (is_unfinished(text)) fail("'{}' has no 'end'.", lines.front());
+  const bool is_block = opens_block(lines.front());
   if (!is_block && text.find_first_of("\r\n") != std::string_view::npos) fail("A command must be on one line.");
 
   std::string_view arguments;

@@ -34,6 +34,10 @@ TEST_CASE("gdb's habits work on a host program", "[session]") {
   CHECK(host.output == "[ten]\ntotal 42\n");
 }
 
+TEST_CASE("a byte order mark alone is an empty command", "[session]") {
+  CHECK(Debugging(counter_program()).run("\xef\xbb\xbf\n").empty());
+}
+
 TEST_CASE("our state follows commands that go through to cuda-gdb", "[session]") {
   Debugging host(counter_program());
   host.run("tbreak 22");
