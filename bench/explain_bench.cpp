@@ -16,7 +16,7 @@
 #include "bench/bench.hpp"
 #include "debugger/dump/dump.hpp"
 #include "debugger/dump/find_dumps.hpp"
-#include "debugger/toolkit/machine.hpp"
+#include "debugger/machine/machine.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace warpsight {

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "bench/bench.hpp"
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 #include "mi_client/client.hpp"
 #include "tests/support/debugging.hpp"
 #include "tests/support/transcripts.hpp"

@@ -2,7 +2,7 @@
 
 #include "base/text.hpp"
 #include "bench/bench.hpp"
-#include "debugger/toolkit/machine.hpp"
+#include "debugger/machine/machine.hpp"
 #include "tests/support/fixtures.hpp"
 
 using namespace warpsight;

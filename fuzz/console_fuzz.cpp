@@ -4,10 +4,10 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "ui_tty/console/actions.hpp"
-#include "ui_tty/console/preferences.hpp"
-#include "ui_tty/console/syntax.hpp"
-#include "ui_tty/console/transcript.hpp"
+#include "ui_tty/console/screen/syntax.hpp"
+#include "ui_tty/console/screen/transcript.hpp"
+#include "ui_tty/console/state/actions.hpp"
+#include "ui_tty/console/state/preferences.hpp"
 
 using namespace warpsight;
 using namespace warpsight::console;

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "debugger/diagnosis/diagnose.hpp"
 #include "debugger/dump/dump.hpp"
+#include "debugger/json/report_json.hpp"
 #include "debugger/sass/disassembler.hpp"
 #include "ui_tty/views/report_view.hpp"
 

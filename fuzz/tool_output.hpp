@@ -5,13 +5,15 @@
 #include <string_view>
 
 #include "base/error.hpp"
-#include "debugger/doctor/ptrace.hpp"
 #include "debugger/inspect/code_store.hpp"
 #include "debugger/inspect/cuobjdump_output.hpp"
 #include "debugger/inspect/fatbin_layout.hpp"
-#include "debugger/inspect/gpus.hpp"
 #include "debugger/inspect/inventory_cache.hpp"
 #include "debugger/inspect/ptx.hpp"
+#include "debugger/json/profile_json.hpp"
+#include "debugger/json/report_json.hpp"
+#include "debugger/machine/gpus.hpp"
+#include "debugger/machine/ptrace.hpp"
 #include "debugger/profile/host_counts.hpp"
 #include "debugger/unattended/process_table.hpp"
 #include "debugger/unattended/pulse.hpp"

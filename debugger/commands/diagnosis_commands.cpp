@@ -1,6 +1,6 @@
 #include "base/error.hpp"
 #include "debugger/commands/families.hpp"
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 
 namespace warpsight {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 
 namespace warpsight {
 namespace {
@@ -172,7 +172,7 @@ Outputs Interpreter::show_state() {
   shown_context_ = session_.context();
   shown_function_ = stop.place.function;
   Outputs outputs;
-  if (stop.report && stop.report->kind != "breakpoint") outputs.emplace_back(ReportShown{stop.report});
+  if (stop.report && stop.report->kind != ReportKind::breakpoint) outputs.emplace_back(ReportShown{stop.report});
   outputs.emplace_back(StopShown{stop, moved});
   if (outputs.size() == 1) append(outputs, source_line_of(*this, stop.place));
   append(outputs, show_displays(*this));

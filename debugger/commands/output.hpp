@@ -8,11 +8,11 @@
 #include <variant>
 #include <vector>
 
-#include "debugger/gpu/folding.hpp"
-#include "debugger/gpu/number_format.hpp"
-#include "debugger/session/breakpoint.hpp"
+#include "debugger/model/breakpoint.hpp"
+#include "debugger/model/folding.hpp"
+#include "debugger/model/number_format.hpp"
+#include "debugger/model/state.hpp"
 #include "debugger/session/machine_state.hpp"
-#include "debugger/session/state.hpp"
 
 namespace warpsight {
 

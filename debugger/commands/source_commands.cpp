@@ -2,9 +2,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/binary/names.hpp"
 #include "debugger/commands/families.hpp"
-#include "debugger/diagnosis/report.hpp"
-#include "debugger/sass/names.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/session/stack.hpp"
 
 namespace warpsight {

@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "base/error.hpp"
-#include "debugger/sass/byte_reader.hpp"
-#include "debugger/sass/cluster.hpp"
+#include "debugger/binary/byte_reader.hpp"
+#include "debugger/binary/cluster.hpp"
 
 namespace warpsight::dataflow {
 namespace {
@@ -53,7 +53,7 @@ WarpFacts::WarpFacts(Snapshot& snapshot, const Warp& warp) : snapshot_(snapshot)
   }
   if (kernel_ != nullptr && !kernel_->is_kernel) {
     const auto owner = std::ranges::find_if(cubin_->functions(), [&](const sass::Symbol& other) {
-      return other.is_kernel && (other.section == kernel_->section || other.name() == grid_.name);
+      return other.is_kernel && (other.section == kernel_->section || other.name() == grid_.kernel);
     });
     kernel_ = owner == cubin_->functions().end() ? nullptr : &*owner;
   }

@@ -8,9 +8,9 @@
 #include <tuple>
 #include <vector>
 
+#include "debugger/binary/cubin.hpp"
 #include "debugger/dataflow/effect.hpp"
-#include "debugger/gpu/snapshot.hpp"
-#include "debugger/sass/cubin.hpp"
+#include "debugger/model/snapshot.hpp"
 
 namespace warpsight::dataflow {
 

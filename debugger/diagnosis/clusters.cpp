@@ -7,7 +7,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "debugger/sass/names.hpp"
+#include "debugger/binary/names.hpp"
 
 namespace warpsight {
 namespace {
@@ -24,28 +24,28 @@ std::vector<std::string> places_from_leading(const std::vector<Frame>& frames) {
 }
 
 // With no line table, the offset in the kernel is what stays the same between runs.
-std::string offset_in_kernel(const std::optional<Launch>& launch, std::optional<Address> pc) {
+std::string offset_in_kernel(const std::optional<Grid>& grid, std::optional<Address> pc) {
   constexpr Address largest_kernel = 16 << 20;
-  if (!launch || !launch->entry || !pc || *pc - *launch->entry >= largest_kernel) return "";
-  return fmt::format("+{:#x}", *pc - *launch->entry);
+  if (!grid || !grid->entry || !pc || *pc - *grid->entry >= largest_kernel) return "";
+  return fmt::format("+{:#x}", *pc - *grid->entry);
 }
 
 std::string cause_of(const Report& report, bool with_callers) {
-  const auto locate = [&](const std::vector<Frame>& frames, const std::optional<Launch>& launch,
+  const auto locate = [&](const std::vector<Frame>& frames, const std::optional<Grid>& grid,
                           std::optional<Address> pc) {
     const auto places = places_from_leading(frames);
-    if (places.empty()) return offset_in_kernel(launch, pc);
+    if (places.empty()) return offset_in_kernel(grid, pc);
     return with_callers ? join(places, "<") : places.front();
   };
-  std::vector<std::string> words{report.kind};
-  if (report.launch) words.push_back(sass::short_name(report.launch->kernel));
+  std::vector<std::string> words{std::string(name_of(report.kind))};
+  if (report.grid) words.push_back(sass::short_name(report.grid->kernel));
   std::set<std::string> places;
   if (report.hang) {
     for (const auto& group : report.hang->groups) {
-      if (group.suspect) places.insert(locate(group.frames, group.launch, group.pc));
+      if (group.suspect) places.insert(locate(group.frames, group.grid, group.pc));
     }
   } else {
-    places.insert(locate(report.frames, report.launch, report.pc));
+    places.insert(locate(report.frames, report.grid, report.pc));
   }
   words.insert(words.end(), places.begin(), places.end());
   std::erase(words, "");

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 
 namespace warpsight {
 

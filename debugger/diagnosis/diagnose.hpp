@@ -1,8 +1,8 @@
 #pragma once
 
-#include "debugger/diagnosis/report.hpp"
-#include "debugger/gpu/snapshot.hpp"
-#include "debugger/toolkit/sources.hpp"
+#include "debugger/machine/sources.hpp"
+#include "debugger/model/report.hpp"
+#include "debugger/model/snapshot.hpp"
 
 namespace warpsight {
 

@@ -5,8 +5,8 @@
 #include <map>
 
 #include "debugger/diagnosis/hangs/wait_site.hpp"
-#include "debugger/diagnosis/report.hpp"
-#include "debugger/gpu/folding.hpp"
+#include "debugger/model/folding.hpp"
+#include "debugger/model/report.hpp"
 
 namespace warpsight {
 namespace {

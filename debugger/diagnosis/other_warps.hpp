@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "debugger/gpu/snapshot.hpp"
+#include "debugger/model/snapshot.hpp"
 #include "debugger/sass/disassembler.hpp"
 
 namespace warpsight {

@@ -81,21 +81,21 @@ struct ProgressWatch::Sample {
     std::vector<const hangs::Party*> chosen;
     for (const auto& party : census.parties()) {
       const Warp& warp = *party.warp;
-      auto& launch = launches[{warp.slot.device, warp.grid}];
-      if (party.lanes.has(warp.valid.first())) launch.warps.emplace_back(warp.block, warp.rank, warp.valid.bits());
+      auto& grid = launches[{warp.slot.device, warp.grid}];
+      if (party.lanes.has(warp.valid.first())) grid.warps.emplace_back(warp.block, warp.rank, warp.valid.bits());
       const auto& orbit = orbit_of(party);
-      auto& lanes = launch.orbits[{warp.slot, orbit.pc, orbit.returns}];
+      auto& lanes = grid.orbits[{warp.slot, orbit.pc, orbit.returns}];
       lanes = lanes | party.lanes;
-      launch.at_work = launch.at_work || is_at_work(party);
+      grid.at_work = grid.at_work || is_at_work(party);
       if (chosen.size() < most_witnesses && witnessed.emplace(warp.grid, orbit.pc, orbit.returns).second) {
         chosen.push_back(&party);
       }
     }
     for (const auto* const party : chosen) {
       const Warp& warp = *party->warp;
-      auto& launch = launches[{warp.slot.device, warp.grid}];
-      if (launch.at_work) continue;
-      launch.witnesses[{warp.slot, party->lanes.first()}] = {
+      auto& grid = launches[{warp.slot.device, warp.grid}];
+      if (grid.at_work) continue;
+      grid.witnesses[{warp.slot, party->lanes.first()}] = {
           state_of_witness(snapshot, *party),
           hangs::details_of(snapshot, census.code(warp.slot.device), *party, party->lanes.first()).polled};
     }
@@ -104,8 +104,8 @@ struct ProgressWatch::Sample {
   // One launch may be waiting for another, so the liveliest of those that have stayed speaks for all.
   Progress since(const Sample& earlier) const {
     std::set<Progress> found;
-    for (const auto& [key, launch] : launches) {
-      if (earlier.launches.contains(key)) found.insert(launch.since(earlier.launches.at(key)));
+    for (const auto& [key, grid] : launches) {
+      if (earlier.launches.contains(key)) found.insert(grid.since(earlier.launches.at(key)));
     }
     if (found.empty() || found.contains(Progress::advancing)) return Progress::advancing;
     return found.contains(Progress::busy) ? Progress::busy : Progress::stalled;

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 
 namespace warpsight {
 

@@ -5,9 +5,9 @@
 #include <map>
 
 #include "debugger/doctor/doctor.hpp"
-#include "debugger/doctor/ptrace.hpp"
 #include "debugger/inspect/binary.hpp"
-#include "debugger/inspect/gpus.hpp"
+#include "debugger/machine/gpus.hpp"
+#include "debugger/machine/ptrace.hpp"
 
 namespace warpsight::doctor {
 

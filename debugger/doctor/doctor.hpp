@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "debugger/toolkit/machine.hpp"
+#include "debugger/machine/machine.hpp"
 
 namespace warpsight::doctor {
 

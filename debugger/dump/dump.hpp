@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "base/files.hpp"
-#include "debugger/gpu/snapshot.hpp"
+#include "debugger/model/snapshot.hpp"
 
 namespace warpsight {
 

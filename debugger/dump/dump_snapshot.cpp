@@ -1,8 +1,8 @@
 #include "debugger/dump/dump_snapshot.hpp"
 
 #include "base/error.hpp"
+#include "debugger/binary/cubin.hpp"
 #include "debugger/dump/tables.hpp"
-#include "debugger/sass/cubin.hpp"
 
 namespace warpsight::dump {
 namespace {

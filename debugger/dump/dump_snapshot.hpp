@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "debugger/dump/elf_file.hpp"
-#include "debugger/gpu/snapshot.hpp"
+#include "debugger/model/snapshot.hpp"
 
 namespace warpsight::dump {
 

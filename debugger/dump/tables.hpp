@@ -7,7 +7,7 @@
 #include <cstddef>
 
 #include "debugger/dump/elf_file.hpp"
-#include "debugger/gpu/coordinates.hpp"
+#include "debugger/model/coordinates.hpp"
 
 namespace warpsight::dump {
 

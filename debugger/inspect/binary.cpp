@@ -9,10 +9,10 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "debugger/binary/cubin.hpp"
 #include "debugger/dump/dump.hpp"
 #include "debugger/inspect/ptx.hpp"
-#include "debugger/sass/cubin.hpp"
-#include "debugger/toolkit/fetch.hpp"
+#include "debugger/machine/fetch.hpp"
 
 namespace warpsight {
 namespace {

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "debugger/inspect/inventory.hpp"
-#include "debugger/toolkit/machine.hpp"
+#include "debugger/machine/machine.hpp"
 
 namespace warpsight {
 

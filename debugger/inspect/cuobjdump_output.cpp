@@ -6,8 +6,8 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "debugger/binary/cubin.hpp"
 #include "debugger/inspect/ptx.hpp"
-#include "debugger/sass/cubin.hpp"
 
 namespace warpsight {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "debugger/inspect/gpus.hpp"
+#include "debugger/machine/gpus.hpp"
 
 namespace warpsight {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/sass/cubin.hpp"
+#include "debugger/binary/cubin.hpp"
 
 namespace warpsight {
 namespace {

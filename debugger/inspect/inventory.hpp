@@ -11,7 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "debugger/inspect/architecture.hpp"
+#include "debugger/model/architecture.hpp"
 
 namespace warpsight {
 

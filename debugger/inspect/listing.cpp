@@ -9,8 +9,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/binary/cubin.hpp"
 #include "debugger/inspect/ptx.hpp"
-#include "debugger/sass/cubin.hpp"
 
 namespace warpsight {
 namespace {

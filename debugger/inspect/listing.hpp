@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
-#include "debugger/gpu/frame.hpp"
-#include "debugger/inspect/architecture.hpp"
-#include "debugger/toolkit/sources.hpp"
+#include "debugger/machine/sources.hpp"
+#include "debugger/model/architecture.hpp"
+#include "debugger/model/frame.hpp"
 
 namespace warpsight {
 

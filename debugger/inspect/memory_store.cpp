@@ -3,10 +3,10 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "debugger/binary/cubin.hpp"
 #include "debugger/inspect/code_store.hpp"
 #include "debugger/inspect/listing.hpp"
 #include "debugger/inspect/ptx.hpp"
-#include "debugger/sass/cubin.hpp"
 
 namespace warpsight {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/machine/relay.hpp"
 #include "debugger/profile/profile.hpp"
-#include "debugger/toolkit/relay.hpp"
 
 namespace warpsight {
 namespace {

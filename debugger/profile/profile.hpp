@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "debugger/machine/machine.hpp"
 #include "debugger/profile/metrics.hpp"
 #include "debugger/profile/ncu_csv.hpp"
-#include "debugger/toolkit/machine.hpp"
 
 namespace warpsight {
 

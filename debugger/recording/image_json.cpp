@@ -17,7 +17,7 @@ SessionImage image_in(const Json& json) {
       .exception = unless_null<std::uint32_t>(cause.at("exception")),
       .error_pc = unless_null<Address>(cause.at("error_pc")),
       .broken = cause.at("broken"),
-      .report_kind = report.at("kind"),
+      .report_kind = parse_report_kind(report.at("kind").get<std::string>()),
       .progress = {enum_named(report.at("progress"), Progress::stalled), report.at("samples"), report.at("seconds")},
       .knows_launch_site = report.at("launch_site")};
 }
@@ -35,7 +35,7 @@ std::string image_json(const SessionImage& image) {
               {"error_pc", or_null(image.error_pc)},
               {"broken", image.broken}}},
             {"report",
-             {{"kind", image.report_kind},
+             {{"kind", image.report_kind ? name_of(*image.report_kind) : ""},
               {"progress", name_of(image.progress.progress)},
               {"samples", image.progress.samples},
               {"seconds", image.progress.seconds},

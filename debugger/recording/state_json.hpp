@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
-#include "debugger/session/breakpoint.hpp"
-#include "debugger/session/state.hpp"
+#include "debugger/model/breakpoint.hpp"
+#include "debugger/model/state.hpp"
 
 namespace warpsight::recording {
 

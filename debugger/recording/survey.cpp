@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/sass/disassembler.hpp"
 #include "debugger/session/machine_state.hpp"
 #include "debugger/session/stack.hpp"

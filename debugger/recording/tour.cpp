@@ -11,7 +11,7 @@ std::string summary_of(const SessionImage& image) {
     return "exit " + (exit->code ? std::to_string(*exit->code) : exit->signal);
   }
   const auto& stop = std::get<Stopped>(image.state).stop;
-  auto text = image.report_kind.empty() ? std::string(name_of(stop.kind)) : image.report_kind;
+  auto text = std::string(image.report_kind ? name_of(*image.report_kind) : name_of(stop.kind));
   if (!place(stop.place).empty()) text += " at " + place(stop.place);
   if (const auto* const gpu = std::get_if<GpuFocus>(&stop.focus)) {
     text += fmt::format(", block {} thread {}", to_string(gpu->block), to_string(gpu->thread));

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "debugger/machine/machine.hpp"
 #include "debugger/remote/route.hpp"
-#include "debugger/toolkit/machine.hpp"
 
 namespace warpsight::remote {
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "debugger/machine/machine.hpp"
 #include "debugger/remote/link.hpp"
-#include "debugger/toolkit/machine.hpp"
 
 namespace warpsight::remote {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "debugger/gpu/snapshot.hpp"
+#include "debugger/model/snapshot.hpp"
 #include "debugger/sass/instruction.hpp"
 
 namespace warpsight::sass {

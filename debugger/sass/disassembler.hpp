@@ -8,9 +8,9 @@
 #include <span>
 #include <vector>
 
-#include "debugger/gpu/snapshot.hpp"
+#include "debugger/machine/machine.hpp"
+#include "debugger/model/snapshot.hpp"
 #include "debugger/sass/function.hpp"
-#include "debugger/toolkit/machine.hpp"
 
 namespace warpsight::sass {
 

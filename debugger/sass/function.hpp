@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "debugger/gpu/frame.hpp"
+#include "debugger/binary/cubin.hpp"
+#include "debugger/model/frame.hpp"
 #include "debugger/sass/control_flow.hpp"
-#include "debugger/sass/cubin.hpp"
 #include "debugger/sass/instruction.hpp"
 
 namespace warpsight::sass {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "debugger/gpu/coordinates.hpp"
+#include "debugger/model/coordinates.hpp"
 
 namespace warpsight::sass {
 

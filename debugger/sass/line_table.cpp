@@ -4,8 +4,8 @@
 #include <map>
 #include <tuple>
 
-#include "debugger/sass/byte_reader.hpp"
-#include "debugger/sass/inlined_calls.hpp"
+#include "debugger/binary/byte_reader.hpp"
+#include "debugger/binary/inlined_calls.hpp"
 
 namespace warpsight::sass {
 namespace {

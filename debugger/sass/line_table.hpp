@@ -1,6 +1,6 @@
 #pragma once
 
-#include "debugger/sass/cubin.hpp"
+#include "debugger/binary/cubin.hpp"
 #include "debugger/sass/function.hpp"
 
 namespace warpsight::sass {

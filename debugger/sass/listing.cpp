@@ -6,7 +6,7 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "debugger/sass/byte_reader.hpp"
+#include "debugger/binary/byte_reader.hpp"
 
 namespace warpsight::sass {
 namespace {

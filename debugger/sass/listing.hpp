@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "debugger/sass/cubin.hpp"
+#include "debugger/binary/cubin.hpp"
 #include "debugger/sass/instruction.hpp"
 
 namespace warpsight::sass {

@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/scenario/places.hpp"
 #include "debugger/session/stack.hpp"
 
@@ -42,7 +42,8 @@ Mismatch check_stop(const ExpectStop& expected, const Session& session) {
   const auto* const stop = session.stop();
   if (stop == nullptr) return describe(session.state());
   const auto& [kind, where] = expected;
-  const bool is_kind = kind.empty() || kind == name_of(stop->kind) || (stop->report && kind == stop->report->kind);
+  const bool is_kind =
+      kind.empty() || kind == name_of(stop->kind) || (stop->report && kind == name_of(stop->report->kind));
   const bool is_place = is_at(stop->place, where) || (stop->report && is_at(frames_of(*stop->report), where));
   const bool is_thread = names_no_thread(*stop) ? blames(*stop->report, where) : is_in(stop->focus, where);
   return unless(is_kind && is_place && is_thread, describe(session.state()));
@@ -81,10 +82,10 @@ Mismatch check_diagnosis(const ExpectDiagnosis& expected, Session& session) {
   if (session.stop() == nullptr) return describe(session.state());
   const auto report = session.explain();
   const auto certainty = name_of(report->culprit ? report->culprit->certainty : Certainty::unknown);
-  auto actual = "diagnosis " + report->kind;
+  auto actual = fmt::format("diagnosis {}", name_of(report->kind));
   if (const auto* const frame = leading_frame(frames_of(*report))) actual += phrase_for(*frame);
   if (report->culprit) actual += fmt::format(" {}", certainty);
-  return unless((expected.kind.empty() || expected.kind == report->kind) &&
+  return unless((expected.kind.empty() || expected.kind == name_of(report->kind)) &&
                     (expected.certainty.empty() || expected.certainty == certainty) &&
                     is_at(frames_of(*report), expected.where) && blames(*report, expected.where) &&
                     says(*report, expected.text),
@@ -137,7 +138,8 @@ Mismatch check_exit(const ExpectExit& expected, const RunState& state) {
 
 std::string describe_stop(const Stop& stop) {
   auto text = fmt::format("stop {}", name_of(stop.kind));
-  if (stop.report && stop.report->kind != name_of(stop.kind)) text += fmt::format(" ({})", stop.report->kind);
+  if (stop.report && name_of(stop.report->kind) != name_of(stop.kind))
+    text += fmt::format(" ({})", name_of(stop.report->kind));
   if (stop.kind == StopKind::signal || stop.kind == StopKind::api_error) text += fmt::format(" ({})", stop.detail);
   return text + phrase_for(stop.place) + (names_no_thread(stop) ? ", in an unknown thread" : phrase_for(stop.focus));
 }

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/sass/disassembler.hpp"
 #include "debugger/scenario/check.hpp"
 #include "debugger/scenario/comparison.hpp"
@@ -29,7 +29,7 @@ class Locator {
   const WaitGroup* group_of(const Warp& warp, LaneId lane, const Grid& grid) const {
     if (!report_ || !report_->hang) return nullptr;
     for (const auto& group : report_->hang->groups) {
-      if (group.launch.device != grid.device || group.launch.grid != grid.id) continue;
+      if (group.grid.device != grid.device || group.grid.id != grid.id) continue;
       for (const auto& set : group.members) {
         if (covers(set.blocks, linear(warp.block, grid.blocks)) &&
             covers(set.threads, warp.rank * lanes_per_warp + number(lane))) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "debugger/commands/output.hpp"
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 
 namespace warpsight::scenario {
 
@@ -19,7 +19,7 @@ struct Finding {
     Frame place;
   };
 
-  std::string kind;
+  ReportKind kind = ReportKind::idle;
   bool has_one_culprit = false;
   std::vector<Waiters> groups;  // Of a hang, unless they are too many to list.
 };

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/scenario/comparison.hpp"
 #include "debugger/scenario/vocabulary.hpp"
 #include "debugger/scenario/words.hpp"

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <variant>
 
-#include "debugger/gpu/coordinates.hpp"
+#include "debugger/model/coordinates.hpp"
 #include "debugger/session/machine_state.hpp"
 
 namespace warpsight::scenario {

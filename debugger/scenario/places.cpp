@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "debugger/diagnosis/report.hpp"
-#include "debugger/sass/names.hpp"
+#include "debugger/binary/names.hpp"
+#include "debugger/model/report.hpp"
 
 namespace warpsight::scenario {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "debugger/gpu/focus.hpp"
-#include "debugger/gpu/frame.hpp"
+#include "debugger/model/focus.hpp"
+#include "debugger/model/frame.hpp"
 #include "debugger/scenario/expectation.hpp"
 
 namespace warpsight::scenario {

@@ -6,7 +6,7 @@
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
 #include "debugger/commands/interpreter.hpp"
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/recording/commands.hpp"
 #include "debugger/recording/player.hpp"
 #include "debugger/recording/recorder.hpp"

@@ -10,7 +10,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/scenario/comparison.hpp"
 #include "debugger/scenario/journal.hpp"
 #include "debugger/scenario/places.hpp"
@@ -273,7 +273,7 @@ class Writer {
 
   void write_stop(const Stop& stop, const Finding& finding, bool is_narrowed) {
     const bool on_gpu = std::holds_alternative<GpuFocus>(stop.focus);
-    const bool is_hang = finding.kind == "hang";
+    const bool is_hang = finding.kind == ReportKind::hang;
     is_frozen_ = is_dump_ || is_hang;
     if (stop.kind == StopKind::step) {
       is_known_thread_ = is_known_thread_ && !is_hang;
@@ -286,7 +286,8 @@ class Writer {
     const bool names_thread = on_gpu && (is_known_thread_ || (is_dump_ && stop.kind != StopKind::fault));
     const auto where = place_phrase(stop.place) + (names_thread ? phrase_for(stop.focus) : "");
     add_expectation(fmt::format("stop {}{}", name_of(stop.kind), where));
-    if (stop.kind == StopKind::fault && !finding.kind.empty()) add_expectation("diagnosis " + finding.kind);
+    if (stop.kind == StopKind::fault && finding.kind != ReportKind::idle)
+      add_expectation(fmt::format("diagnosis {}", name_of(finding.kind)));
   }
 
   void write_hang(const Finding& finding) {

@@ -5,8 +5,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/commands/interpreter.hpp"
-#include "debugger/diagnosis/faults/exceptions.hpp"
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
+#include "debugger/model/report_kind.hpp"
 
 namespace warpsight::scenario {
 namespace {
@@ -83,13 +83,8 @@ const WordList& stop_kinds() {
 
 const WordList& report_kinds() {
   static const auto kinds = [] {
-    constexpr std::uint32_t beyond_last_exception = 256;
-    auto names = word_list("trap hang breakpoint running idle");
-    for (std::uint32_t code = 0; code < beyond_last_exception; ++code) {
-      const auto kind = faults::exception_of(code).kind;
-      if (std::ranges::count(names, kind) == 0) names.emplace_back(kind);
-    }
-    return names;
+    const auto names = report_kind_names();
+    return WordList(names.begin(), names.end());
   }();
   return kinds;
 }

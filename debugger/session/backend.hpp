@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "base/tasks.hpp"
-#include "debugger/gpu/focus.hpp"
-#include "debugger/toolkit/machine.hpp"
+#include "debugger/machine/machine.hpp"
+#include "debugger/model/focus.hpp"
 #include "mi_client/command.hpp"
 #include "mi_client/record.hpp"
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "debugger/session/breakpoint.hpp"
+#include "debugger/model/breakpoint.hpp"
 #include "mi_client/command.hpp"
 #include "mi_client/record.hpp"
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "debugger/gpu/focus.hpp"
-#include "debugger/gpu/frame.hpp"
+#include "debugger/model/focus.hpp"
+#include "debugger/model/frame.hpp"
 #include "mi_client/command.hpp"
 #include "mi_client/record.hpp"
 

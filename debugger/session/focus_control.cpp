@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/error.hpp"
-#include "debugger/gpu/folding.hpp"
+#include "debugger/model/folding.hpp"
 #include "debugger/session/core.hpp"
 #include "debugger/session/dialect.hpp"
 #include "debugger/session/stack.hpp"

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/session/session.hpp"
 
 namespace warpsight {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "debugger/diagnosis/report.hpp"
-#include "debugger/gpu/number_format.hpp"
+#include "debugger/model/number_format.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/session/session.hpp"
 
 namespace warpsight {

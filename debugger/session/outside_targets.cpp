@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/doctor/ptrace.hpp"
+#include "debugger/machine/ptrace.hpp"
 #include "debugger/session/core.hpp"
 
 namespace warpsight {

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/inspect/gpus.hpp"
+#include "debugger/machine/gpus.hpp"
 #include "debugger/session/core.hpp"
 
 namespace warpsight {

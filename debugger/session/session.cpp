@@ -25,13 +25,6 @@ bool is_lasting_setting(std::string_view line) {
 
 }  // namespace
 
-std::string_view name_of(StopKind kind) {
-  static constexpr auto names =
-      std::to_array<std::string_view>({"breakpoint", "launch", "watchpoint", "step", "trap", "assert", "fault",
-                                       "interrupt", "signal", "api_error", "opened"});
-  return names.at(static_cast<std::size_t>(kind));
-}
-
 Session::Core::Core(Session& owner, SessionOptions given)
     : session(owner),
       options(std::move(given)),

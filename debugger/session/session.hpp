@@ -8,11 +8,11 @@
 #include <map>
 #include <memory>
 
-#include "debugger/gpu/snapshot.hpp"
+#include "debugger/machine/sources.hpp"
+#include "debugger/model/breakpoint.hpp"
+#include "debugger/model/snapshot.hpp"
+#include "debugger/model/state.hpp"
 #include "debugger/session/backend.hpp"
-#include "debugger/session/breakpoint.hpp"
-#include "debugger/session/state.hpp"
-#include "debugger/toolkit/sources.hpp"
 
 namespace warpsight {
 

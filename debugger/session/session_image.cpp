@@ -11,7 +11,8 @@ namespace {
 std::shared_ptr<const Report> report_again(Session& session, const SessionImage& image) {
   try {
     auto report = diagnose(*session.snapshot(), session.disassembler(), session.sources(), {image.progress});
-    if (report.kind != image.report_kind) fail("it was '{}', but now seems '{}'.", image.report_kind, report.kind);
+    if (report.kind != image.report_kind)
+      fail("it was '{}', but now seems '{}'.", name_of(*image.report_kind), name_of(report.kind));
     if (const auto* const dump = std::get_if<DumpTarget>(&image.target)) report.source = dump->path;
     if (image.knows_launch_site) report.launch_site = find_launch_site(session);
     return std::make_shared<const Report>(std::move(report));
@@ -59,7 +60,7 @@ void restore(Session& session, const SessionImage& image, std::string_view outpu
   core.context = image.context;
   core.sources.forget();
   core.advance_epoch();
-  if (stopped != nullptr && !image.report_kind.empty()) stopped->stop.report = report_again(session, image);
+  if (stopped != nullptr && image.report_kind) stopped->stop.report = report_again(session, image);
   core.set_state(std::move(state));
 }
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/session/session.hpp"
 
 namespace warpsight {
@@ -24,7 +24,7 @@ struct SessionImage {
   std::optional<Address> error_pc;
   bool broken = false;
 
-  std::string report_kind;  // Empty if it had no report.
+  std::optional<ReportKind> report_kind;  // Empty if it had no report.
   ProgressFinding progress;
   bool knows_launch_site = false;
 };

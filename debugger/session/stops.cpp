@@ -123,13 +123,14 @@ std::optional<Stop> Session::Core::interpret(const mi::Record& record) {
 std::shared_ptr<Report> Session::Core::diagnose_now() {
   const DiagnoseOptions how{.progress = progress ? progress->finding() : ProgressFinding{}};
   auto report = std::make_shared<Report>(diagnose(*session.snapshot(), disassembler, sources, how));
-  if ((report->kind == "trap" || report->kind == "assert") && report->culprit && report->culprit->warp) {
+  if ((report->kind == ReportKind::trap || report->kind == ReportKind::assertion) && report->culprit &&
+      report->culprit->warp) {
     std::ranges::move(describe_other_warps(*session.snapshot(), disassembler, *report->culprit->warp),
                       std::back_inserter(report->evidence));
   }
   if (const auto* dump = std::get_if<DumpTarget>(&target)) {
     report->source = dump->path;
-  } else if (report->launch && launches_block) {
+  } else if (report->grid && launches_block) {
     report->launch_site = find_launch_site(session);
   } else if (cause.exception && std::holds_alternative<ProgramTarget>(target)) {
     report->next_steps.emplace_back(
@@ -143,7 +144,7 @@ void Session::Core::attach_report(Stop& stop, std::shared_ptr<const Report> repo
   const auto* frames = &report->frames;
   if (report->hang && !report->hang->groups.empty()) frames = &report->hang->groups.front().frames;
   if (const auto* leading = leading_frame(*frames)) stop.place = *leading;
-  if (const auto shown = thread_to_show(*report); shown && report->kind != "breakpoint") {
+  if (const auto shown = thread_to_show(*report); shown && report->kind != ReportKind::breakpoint) {
     const auto* warp = gpu->warp_at(shown->slot);
     if (warp != nullptr && warp->valid.has(shown->lane)) context = {focus_of(*warp, shown->lane)};
   }

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/dump/dump.hpp"
-#include "debugger/remote/remote_dumps.hpp"
+#include "debugger/dump/remote_dumps.hpp"
 #include "debugger/session/core.hpp"
 #include "debugger/session/dialect.hpp"
 #include "debugger/session/stack.hpp"
@@ -39,8 +39,8 @@ StopCause cause_in_dump(std::string_view greeting) {
 }
 
 StopKind kind_for(const Report& report) {
-  if (report.kind == "trap") return StopKind::trap;
-  if (report.kind == "assert") return StopKind::assertion;
+  if (report.kind == ReportKind::trap) return StopKind::trap;
+  if (report.kind == ReportKind::assertion) return StopKind::assertion;
   return report.exception_code ? StopKind::fault : StopKind::opened;
 }
 

@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/gpu/number_format.hpp"
+#include "debugger/model/number_format.hpp"
 #include "debugger/session/values.hpp"
 
 namespace warpsight {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "debugger/toolkit/machine.hpp"
+#include "debugger/machine/machine.hpp"
 
 namespace warpsight {
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/session/session.hpp"
 
 namespace warpsight {

@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "debugger/toolkit/machine.hpp"
+#include "debugger/machine/machine.hpp"
 
 namespace warpsight {
 

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "debugger/diagnosis/report.hpp"
-#include "debugger/toolkit/machine.hpp"
+#include "debugger/machine/machine.hpp"
+#include "debugger/model/report.hpp"
 
 namespace warpsight {
 

@@ -61,7 +61,7 @@ Report race_report(std::vector<const SanitizerRecord*> records, std::string_view
   const auto& first = *records[0];
   Report report{
       .source = "compute-sanitizer",
-      .kind = "race",
+      .kind = ReportKind::race,
       .title = "Race",
       .verdict = fmt::format("block {} thread {} {} shared memory at {:#x}, which thread {} {}",
                              to_string(*first.block), to_string(*first.thread), past_tense(first.direction),

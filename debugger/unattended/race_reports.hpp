@@ -3,8 +3,8 @@
 #include <string_view>
 #include <vector>
 
-#include "debugger/diagnosis/report.hpp"
-#include "debugger/toolkit/sources.hpp"
+#include "debugger/machine/sources.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/unattended/sanitizer_xml.hpp"
 
 namespace warpsight {

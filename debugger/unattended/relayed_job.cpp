@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/toolkit/relay.hpp"
+#include "debugger/machine/relay.hpp"
 #include "debugger/unattended/job.hpp"
 #include "debugger/unattended/process_table.hpp"
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/files.hpp"
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/session/session.hpp"
 
 namespace warpsight {

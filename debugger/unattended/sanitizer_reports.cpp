@@ -7,35 +7,35 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "debugger/binary/names.hpp"
 #include "debugger/diagnosis/diagnose.hpp"
-#include "debugger/sass/names.hpp"
 
 namespace warpsight {
 namespace {
 
 struct FaultName {
   std::string_view sign;  // In the sanitizer's words, or the runtime's name for the error.
-  std::string_view kind;
+  ReportKind kind;
   std::string_view title;
 };
 
 // The first that fits counts.
 constexpr auto fault_names = std::to_array<FaultName>({
-    {"misaligned", "misaligned_address", "Misaligned address"},
-    {"stack overflow", "stack_overflow", "Stack overflow"},
-    {"hardwarestackerror", "stack_overflow", "Stack overflow"},
-    {"assert", "assert", "Assertion failed"},
-    {"trap", "trap", "Trap"},
-    {"illegal instruction", "illegal_instruction", "Illegal instruction"},
-    {"__shared__", "out_of_range", "Address out of range"},
-    {"__local__", "out_of_range", "Address out of range"},
-    {"__constant__", "out_of_range", "Address out of range"},
-    {"out-of-range", "out_of_range", "Address out of range"},
-    {"__global__", "illegal_address", "Illegal address"},
-    {"illegal address", "illegal_address", "Illegal address"},
-    {"illegal memory access", "illegal_address", "Illegal address"},
+    {"misaligned", ReportKind::misaligned_address, "Misaligned address"},
+    {"stack overflow", ReportKind::stack_overflow, "Stack overflow"},
+    {"hardwarestackerror", ReportKind::stack_overflow, "Stack overflow"},
+    {"assert", ReportKind::assertion, "Assertion failed"},
+    {"trap", ReportKind::trap, "Trap"},
+    {"illegal instruction", ReportKind::illegal_instruction, "Illegal instruction"},
+    {"__shared__", ReportKind::out_of_range, "Address out of range"},
+    {"__local__", ReportKind::out_of_range, "Address out of range"},
+    {"__constant__", ReportKind::out_of_range, "Address out of range"},
+    {"out-of-range", ReportKind::out_of_range, "Address out of range"},
+    {"__global__", ReportKind::illegal_address, "Illegal address"},
+    {"illegal address", ReportKind::illegal_address, "Illegal address"},
+    {"illegal memory access", ReportKind::illegal_address, "Illegal address"},
 });
-constexpr FaultName other_fault{"", "kernel_error", "Kernel error"};
+constexpr FaultName other_fault{"", ReportKind::kernel_error, "Kernel error"};
 
 // The errors with which the runtime says that a kernel has died.
 constexpr auto fatal_errors = std::to_array<std::string_view>(
@@ -50,7 +50,7 @@ Report named_report(const SanitizerRecord& record) {
   std::ranges::transform(words, words.begin(), [](unsigned char letter) { return std::tolower(letter); });
   const auto* name = std::ranges::find_if(fault_names, [&](auto& each) { return contains(words, each.sign); });
   if (name == fault_names.end()) name = &other_fault;
-  return {.source = "compute-sanitizer", .kind = std::string(name->kind), .title = std::string(name->title)};
+  return {.source = "compute-sanitizer", .kind = name->kind, .title = std::string(name->title)};
 }
 
 std::optional<MemorySpace> space_named(std::string_view name) {
@@ -85,9 +85,9 @@ void add_culprit(const std::vector<const SanitizerRecord*>& records, bool exact,
 }
 
 std::string deed_of(const SanitizerRecord& record, const Report& report) {
-  if (report.kind == "trap") return "trapped";
-  if (report.kind == "assert") return "failed an assertion";
-  if (report.kind == "stack_overflow") return "ran out of stack";
+  if (report.kind == ReportKind::trap) return "trapped";
+  if (report.kind == ReportKind::assertion) return "failed an assertion";
+  if (report.kind == ReportKind::stack_overflow) return "ran out of stack";
   if (!report.access || !report.access->space || !record.size || !record.address) return "raised: " + record.text;
   const auto* const verb = record.direction == "read"    ? "read"
                            : record.direction == "write" ? "wrote"
@@ -113,7 +113,7 @@ Report device_report(std::vector<const SanitizerRecord*> records, std::string_vi
     }
     report.next_steps.emplace_back("For the exact line, run again without --thorough.");
   }
-  add_culprit(records, !imprecise || report.kind == "trap" || report.kind == "assert", report);
+  add_culprit(records, !imprecise || report.kind == ReportKind::trap || report.kind == ReportKind::assertion, report);
   const auto& guilty = report.culprit->threads;
   const auto who = !guilty.empty() ? fmt::format("block {} thread {}", to_string(guilty[0].place.block),
                                                  to_string(guilty[0].place.thread))
@@ -143,7 +143,7 @@ void add_sanitizer_launch(const SanitizerRecord& record, Report& report) {
   if (kernel.empty() && !report.frames.empty() && report.frames.back().function != "__assertfail") {
     kernel = report.frames.back().function;
   }
-  if (!kernel.empty()) report.launch = Launch{.kernel = kernel};
+  if (!kernel.empty()) report.grid = Grid{.kernel = kernel};
 
   LaunchSite site{.python_frames = record.python_frames};
   // Under Python the host's frames are the interpreter's.

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 
 namespace warpsight {
 

@@ -4,8 +4,8 @@
 
 #include "base/text.hpp"
 #include "tests/support/console_driver.hpp"
-#include "ui_tty/console/glyphs.hpp"
-#include "ui_tty/console/syntax.hpp"
+#include "ui_tty/console/screen/glyphs.hpp"
+#include "ui_tty/console/screen/syntax.hpp"
 
 namespace warpsight::console {
 namespace {

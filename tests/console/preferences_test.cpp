@@ -1,4 +1,4 @@
-#include "ui_tty/console/preferences.hpp"
+#include "ui_tty/console/state/preferences.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>

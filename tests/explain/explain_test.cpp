@@ -4,9 +4,10 @@
 
 #include "base/text.hpp"
 #include "debugger/diagnosis/clusters.hpp"
-#include "debugger/toolkit/machine.hpp"
+#include "debugger/json/report_json.hpp"
+#include "debugger/machine/machine.hpp"
 #include "tests/dump/dump_parts.hpp"
-#include "ui_tty/cli/progress_bar.hpp"
+#include "ui_tty/terminal/progress_bar.hpp"
 #include "ui_tty/views/report_view.hpp"
 
 namespace warpsight {
@@ -162,8 +163,8 @@ TEST_CASE("without nvdisasm, explain says what the dump alone shows", "[explain]
 
 TEST_CASE("one helper that fails for two callers is two causes", "[explain]") {
   const auto called_from = [](int line) {
-    return Report{.kind = "trap",
-                  .launch = Launch{.kernel = "void (anonymous namespace)::step<(bool)1, 4>(int (*)(int))"},
+    return Report{.kind = ReportKind::trap,
+                  .grid = Grid{.kernel = "void (anonymous namespace)::step<(bool)1, 4>(int (*)(int))"},
                   .frames = {{"check", "/src/a.cu", 3}, {"step", "/src/a.cu", line}}};
   };
   const auto clusters = cluster_reports({called_from(10), called_from(20), called_from(20)});
@@ -173,9 +174,9 @@ TEST_CASE("one helper that fails for two callers is two causes", "[explain]") {
 }
 
 TEST_CASE("a report leads with the user's code and folds recursion", "[explain]") {
-  Report report{.kind = "trap",
+  Report report{.kind = ReportKind::trap,
                 .title = "Trap",
-                .launch = Launch{.kernel = "top(int)", .blocks = {2, 2, 1}, .threads = {8, 1, 1}}};
+                .grid = Grid{.blocks = {2, 2, 1}, .threads = {8, 1, 1}, .kernel = "top(int)"}};
   report.frames = {{"__trap", "/usr/local/cuda/include/crt/device_functions.h", 9, {}, true}};
   report.frames.insert(report.frames.end(), 500, {"descend(int)", "/src/\xff.cu", 4});
   report.frames.push_back({"top(int)", "/src/a.cu", 7});

@@ -11,7 +11,7 @@
 #include "debugger/diagnosis/diagnose.hpp"
 #include "debugger/diagnosis/hangs/details.hpp"
 #include "debugger/diagnosis/progress.hpp"
-#include "debugger/diagnosis/wording.hpp"
+#include "debugger/diagnosis/wording/wording.hpp"
 #include "debugger/dump/dump.hpp"
 #include "tests/support/fixtures.hpp"
 #include "ui_tty/views/report_view.hpp"
@@ -114,8 +114,8 @@ TEST_CASE("a pipeline's roles are told apart, and the one that left is named", "
   const auto groups = report_on(testing::dump("pipeline_O")).hang.value().groups;
   REQUIRE(groups.size() == 2);
   CHECK(groups[0].suspect);
-  CHECK(describe_threads(groups[0].members, groups[0].launch) == "block 2 threads 32-95");
-  CHECK(describe_threads(groups[0].exited, groups[0].launch) == "block 2 threads 0-31");
+  CHECK(describe_threads(groups[0].members, groups[0].grid) == "block 2 threads 32-95");
+  CHECK(describe_threads(groups[0].exited, groups[0].grid) == "block 2 threads 0-31");
   CHECK(groups[0].mbarrier.value().pending == 32);
   CHECK(!groups[1].suspect);
   CHECK(groups[1].waits_for == std::vector<std::size_t>{0});
@@ -175,7 +175,7 @@ TEST_CASE("several looks tell a hung kernel from a busy one", "[hangs]") {
   const auto other_blocks = watch({"block_polls_O_1", "block_polls_O_2", "endless_sum_O_1"});
   CHECK(other_blocks.progress == Progress::advancing);
   CHECK(other_blocks.samples == 2);
-  CHECK(report_on(hang_dump("endless_sum_O_1"), {other_blocks}).kind == "running");
+  CHECK(report_on(hang_dump("endless_sum_O_1"), {other_blocks}).kind == ReportKind::running);
 }
 
 }  // namespace

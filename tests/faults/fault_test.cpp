@@ -44,7 +44,7 @@ TEST_CASE("an assertion's text comes from the cubin", "[faults]") {
 }
 
 TEST_CASE("a breakpoint is no trap, and a hang no fault", "[faults]") {
-  CHECK(fault_in("diverge_G")->kind == "breakpoint");
+  CHECK(fault_in("diverge_G")->kind == ReportKind::breakpoint);
   CHECK_FALSE(fault_in("hang_O"));
 }
 
@@ -62,8 +62,8 @@ TEST_CASE("without nvdisasm a report has the place, names no thread and says wha
   CHECK(report.culprit->block == BlockIndex{5, 0, 0});
   CHECK(report.culprit->threads.empty());
   CHECK_THAT(join(report.missing, " "), ContainsSubstring("nvdisasm"));
-  CHECK(fault_in("trap_O", machine, sass::Disassembler::DiskCache::bypass)->kind == "trap");
-  CHECK(fault_in("diverge_G", machine, sass::Disassembler::DiskCache::bypass)->kind == "breakpoint");
+  CHECK(fault_in("trap_O", machine, sass::Disassembler::DiskCache::bypass)->kind == ReportKind::trap);
+  CHECK(fault_in("diverge_G", machine, sass::Disassembler::DiskCache::bypass)->kind == ReportKind::breakpoint);
 }
 
 TEST_CASE("every exception gets an explanation and a next step, with its warp or without", "[faults]") {
@@ -77,7 +77,7 @@ TEST_CASE("every exception gets an explanation and a next step, with its warp or
       snapshot.staged_faults = {
           {.code = code, .warp = warp, .lanes = snapshot.warps()[0].valid, .pc = snapshot.warps()[0].pc - 16}};
       const auto report = *diagnose_fault(snapshot, disassembler);
-      CHECK((report.kind == "unknown_exception") == (code == beyond_the_known));
+      CHECK((report.kind == ReportKind::unknown_exception) == (code == beyond_the_known));
       CHECK_FALSE(report.next_steps.at(0).empty());
       CHECK(report.frames.at(0).function == "scaled_read");
       CHECK(report.culprit->block.has_value() == warp.has_value());

@@ -8,8 +8,8 @@
 #include <map>
 #include <string>
 
-#include "debugger/gpu/snapshot.hpp"
-#include "debugger/sass/cubin.hpp"
+#include "debugger/binary/cubin.hpp"
+#include "debugger/model/snapshot.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace warpsight::testing {

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "debugger/inspect/binary.hpp"
-#include "debugger/inspect/gpus.hpp"
+#include "debugger/machine/gpus.hpp"
 #include "debugger/remote/remote_machine.hpp"
 #include "tests/support/fixtures.hpp"
 

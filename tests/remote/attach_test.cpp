@@ -4,7 +4,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "debugger/doctor/ptrace.hpp"
+#include "debugger/machine/ptrace.hpp"
 #include "tests/remote/running_program.hpp"
 
 namespace warpsight::testing {

@@ -6,7 +6,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
-#include "debugger/toolkit/machine.hpp"
+#include "debugger/machine/machine.hpp"
 #include "tests/remote/running_program.hpp"
 
 namespace warpsight::testing {

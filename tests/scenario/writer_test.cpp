@@ -71,7 +71,7 @@ TEST_CASE("packed deeds give the same scenario as the deeds themselves", "[scena
       {.expression = "i", .block_size = {8, 8, 1}, .first_thread = 32, .folds = {{{0, 1, 9}, "4", "13", "1"}}}};
   auto& hang = deeds.emplace_back(deed_in(thread, "continue"));
   hang.stop = {.kind = StopKind::interrupt, .focus = thread};
-  hang.finding = {.kind = "hang", .groups = {{WaitState::spinning, 32, {.file = "k.cu", .line = 12}}}};
+  hang.finding = {.kind = ReportKind::hang, .groups = {{WaitState::spinning, 32, {.file = "k.cu", .line = 12}}}};
   hang.interrupted_after = std::chrono::milliseconds(2500);
   auto& end = deeds.emplace_back(deed_in(thread, "continue"));
   end.exit = {.code = 3};

@@ -6,9 +6,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/gpu/folding.hpp"
-#include "debugger/gpu/number_format.hpp"
-#include "debugger/session/breakpoint.hpp"
+#include "debugger/model/breakpoint.hpp"
+#include "debugger/model/folding.hpp"
+#include "debugger/model/number_format.hpp"
 #include "debugger/session/dialect.hpp"
 #include "debugger/session/values.hpp"
 

@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/toolkit/machine.hpp"
+#include "debugger/machine/machine.hpp"
 
 namespace warpsight::testing {
 namespace {

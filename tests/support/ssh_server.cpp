@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/toolkit/machine.hpp"
+#include "debugger/machine/machine.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace warpsight::testing {

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "debugger/toolkit/machine.hpp"
+#include "debugger/machine/machine.hpp"
 #include "debugger/unattended/process_table.hpp"
 #include "tests/support/fixtures.hpp"
 

@@ -2,6 +2,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <nlohmann/json.hpp>
 
+#include "debugger/json/report_json.hpp"
 #include "debugger/unattended/python_stack.hpp"
 #include "debugger/unattended/race_reports.hpp"
 #include "debugger/unattended/sanitizer_reports.hpp"
@@ -51,7 +52,7 @@ TEST_CASE("compute-sanitizer's records become reports", "[run]") {
     INFO(answer.name);
     const auto reports = reports_from(recorded_xml(answer.name));
     REQUIRE(reports.size() == 1);
-    CHECK(reports[0].kind == answer.kind);
+    CHECK(name_of(reports[0].kind) == answer.kind);
     CHECK(place(*leading_frame(reports[0].frames)) == answer.place);
     CHECK(reports[0].culprit->threads.at(0).place.block == BlockIndex{answer.block});
     CHECK(reports[0].culprit->threads.at(0).place.thread == ThreadIndex{answer.thread});
@@ -141,7 +142,7 @@ TEST_CASE("a failed API call is a fault only if a kernel died", "[run]") {
   CHECK(reports_from(recorded_xml("bad_launch")).empty());
   const auto reports = reports_from(recorded_xml("two_processes"));
   REQUIRE(reports.size() == 2);
-  CHECK(reports[0].kind == "misaligned_address");
+  CHECK(reports[0].kind == ReportKind::misaligned_address);
   CHECK(!reports[1].culprit);
 }
 

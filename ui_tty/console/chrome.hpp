@@ -2,7 +2,7 @@
 
 // What surrounds the panes.
 
-#include "ui_tty/console/pane.hpp"
+#include "ui_tty/console/panes/pane.hpp"
 
 namespace warpsight::console {
 

@@ -4,9 +4,9 @@
 
 #include <array>
 
+#include "debugger/commands/startup.hpp"
 #include "ui_tty/console/input_line.hpp"
-#include "ui_tty/console/remembering.hpp"
-#include "ui_tty/subcommands/interactive.hpp"
+#include "ui_tty/console/state/remembering.hpp"
 
 namespace warpsight::console {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "ui_tty/cli/history.hpp"
+#include "ui_tty/terminal/history.hpp"
 
 namespace warpsight::console {
 namespace {

@@ -2,8 +2,8 @@
 
 // The bottom line while it takes text: a question, the command line, or the program's input.
 
-#include "ui_tty/console/line_editor.hpp"
-#include "ui_tty/console/pane.hpp"
+#include "ui_tty/console/panes/pane.hpp"
+#include "ui_tty/console/screen/line_editor.hpp"
 
 namespace warpsight::console {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "ui_tty/console/actions.hpp"
+#include "ui_tty/console/state/actions.hpp"
 
 namespace warpsight::console {
 namespace {

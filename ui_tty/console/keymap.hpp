@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "ui_tty/console/pane.hpp"
+#include "ui_tty/console/panes/pane.hpp"
 
 namespace warpsight::console {
 

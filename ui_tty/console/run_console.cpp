@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "ui_tty/console/console.hpp"
-#include "ui_tty/console/terminal.hpp"
+#include "ui_tty/console/screen/terminal.hpp"
 
 namespace warpsight {
 namespace console {

@@ -19,8 +19,9 @@ Run stop_badge(const Stop& stop) {
     case StopKind::watchpoint: return {"BREAK", badge(Ink::warning)};
     default: break;
   }
-  if (stop.report && stop.report->kind == "breakpoint") return {"BREAK", badge(Ink::warning)};
-  return stop.report && stop.report->kind == "hang" ? Run{"HANG", badge(Ink::bad)} : Run{"PAUSE", badge(Ink::warning)};
+  if (stop.report && stop.report->kind == ReportKind::breakpoint) return {"BREAK", badge(Ink::warning)};
+  return stop.report && stop.report->kind == ReportKind::hang ? Run{"HANG", badge(Ink::bad)}
+                                                              : Run{"PAUSE", badge(Ink::warning)};
 }
 
 Run state_badge(const Model& model) {

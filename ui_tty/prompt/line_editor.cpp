@@ -7,10 +7,10 @@
 
 #include "base/tasks.hpp"
 #include "base/text.hpp"
-#include "ui_tty/cli/history.hpp"
-#include "ui_tty/cli/output.hpp"
-#include "ui_tty/cli/terminfo.hpp"
 #include "ui_tty/prompt/line_reader.hpp"
+#include "ui_tty/terminal/history.hpp"
+#include "ui_tty/terminal/output.hpp"
+#include "ui_tty/terminal/terminfo.hpp"
 
 namespace warpsight {
 namespace {

@@ -7,10 +7,10 @@
 #include <csignal>
 
 #include "base/error.hpp"
+#include "base/exit_codes.hpp"
 #include "base/text.hpp"
-#include "ui_tty/cli/output.hpp"
 #include "ui_tty/prompt/line_reader.hpp"
-#include "ui_tty/subcommands/subcommand.hpp"
+#include "ui_tty/terminal/output.hpp"
 #include "ui_tty/views/output_view.hpp"
 
 namespace warpsight {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui_tty/subcommands/interactive.hpp"
+#include "debugger/commands/startup.hpp"
 
 namespace warpsight {
 

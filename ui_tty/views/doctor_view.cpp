@@ -5,7 +5,7 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "ui_tty/views/json_document.hpp"
+#include "debugger/json/json_document.hpp"
 
 namespace warpsight {
 

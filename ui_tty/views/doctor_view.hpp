@@ -3,7 +3,7 @@
 #include <string>
 
 #include "debugger/doctor/doctor.hpp"
-#include "ui_tty/views/styled_text.hpp"
+#include "ui_tty/terminal/styled_text.hpp"
 
 namespace warpsight {
 

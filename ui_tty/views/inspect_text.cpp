@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "base/text.hpp"
-#include "debugger/sass/cubin.hpp"
+#include "debugger/binary/cubin.hpp"
 #include "ui_tty/views/inspect_view.hpp"
 
 namespace warpsight {

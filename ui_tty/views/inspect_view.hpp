@@ -3,16 +3,14 @@
 #include <string>
 
 #include "debugger/inspect/inspection.hpp"
-#include "ui_tty/views/styled_text.hpp"
+#include "ui_tty/terminal/styled_text.hpp"
 
 namespace warpsight {
 
 StyledText inspection_text(const Inspection& inspection);
-std::string inspection_document(const Inspection& inspection);
 
 // With each source line above the code made of it.
 StyledText code_listing_text(const CodeListing& listing);
-std::string code_listing_document(const CodeListing& listing);
 
 // One line of SASS or PTX, coloured.
 Line code_line_text(const ListingLine& line);

@@ -4,6 +4,7 @@
 
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
+#include "debugger/json/report_json.hpp"
 #include "ui_tty/views/report_view.hpp"
 #include "ui_tty/views/tool_view.hpp"
 #include "ui_tty/views/value_views.hpp"
@@ -48,7 +49,7 @@ Span stop_heading(const Stop& stop) {
 
 StyledText stop_text(const StopShown& shown) {
   const auto& stop = shown.stop;
-  if (stop.report && stop.report->kind != "breakpoint")
+  if (stop.report && stop.report->kind != ReportKind::breakpoint)
     return {{}, {{fmt::format("[Focus: {}]", describe(stop.focus)), Style::muted}}};
   StyledText text;
   if (shown.moved || place(stop.place).empty()) {

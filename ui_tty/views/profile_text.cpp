@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "debugger/sass/cubin.hpp"
+#include "debugger/binary/cubin.hpp"
 #include "ui_tty/views/profile_view.hpp"
 
 namespace warpsight {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "debugger/binary/names.hpp"
 #include "debugger/diagnosis/clusters.hpp"
-#include "debugger/diagnosis/wording.hpp"
-#include "debugger/sass/names.hpp"
+#include "debugger/diagnosis/wording/wording.hpp"
 #include "ui_tty/views/report_view.hpp"
 
 namespace warpsight {
@@ -36,10 +36,10 @@ std::string launch_extent(Extent extent) {
   return extent.y == 1 && extent.z == 1 ? std::to_string(extent.x) : to_string(extent);
 }
 
-std::string launch_name(const Launch& launch) {
-  if (volume(launch.blocks) == 0) return readable_name(launch.kernel);
-  return fmt::format("{}<<<{},{}>>>", launch.kernel.empty() ? "a kernel" : readable_name(launch.kernel),
-                     launch.blocks_known ? launch_extent(launch.blocks) : "?", launch_extent(launch.threads));
+std::string launch_name(const Grid& grid) {
+  if (volume(grid.blocks) == 0) return readable_name(grid.kernel);
+  return fmt::format("{}<<<{},{}>>>", grid.kernel.empty() ? "a kernel" : readable_name(grid.kernel),
+                     grid.blocks_known ? launch_extent(grid.blocks) : "?", launch_extent(grid.threads));
 }
 
 void add_paragraph(StyledText& text, std::size_t page_width, const std::string& indent, std::string_view words,
@@ -83,16 +83,14 @@ std::size_t repeats_at(const std::vector<Frame>& frames, std::size_t start, std:
 }
 
 // One clause for each frame from `first` outwards, with recursion folded.
-std::vector<Line> stack_clauses(const std::vector<Frame>& frames, std::size_t first,
-                                const std::optional<Launch>& launch) {
+std::vector<Line> stack_clauses(const std::vector<Frame>& frames, std::size_t first, const std::optional<Grid>& grid) {
   constexpr std::size_t longest_cycle = 8;
   std::vector<Line> clauses;
   const auto add = [&](std::size_t at) {
     const auto& function = frames[at].function;
     auto name = readable_name(function);
-    if (launch && at + 1 == frames.size() &&
-        (name.empty() || contains(launch->kernel, name.substr(0, name.find('<'))))) {
-      name = launch_name(*launch);
+    if (grid && at + 1 == frames.size() && (name.empty() || contains(grid->kernel, name.substr(0, name.find('<'))))) {
+      name = launch_name(*grid);
     }
     auto& clause = clauses.emplace_back(frame_spans(frames[at], name));
     if (at != first) clause.insert(clause.begin(), Span{frames[at - 1].inlined ? "inlined at " : "called from "});
@@ -115,8 +113,8 @@ std::vector<Line> stack_clauses(const std::vector<Frame>& frames, std::size_t fi
     clauses.erase(clauses.begin() + most_frames - 3, clauses.end() - 2);
     clauses.insert(clauses.end() - 2, Line{{fmt::format("through {}", counted(hidden, "more frame")), Style::muted}});
   }
-  if (launch && (clauses.empty() || !contains(plain_text(clauses.back()), launch_name(*launch)))) {
-    clauses.push_back({{"in "}, {launch_name(*launch), Style::name}});
+  if (grid && (clauses.empty() || !contains(plain_text(clauses.back()), launch_name(*grid)))) {
+    clauses.push_back({{"in "}, {launch_name(*grid), Style::name}});
   }
   return clauses;
 }
@@ -137,12 +135,12 @@ void add_clauses(StyledText& text, std::size_t page_width, const std::string& in
 }
 
 StyledText place_lines(std::size_t page_width, const std::string& indent, const std::vector<Frame>& frames,
-                       const std::optional<Launch>& launch, const std::optional<std::string>& source_line,
+                       const std::optional<Grid>& grid, const std::optional<std::string>& source_line,
                        const std::string& instruction) {
   StyledText text;
   const Frame* const leading = leading_frame(frames);
   const std::size_t first = leading != nullptr ? leading - frames.data() : 0;
-  add_clauses(text, page_width, indent, stack_clauses(frames, first, launch));
+  add_clauses(text, page_width, indent, stack_clauses(frames, first, grid));
   std::size_t margin = 3;
   if (source_line && leading != nullptr && leading->line) {
     const auto line_number = std::to_string(*leading->line);
@@ -181,10 +179,9 @@ StyledText group_lines(std::size_t page_width, const WaitGroup& group, std::size
   text.push_back({{fmt::format("{:>3}. ", position + 1), Style::muted},
                   {counted(group.thread_count, "thread") + " " + describe_wait(group), Style::heading}});
   if (group.suspect) text.back().push_back({"  <- suspect", Style::bad});
-  add_paragraph(text, page_width, indent, describe_threads(group.members, group.launch));
-  append(text,
-         place_lines(page_width, indent, group.frames, name_the_kernel ? std::optional(group.launch) : std::nullopt,
-                     group.source_line, group.instruction));
+  add_paragraph(text, page_width, indent, describe_threads(group.members, group.grid));
+  append(text, place_lines(page_width, indent, group.frames, name_the_kernel ? std::optional(group.grid) : std::nullopt,
+                           group.source_line, group.instruction));
   for (const auto& note : group.notes) add_paragraph(text, page_width, indent, note);
   return text;
 }
@@ -192,10 +189,10 @@ StyledText group_lines(std::size_t page_width, const WaitGroup& group, std::size
 void add_groups(StyledText& text, std::size_t page_width, const Hang& hang) {
   std::uint64_t hidden = 0;
   for (std::size_t at = 0; at < hang.groups.size(); ++at) {
-    const auto& launch = hang.groups[at].launch;
-    const auto* const before = at > 0 ? &hang.groups[at - 1].launch : nullptr;
+    const auto& grid = hang.groups[at].grid;
+    const auto* const before = at > 0 ? &hang.groups[at - 1].grid : nullptr;
     if (at < most_groups) {
-      const bool new_kernel = before == nullptr || before->grid != launch.grid || before->device != launch.device;
+      const bool new_kernel = before == nullptr || before->id != grid.id || before->device != grid.device;
       add_section(text, group_lines(page_width, hang.groups[at], at, new_kernel));
     } else {
       hidden += hang.groups[at].thread_count;
@@ -256,17 +253,19 @@ StyledText closing_lines(std::size_t page_width, const Report& report) {
 }
 
 StyledText whole(std::size_t page_width, const Report& report) {
-  const bool healthy = report.kind == "running" || report.kind == "idle" || report.kind == "breakpoint";
+  const bool healthy =
+      report.kind == ReportKind::running || report.kind == ReportKind::idle || report.kind == ReportKind::breakpoint;
   StyledText text{{{report.title, healthy ? Style::heading : Style::bad}}};
   if (!report.verdict.empty()) text.back().push_back({": " + report.verdict, Style::heading});
   if (report.hang) {
     add_groups(text, page_width, *report.hang);
   } else {
     add_section(text,
-                place_lines(page_width, "  ", report.frames, report.launch, report.source_line, report.instruction));
+                place_lines(page_width, "  ", report.frames, report.grid, report.source_line, report.instruction));
   }
   if (report.rival) add_section(text, rival_lines(page_width, *report.rival));
   StyledText evidence;
+  for (const auto& cause : report.causes) add_paragraph(evidence, page_width, "  ", cause.text, Style::heading);
   const auto quotes_message = [&](const std::string& sentence) { return contains(sentence, report.message); };
   if (!quotes_message(report.verdict) && std::ranges::none_of(report.evidence, quotes_message)) {
     add_paragraph(evidence, page_width, "  ", report.message, Style::string);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "debugger/scenario/suite.hpp"
-#include "ui_tty/views/styled_text.hpp"
+#include "ui_tty/terminal/styled_text.hpp"
 
 namespace warpsight {
 

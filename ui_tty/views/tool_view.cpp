@@ -2,7 +2,9 @@
 
 #include "base/overloaded.hpp"
 #include "debugger/commands/tool_result.hpp"
-#include "ui_tty/cli/output.hpp"
+#include "debugger/json/inspect_json.hpp"
+#include "debugger/json/profile_json.hpp"
+#include "ui_tty/terminal/output.hpp"
 #include "ui_tty/views/inspect_view.hpp"
 #include "ui_tty/views/profile_view.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui_tty/views/styled_text.hpp"
+#include "ui_tty/terminal/styled_text.hpp"
 
 namespace warpsight {
 

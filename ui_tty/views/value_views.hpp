@@ -1,7 +1,7 @@
 #pragma once
 
 #include "debugger/commands/output.hpp"
-#include "ui_tty/views/styled_text.hpp"
+#include "ui_tty/terminal/styled_text.hpp"
 
 namespace warpsight {
 

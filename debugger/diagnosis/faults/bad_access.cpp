@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "debugger/diagnosis/wording.hpp"
+#include "debugger/diagnosis/wording/wording.hpp"
 
 namespace warpsight::faults {
 namespace {

@@ -153,7 +153,7 @@ class Trial {
              (blame_.access.base.index == 1 ||
               warp_.resolve(blame_.access.space, attempt.address.value).address >= *top);
     });
-    if (exception_.kind != "out_of_range" || in_frame.empty()) return false;
+    if (exception_.kind != ReportKind::out_of_range || in_frame.empty()) return false;
     auto deepest = in_frame;
     const auto lowest =
         std::ranges::min(in_frame, {}, [](const Attempt& attempt) { return attempt.address.value; }).address;

@@ -8,7 +8,7 @@
 #include "debugger/dataflow/attempts.hpp"
 #include "debugger/diagnosis/faults/pointers.hpp"
 #include "debugger/diagnosis/faults/proof.hpp"
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 
 namespace warpsight::faults {
 

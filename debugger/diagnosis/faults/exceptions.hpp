@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "debugger/model/report_kind.hpp"
+
 namespace warpsight::faults {
 
 // What an exception is about, which decides how it is looked into.
@@ -10,7 +12,7 @@ enum class Subject { address, alignment, code, stack, assertion, other };
 
 struct Exception {
   std::uint32_t code = 0;
-  std::string_view kind;   // "illegal_address"
+  ReportKind kind = ReportKind::unknown_exception;
   std::string_view title;  // "Illegal address"
   Subject subject = Subject::other;
   std::string_view deed;  // Follows "a thread of block (1,0,0) ".

@@ -91,9 +91,8 @@ Report report_without_warp(Snapshot& snapshot, sass::Disassembler& disassembler,
     const bool is_the_one = snapshot.grids().size() == 1 || (function && grid.entry == function->symbol.address);
     const auto kernel =
         is_the_one && grid.entry ? disassembler.function_at(snapshot, grid.device, *grid.entry) : nullptr;
-    if (is_the_one)
-      report.launch = {grid.device,  grid.id,   kernel ? kernel->symbol.name() : grid.name, grid.blocks, grid.threads,
-                       grid.cluster, grid.entry};
+    if (is_the_one) report.grid = grid;
+    if (kernel) report.grid->kernel = kernel->symbol.name();
   }
   if (!function) return report;
   report.pc = fault.pc;

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "debugger/diagnosis/report.hpp"
-#include "debugger/gpu/snapshot.hpp"
+#include "debugger/model/report.hpp"
+#include "debugger/model/snapshot.hpp"
 #include "debugger/sass/disassembler.hpp"
 
 namespace warpsight {

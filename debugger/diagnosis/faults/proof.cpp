@@ -97,7 +97,8 @@ Proof Prover::examine_shared(LaneId lane, Address address) {
   if (end > limit.value_or(most_shared_bytes)) return bad_for(Flaw::outside_shared);
   // Another block may have exited.
   if (rank != warp_.special(lane, dataflow::Special::cluster_rank).value_or(0)) {
-    return {exception_.kind == "cluster_block_not_present" || !is_clustered ? Standing::open : Standing::innocent};
+    return {exception_.kind == ReportKind::cluster_block_not_present || !is_clustered ? Standing::open
+                                                                                      : Standing::innocent};
   }
   if (limit) return {Standing::innocent};
   const auto found =

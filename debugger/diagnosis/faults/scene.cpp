@@ -18,10 +18,8 @@ ThreadPlace Scene::place_of(LaneId lane) const {
 }
 
 void Scene::locate(Report& report, Address pc, const std::vector<Address>& return_addresses) const {
-  const auto& grid = facts.grid();
-  report.launch = {grid.device, grid.id,      facts.kernel() != nullptr ? facts.kernel()->name() : grid.name,
-                   grid.blocks, grid.threads, grid.cluster,
-                   grid.entry};
+  report.grid = facts.grid();
+  if (facts.kernel() != nullptr) report.grid->kernel = facts.kernel()->name();
   report.pc = pc;
   // The driver can't unwind through every optimised recursion, and then gives zeros.
   const auto lost = std::ranges::find(return_addresses, Address{0});

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "debugger/dataflow/warp_facts.hpp"
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/sass/disassembler.hpp"
 
 namespace warpsight::faults {

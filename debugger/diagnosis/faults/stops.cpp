@@ -7,8 +7,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/binary/byte_reader.hpp"
 #include "debugger/dataflow/attempts.hpp"
-#include "debugger/sass/byte_reader.hpp"
 
 namespace warpsight::faults {
 namespace {
@@ -133,7 +133,7 @@ LaneMask trapped_lanes(const Scene& scene) {
 }
 
 void report_trap(Report& report, const Scene& scene, LaneMask lanes) {
-  report.kind = "trap";
+  report.kind = ReportKind::trap;
   report.title = "Trap";
   scene.locate(report, scene.warp().pc - instruction_size, scene.facts.return_addresses(lanes.first()));
   report.culprit = scene.culprit(lanes, Certainty::proven, "the hardware stopped it just past the trap.");
@@ -145,7 +145,7 @@ void report_trap(Report& report, const Scene& scene, LaneMask lanes) {
 
 void report_breakpoint(Report& report, const Scene& scene) {
   const auto& warp = scene.warp();
-  report.kind = "breakpoint";
+  report.kind = ReportKind::breakpoint;
   report.title = "Breakpoint";
   scene.locate(report, warp.pc, scene.facts.return_addresses(warp.active.first()));
   report.culprit = scene.culprit(warp.active, Certainty::proven, "a debugger stopped it here. Nothing has gone wrong.");

@@ -62,8 +62,7 @@ Group start_group(const Party& party, const Grid& grid) {
   return {party.site,
           {},
           {.state = party.site->state,
-           .launch = {grid.device, grid.id, grid.name, grid.blocks, grid.threads, grid.cluster, grid.entry,
-                      grid.blocks_known},
+           .grid = grid,
            .representative = {party.warp->slot, lane, party.warp->block, thread_of(*party.warp, lane, grid)},
            .pc = party.site->pc}};
 }

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "debugger/diagnosis/hangs/census.hpp"
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 
 namespace warpsight::hangs {
 

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "debugger/binary/names.hpp"
 #include "debugger/diagnosis/hangs/notes.hpp"
 #include "debugger/diagnosis/hangs/relations.hpp"
-#include "debugger/sass/names.hpp"
 
 namespace warpsight {
 namespace hangs {
@@ -19,11 +19,11 @@ constexpr std::size_t most_groups_examined = 24;
 
 std::string kernel_name(CodeMap& code, const WaitGroup& group, const WaitSite& site) {
   const Address outermost = site.returns.empty() ? site.pc : site.returns.back();
-  for (const auto pc : {group.launch.entry.value_or(outermost), outermost}) {
+  for (const auto pc : {group.grid.entry.value_or(outermost), outermost}) {
     const auto* const function = code.function_at(pc);
     if (function != nullptr && function->symbol.is_kernel) return function->symbol.name();
   }
-  return group.launch.kernel;
+  return group.grid.kernel;
 }
 
 // The warps at one instruction may each name a barrier of their own.
@@ -54,9 +54,9 @@ void describe(Snapshot& snapshot, sass::Disassembler& disassembler, Census& cens
   std::vector<Group*> by_size;
   for (auto& group : groups) {
     auto& report = group.report;
-    auto& code = census.code(report.launch.device);
-    report.launch.kernel = kernel_name(code, report, *group.site);
-    report.frames = disassembler.stack(snapshot, report.launch.device, group.site->pc, group.site->returns);
+    auto& code = census.code(report.grid.device);
+    report.grid.kernel = kernel_name(code, report, *group.site);
+    report.frames = disassembler.stack(snapshot, report.grid.device, group.site->pc, group.site->returns);
     if (const auto point = code.point_at(report.pc)) report.instruction = point->instruction().text;
     if (report.state == WaitState::block_barrier) report.barrier = 0;
     if (report.state != WaitState::unknown && (report.state != WaitState::computing || group.site->facts != nullptr)) {
@@ -67,11 +67,11 @@ void describe(Snapshot& snapshot, sass::Disassembler& disassembler, Census& cens
     return std::pair(group->report.state == WaitState::computing, group->report.thread_count);
   });
   by_size.resize(std::min(by_size.size(), most_groups_examined));
-  for (auto* const group : by_size) examine(snapshot, census.code(group->report.launch.device), *group);
+  for (auto* const group : by_size) examine(snapshot, census.code(group->report.grid.device), *group);
 }
 
 struct Residence {
-  const Launch* launch = nullptr;
+  const Grid* grid = nullptr;
   std::uint64_t blocks = 0;
   std::uint64_t highest_block = 0;
   bool all_poll = true;
@@ -82,22 +82,22 @@ std::vector<std::string> residence_evidence(Snapshot& snapshot, const Census& ce
   std::map<DeviceId, std::set<SmId>> busy_sms;
   for (const auto& block : census.blocks()) {
     const auto* const group_of = &groups.of_party[block.data() - census.parties().data()];
-    const auto& launch = groups.all[*group_of].report.launch;
-    auto& residence = launches[{launch.device, launch.grid}];
-    residence.launch = &launch;
+    const auto& grid = groups.all[*group_of].report.grid;
+    auto& residence = launches[{grid.device, grid.id}];
+    residence.grid = &grid;
     ++residence.blocks;
-    residence.highest_block = linear(block.front().warp->block, launch.blocks);
+    residence.highest_block = linear(block.front().warp->block, grid.blocks);
     residence.all_poll &=
         std::ranges::any_of(block, [](const Party& p) { return p.site->state == WaitState::spinning; });
-    busy_sms[launch.device].insert(block.front().warp->slot.sm);
+    busy_sms[grid.device].insert(block.front().warp->slot.sm);
   }
   std::vector<std::string> evidence;
   for (const auto& [key, residence] : launches) {
-    const auto total = volume(residence.launch->blocks);
-    if (!residence.launch->blocks_known || residence.blocks >= total) continue;
+    const auto total = volume(residence.grid->blocks);
+    if (!residence.grid->blocks_known || residence.blocks >= total) continue;
     const auto device = std::ranges::find(snapshot.devices(), key.first, &Device::id);
     const bool full = device != snapshot.devices().end() && busy_sms[key.first].size() >= device->sm_count;
-    const auto name = launches.size() == 1 ? "The launch" : sass::short_name(residence.launch->kernel);
+    const auto name = launches.size() == 1 ? "The launch" : sass::short_name(residence.grid->kernel);
     evidence.push_back(fmt::format("{} has {} of its {} on the GPU. The rest have finished, or not begun.", name,
                                    with_commas(residence.blocks), counted(total, "block")));
     if (full && residence.all_poll && residence.highest_block + 1 < total) {
@@ -118,7 +118,7 @@ std::vector<std::string> what_is_missing(Census& census, const std::vector<Group
   for (const auto& group : groups) {
     const auto& report = group.report;
     if (report.state == WaitState::unknown) {
-      const auto* const function = census.code(report.launch.device).function_at(report.pc);
+      const auto* const function = census.code(report.grid.device).function_at(report.pc);
       add(function != nullptr && !function->missing.empty() ? function->missing
                                                             : "The code of some threads is missing.");
       add("Without its instructions, threads are grouped by their next one, which may be a line past the wait.");
@@ -153,19 +153,20 @@ std::optional<std::string> progress_evidence(const ProgressFinding& finding) {
 
 Report diagnose_hang(Snapshot& snapshot, sass::Disassembler& disassembler, const ProgressFinding& progress) {
   hangs::Census census(snapshot, disassembler);
-  if (census.parties().empty()) return {.kind = "idle", .title = "Idle", .verdict = "no kernel is running on the GPU"};
+  if (census.parties().empty())
+    return {.kind = ReportKind::idle, .title = "Idle", .verdict = "no kernel is running on the GPU"};
   auto groups = hangs::group_parties(snapshot, census);
   hangs::describe(snapshot, disassembler, census, groups.all);
   hangs::relate(census, groups);
 
   const auto& first = groups.all.front().report;
   const bool advancing = progress.progress == Progress::advancing;
-  Report report{.kind = advancing ? "running" : "hang",
+  Report report{.kind = advancing ? ReportKind::running : ReportKind::hang,
                 .title = advancing                             ? "Running"
                          : progress.progress == Progress::busy ? "Slow or hung"
                                                                : "Hang",
                 .verdict = hangs::hang_verdict(groups.all),
-                .launch = first.launch,
+                .grid = first.grid,
                 .frames = first.frames,
                 .pc = first.pc,
                 .instruction = first.instruction,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/sass/disassembler.hpp"
 
 namespace warpsight {

@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 #include "debugger/diagnosis/hangs/relations.hpp"
-#include "debugger/diagnosis/wording.hpp"
+#include "debugger/diagnosis/wording/wording.hpp"
 
 namespace warpsight::hangs {
 namespace {
@@ -16,7 +16,7 @@ std::string index_text(auto index, Extent extent) {
 }
 
 std::string first_block(const WaitGroup& group) {
-  return "block " + index_text(group.representative.block, group.launch.blocks);
+  return "block " + index_text(group.representative.block, group.grid.blocks);
 }
 
 bool spans_blocks(const WaitGroup& group) { return group.members.size() > 1 || count_of(group.members[0].blocks) > 1; }
@@ -36,7 +36,7 @@ std::string poll_note(const WaitGroup& group, const PolledWord& word, const Wait
   if (group.thread_count > 1 && (per_block || !last.polled || last.polled->address != word.address)) {
     const bool differs = last.polled && last.polled->address != word.address;
     return fmt::format("In {}, thread {} polls {}{}.{}", first_block(group),
-                       index_text(group.representative.thread, group.launch.threads), word_place(word), holds,
+                       index_text(group.representative.thread, group.grid.threads), word_place(word), holds,
                        differs ? " Others poll other addresses." : "");
   }
   if (group.state == WaitState::lock) return fmt::format("The lock is at {}{}.", word_place(word), holds);
@@ -91,7 +91,7 @@ std::string group_numbers(const std::vector<std::size_t>& groups) {
 std::string who(const WaitGroup& group) {
   const auto& sets = group.members;
   if (sets.size() == 1 && sets[0].blocks.size() == 1 && sets[0].threads.size() == 1 && !spans_blocks(group)) {
-    return fmt::format("{} {}", first_block(group), describe_ranges("thread", sets[0].threads, group.launch.threads));
+    return fmt::format("{} {}", first_block(group), describe_ranges("thread", sets[0].threads, group.grid.threads));
   }
   return counted(group.thread_count, "thread");
 }
@@ -134,13 +134,12 @@ std::vector<std::string> notes_on_wait(const Group& group, const WaitDetails& fi
 std::vector<std::string> notes_on_others(const std::vector<Group>& groups, std::size_t at) {
   const auto& group = groups[at].report;
   std::vector<std::string> notes;
-  const auto block = linear(group.representative.block, group.launch.blocks);
+  const auto block = linear(group.representative.block, group.grid.blocks);
   if (group.state == WaitState::named_barrier && group.barrier && group.barrier_threads) {
     std::uint64_t here = 0;
     for (const auto& other : groups) {
-      const auto& launch = other.report.launch;
-      if (other.report.barrier == group.barrier && launch.grid == group.launch.grid &&
-          launch.device == group.launch.device) {
+      const auto& grid = other.report.grid;
+      if (other.report.barrier == group.barrier && grid.id == group.grid.id && grid.device == group.grid.device) {
         here += threads_in_block(other.report.members, block);
       }
     }
@@ -159,16 +158,16 @@ std::vector<std::string> notes_on_others(const std::vector<Group>& groups, std::
     }
   }
   const auto same_exits = [&](const Group& other) {
-    const auto& launch = other.report.launch;
-    return launch.grid == group.launch.grid && launch.device == group.launch.device &&
-           describe_threads(other.report.exited, launch) == describe_threads(group.exited, launch);
+    const auto& grid = other.report.grid;
+    return grid.id == group.grid.id && grid.device == group.grid.device &&
+           describe_threads(other.report.exited, grid) == describe_threads(group.exited, grid);
   };
   if (awaits_exited_threads(group)) {
-    notes.push_back(fmt::format("As many have exited, and can no longer arrive: {}.",
-                                describe_threads(group.exited, group.launch)));
+    notes.push_back(
+        fmt::format("As many have exited, and can no longer arrive: {}.", describe_threads(group.exited, group.grid)));
   } else if (!group.exited.empty() &&
              std::none_of(groups.begin(), groups.begin() + std::min<std::size_t>(at, 16), same_exits)) {
-    notes.push_back(fmt::format("Exited: {}.", describe_threads(group.exited, group.launch)));
+    notes.push_back(fmt::format("Exited: {}.", describe_threads(group.exited, group.grid)));
   }
   return notes;
 }

@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "debugger/diagnosis/report.hpp"
+#include "debugger/model/report.hpp"
 #include "debugger/sass/instruction.hpp"
 
 namespace warpsight::hangs {

@@ -4,17 +4,17 @@
 #include <numeric>
 #include <set>
 
-#include "debugger/diagnosis/wording.hpp"
+#include "debugger/diagnosis/wording/wording.hpp"
 
 namespace warpsight::hangs {
 namespace {
 
 using Edges = std::vector<std::set<std::size_t>>;
 
-std::uint64_t own_block(const WaitGroup& group) { return linear(group.representative.block, group.launch.blocks); }
+std::uint64_t own_block(const WaitGroup& group) { return linear(group.representative.block, group.grid.blocks); }
 
 bool same_launch(const WaitGroup& a, const WaitGroup& b) {
-  return a.launch.device == b.launch.device && a.launch.grid == b.launch.grid;
+  return a.grid.device == b.grid.device && a.grid.id == b.grid.id;
 }
 
 // A barrier is its number, not its place in the code: threads at two __syncthreads() have both arrived.
@@ -43,12 +43,12 @@ void relate_in_block(std::span<const Party> block, const std::size_t* group_of, 
 void relate_in_clusters(const Groups& groups, Edges& edges) {
   std::map<std::tuple<DeviceId, GridId, BlockIndex>, std::set<std::size_t>> clusters;
   for (std::size_t at = 0; at < groups.all.size(); ++at) {
-    const auto& launch = groups.all[at].report.launch;
-    if (!launch.cluster || volume(*launch.cluster) == 0) continue;
+    const auto& grid = groups.all[at].report.grid;
+    if (!grid.cluster || volume(*grid.cluster) == 0) continue;
     for (const auto* const party : groups.all[at].parties) {
       const auto block = party->warp->block;
-      const BlockIndex cluster{block.x / launch.cluster->x, block.y / launch.cluster->y, block.z / launch.cluster->z};
-      clusters[{launch.device, launch.grid, cluster}].insert(at);
+      const BlockIndex cluster{block.x / grid.cluster->x, block.y / grid.cluster->y, block.z / grid.cluster->z};
+      clusters[{grid.device, grid.id, cluster}].insert(at);
     }
   }
   const auto arrived = [&](std::size_t at) { return groups.all[at].report.state == WaitState::cluster_barrier; };
@@ -80,8 +80,8 @@ void relate_to_earlier_grids(const Groups& groups, std::size_t at, CodeMap& code
   const auto point = code.point_at(group.pc);
   if (!point || point->instruction().opcode != "ACQBULK") return;
   for (std::size_t other = 0; other < groups.all.size(); ++other) {
-    const auto& launch = groups.all[other].report.launch;
-    if (launch.device == group.launch.device && launch.grid < group.launch.grid) edges[at].insert(other);
+    const auto& grid = groups.all[other].report.grid;
+    if (grid.device == group.grid.device && grid.id < group.grid.id) edges[at].insert(other);
   }
 }
 
@@ -177,7 +177,7 @@ void relate(Census& census, Groups& groups) {
   relate_in_clusters(groups, edges);
   for (std::size_t at = 0; at < groups.all.size(); ++at) {
     relate_by_arrivals(groups, at, edges);
-    relate_to_earlier_grids(groups, at, census.code(groups.all[at].report.launch.device), edges);
+    relate_to_earlier_grids(groups, at, census.code(groups.all[at].report.grid.device), edges);
     edges[at].erase(at);
     groups.all[at].report.waits_for.assign(edges[at].begin(), edges[at].end());
   }

@@ -4,8 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "ui_tty/console/actions.hpp"
-#include "ui_tty/console/syntax.hpp"
+#include "ui_tty/console/screen/syntax.hpp"
+#include "ui_tty/console/state/actions.hpp"
 
 namespace warpsight::console {
 namespace {

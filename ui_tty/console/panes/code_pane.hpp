@@ -2,7 +2,7 @@
 
 // What the SASS and PTX panes share: a function's instructions, with its source lines between them.
 
-#include "ui_tty/console/pane.hpp"
+#include "ui_tty/console/panes/pane.hpp"
 
 namespace warpsight::console {
 

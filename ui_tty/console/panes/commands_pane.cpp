@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "ui_tty/console/pane.hpp"
+#include "ui_tty/console/panes/pane.hpp"
 
 namespace warpsight::console {
 namespace {

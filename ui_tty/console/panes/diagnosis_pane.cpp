@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "ui_tty/console/actions.hpp"
-#include "ui_tty/console/pane.hpp"
+#include "ui_tty/console/panes/pane.hpp"
+#include "ui_tty/console/state/actions.hpp"
 #include "ui_tty/views/report_view.hpp"
 
 namespace warpsight::console {
@@ -97,7 +97,8 @@ class DiagnosisPane : public Pane {
     }
     if (culprits.size() < 2) return;
     add({});
-    add({{"  " + counted(culprits.size(), report->kind == "breakpoint" ? "thread" : "guilty thread"), strong()}});
+    add({{"  " + counted(culprits.size(), report->kind == ReportKind::breakpoint ? "thread" : "guilty thread"),
+          strong()}});
     for (std::size_t at = 0; at < std::min(culprits.size(), most_listed_culprits); ++at) {
       const auto& [place, address] = culprits[at];
       choices_.push_back({static_cast<int>(rows_.size()), 1, place});

@@ -4,8 +4,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/session/variables.hpp"
-#include "ui_tty/console/actions.hpp"
-#include "ui_tty/console/pane.hpp"
+#include "ui_tty/console/panes/pane.hpp"
+#include "ui_tty/console/state/actions.hpp"
 
 namespace warpsight::console {
 namespace {

@@ -1,5 +1,5 @@
 #include "base/error.hpp"
-#include "ui_tty/console/pane.hpp"
+#include "ui_tty/console/panes/pane.hpp"
 
 namespace warpsight::console {
 namespace {

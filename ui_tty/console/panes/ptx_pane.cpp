@@ -1,7 +1,7 @@
 #include "base/error.hpp"
+#include "debugger/binary/names.hpp"
 #include "debugger/inspect/listing.hpp"
 #include "debugger/sass/disassembler.hpp"
-#include "debugger/sass/names.hpp"
 #include "ui_tty/console/panes/code_pane.hpp"
 
 namespace warpsight::console {

@@ -2,8 +2,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "ui_tty/console/actions.hpp"
-#include "ui_tty/console/pane.hpp"
+#include "ui_tty/console/panes/pane.hpp"
+#include "ui_tty/console/state/actions.hpp"
 
 namespace warpsight::console {
 namespace {

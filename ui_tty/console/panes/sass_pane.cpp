@@ -1,6 +1,6 @@
 #include "base/error.hpp"
+#include "debugger/binary/names.hpp"
 #include "debugger/sass/disassembler.hpp"
-#include "debugger/sass/names.hpp"
 #include "debugger/session/machine_state.hpp"
 #include "ui_tty/console/panes/code_pane.hpp"
 

@@ -4,9 +4,9 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/session/stack.hpp"
-#include "ui_tty/console/actions.hpp"
-#include "ui_tty/console/pane.hpp"
-#include "ui_tty/console/syntax.hpp"
+#include "ui_tty/console/panes/pane.hpp"
+#include "ui_tty/console/screen/syntax.hpp"
+#include "ui_tty/console/state/actions.hpp"
 
 namespace warpsight::console {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "debugger/binary/names.hpp"
 #include "debugger/sass/disassembler.hpp"
-#include "debugger/sass/names.hpp"
 #include "debugger/session/stack.hpp"
-#include "ui_tty/console/actions.hpp"
-#include "ui_tty/console/pane.hpp"
+#include "ui_tty/console/panes/pane.hpp"
+#include "ui_tty/console/state/actions.hpp"
 
 namespace warpsight::console {
 namespace {

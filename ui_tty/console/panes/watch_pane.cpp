@@ -4,9 +4,9 @@
 #include <numeric>
 
 #include "base/text.hpp"
-#include "debugger/gpu/folding.hpp"
-#include "ui_tty/console/actions.hpp"
-#include "ui_tty/console/pane.hpp"
+#include "debugger/model/folding.hpp"
+#include "ui_tty/console/panes/pane.hpp"
+#include "ui_tty/console/state/actions.hpp"
 
 namespace warpsight::console {
 namespace {

@@ -1,0 +1,27 @@
+#pragma once
+
+// What `warpsight PROGRAM`, `attach` and `replay` share: the choice between console, prompt and batch.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cli/options/common_options.hpp"
+#include "debugger/commands/startup.hpp"
+
+namespace warpsight {
+
+class InteractiveOptions {
+ public:
+  // -ex, -x, --batch and --plain.
+  void declare(Flags& flags);
+  // Runs the session to its end, closes it, and returns the exit code.
+  int run(Interpreter& interpreter, std::function<Outputs()> open) const;
+
+ private:
+  std::vector<ScriptedCommand> commands_;
+  bool batch_ = false;
+  bool plain_ = false;
+};
+
+}  // namespace warpsight

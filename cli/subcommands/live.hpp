@@ -1,0 +1,21 @@
+#pragma once
+
+// What `warpsight PROGRAM` and `attach` share, and `replay` doesn't: --record and save-scenario.
+
+#include "cli/subcommands/interactive.hpp"
+
+namespace warpsight {
+
+class LiveOptions {
+ public:
+  // Those of InteractiveOptions, and --record.
+  void declare(Flags& flags);
+  // Makes a session, lets `open` give it a target, runs it to its end and returns the exit code.
+  int run(CommonOptions& options, const std::function<Outputs(Interpreter&)>& open) const;
+
+ private:
+  InteractiveOptions interactive_;
+  std::string record_;
+};
+
+}  // namespace warpsight

@@ -1,0 +1,79 @@
+#include "debugger/diagnosis/wording/wording.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
+namespace warpsight {
+
+std::uint64_t count_of(const std::vector<IndexRange>& ranges) {
+  std::uint64_t count = 0;
+  for (const auto& range : ranges) count += range.last - range.first + 1;
+  return count;
+}
+
+std::string describe_ranges(std::string_view noun, const std::vector<IndexRange>& ranges, Extent extent) {
+  constexpr std::size_t most_shown = 6;
+  const auto index = [&](std::uint64_t position) {
+    return extent.y <= 1 && extent.z <= 1 ? std::to_string(position) : to_string(from_linear<Extent>(position, extent));
+  };
+  std::vector<std::string> parts;
+  std::uint64_t hidden = 0;
+  for (const auto& range : ranges) {
+    if (parts.size() == most_shown) {
+      hidden += range.last - range.first + 1;
+    } else {
+      parts.push_back(index(range.first) + (range.first == range.last ? "" : "-" + index(range.last)));
+    }
+  }
+  return fmt::format("{}{} {}{}", noun, count_of(ranges) == 1 ? "" : "s", join(parts, ", "),
+                     hidden == 0 ? "" : fmt::format(" and {} more", with_commas(hidden)));
+}
+
+std::string describe_threads(const std::vector<ThreadSet>& sets, const Grid& grid) {
+  constexpr std::size_t most_shown = 3;
+  std::vector<std::string> parts;
+  std::uint64_t hidden = 0;
+  for (const auto& set : sets) {
+    if (parts.size() == most_shown) {
+      hidden += count_of(set.blocks);
+      continue;
+    }
+    const auto blocks = describe_ranges("block", set.blocks, grid.blocks);
+    const bool whole = count_of(set.threads) == volume(grid.threads) && volume(grid.threads) > 1;
+    parts.push_back(whole ? "all of " + blocks : blocks + " " + describe_ranges("thread", set.threads, grid.threads));
+  }
+  if (hidden != 0) parts.push_back("threads of " + counted(hidden, "more block"));
+  return join(parts, "; ");
+}
+
+std::string describe_wait(const WaitGroup& group) {
+  const bool one = group.thread_count == 1;
+  const auto verb = [&](std::string_view stem, std::string_view rest) {
+    return fmt::format("{}{}{}", stem, one ? "s" : "", rest);
+  };
+  switch (group.state) {
+    case WaitState::block_barrier: return verb("wait", " at a block barrier");
+    case WaitState::named_barrier:
+      return verb("wait", group.barrier ? fmt::format(" at barrier {}", *group.barrier) : " at a named barrier");
+    case WaitState::cluster_barrier: return verb("wait", " at a cluster barrier");
+    case WaitState::mbarrier: return verb("wait", " on an mbarrier");
+    case WaitState::warp_sync: return verb("wait", one ? " for its warp" : " for other lanes");
+    case WaitState::spinning: return verb("spin", " in a polling loop");
+    case WaitState::lock: return verb("wait", " for a lock");
+    case WaitState::sleeping: return verb("sleep", "");
+    case WaitState::dependency: return verb("wait", " for asynchronous work");
+    case WaitState::computing: return one ? "is still computing" : "are still computing";
+    case WaitState::unknown: break;
+  }
+  return one ? "is stopped" : "are stopped";
+}
+
+std::string describe_place(const WaitGroup& group) {
+  const Frame* const leading = leading_frame(group.frames);
+  if (leading == nullptr || place(*leading).empty()) return fmt::format("{:#x}", group.pc);
+  const auto outermost = place(group.frames.back());
+  return outermost.empty() || outermost == place(*leading) ? place(*leading) : place(*leading) + " from " + outermost;
+}
+
+}  // namespace warpsight

@@ -1,0 +1,27 @@
+#pragma once
+
+// Phrases that reports and their views share.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "debugger/model/report.hpp"
+
+namespace warpsight {
+
+// "threads 0-63, 96-127", "thread (5,2,0)", "blocks (0,0,0)-(3,1,0)". A long list ends in "and N more".
+std::string describe_ranges(std::string_view noun, const std::vector<IndexRange>& ranges, Extent extent);
+
+// "block 7 threads 64-95; blocks 0-6, all threads"
+std::string describe_threads(const std::vector<ThreadSet>& sets, const Grid& grid);
+
+// "spin", "wait at barrier 3", or for one thread "spins".
+std::string describe_wait(const WaitGroup& group);
+
+// "faults.cu:73", or "pipeline.cu:14 from pipeline.cu:38" in a helper, or the address.
+std::string describe_place(const WaitGroup& group);
+
+std::uint64_t count_of(const std::vector<IndexRange>& ranges);
+
+}  // namespace warpsight

@@ -1,0 +1,92 @@
+#include "debugger/machine/sources.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace warpsight {
+namespace {
+
+constexpr std::size_t max_source_size = 64 << 20;
+
+std::optional<std::string> apply(const SourceMapping& mapping, const std::string& name) {
+  std::string_view from = mapping.from;
+  while (from.ends_with('/')) from.remove_suffix(1);
+  const bool matches = name.starts_with(from) && (name.size() == from.size() || name[from.size()] == '/');
+  return matches ? std::optional(mapping.to + name.substr(from.size())) : std::nullopt;
+}
+
+}  // namespace
+
+Sources::Sources(std::shared_ptr<Machine> machine, std::vector<SourceMapping> mappings)
+    : machine_(std::move(machine)), mappings_(std::move(mappings)) {}
+
+void Sources::add_folder(std::string folder) {
+  if (folder.empty() || (!folders_.empty() && folders_.front() == folder)) return;
+  std::erase(folders_, folder);
+  folders_.insert(folders_.begin(), std::move(folder));
+  forget();
+}
+
+void Sources::add_mapping(SourceMapping mapping) {
+  mappings_.push_back(std::move(mapping));
+  forget();
+}
+
+std::vector<std::string> Sources::candidates(const std::string& name) const {
+  std::vector<std::string> paths;
+  for (const auto& mapping : mappings_) {
+    if (auto mapped = apply(mapping, name)) paths.push_back(*mapped);
+  }
+  paths.push_back(name);
+  for (std::size_t start = name.find_first_not_of('/'); start < name.size();) {
+    const auto tail = name.substr(start);
+    for (const auto& folder : folders_) paths.push_back(fmt::format("{}/{}", folder, tail));
+    if (start > 0) paths.push_back(tail);
+    start = name.find_first_not_of('/', name.find('/', start));
+  }
+  return paths;
+}
+
+std::shared_ptr<const SourceFile> Sources::find(const std::string& name) {
+  if (name.empty()) return nullptr;
+  if (const auto known = files_.find(name); known != files_.end()) return known->second;
+  const auto search = [&](Machine& machine) -> std::shared_ptr<const SourceFile> {
+    // Across a link all are asked for at once, to cost one round trip.
+    const auto paths = candidates(name);
+    Tasks tasks;
+    std::vector<Future<std::optional<std::string>>> texts;
+    const auto ask_next = [&] {
+      texts.push_back(
+          tasks.spawn([&, path = paths[texts.size()]] { return machine.read_file(path, max_source_size); }));
+    };
+    while (!machine.is_local() && texts.size() < paths.size()) ask_next();
+    for (std::size_t index = 0; index < paths.size(); ++index) {
+      if (index == texts.size()) ask_next();
+      if (const auto& text = texts[index].get()) {
+        const auto lines = split_lines(*text);
+        return std::make_shared<SourceFile>(SourceFile{paths[index], {lines.begin(), lines.end()}});
+      }
+    }
+    return nullptr;
+  };
+  auto file = search(*machine_);
+  if (!file && !machine_->is_local()) file = search(*local_machine());
+  return files_[name] = file;
+}
+
+std::optional<std::string> Sources::line(const std::string& name, int number) {
+  const auto file = find(name);
+  if (!file || number < 1 || static_cast<std::size_t>(number) > file->lines.size()) return std::nullopt;
+  return file->lines[number - 1];
+}
+
+std::string missing_source_message(const std::string& name) {
+  const auto slash = name.rfind('/');
+  return fmt::format("Can't find {}. Copy it to the working folder, or say where it is with --source-map {}=FOLDER.",
+                     name, slash == std::string::npos || slash == 0 ? "FROM" : name.substr(0, slash));
+}
+
+}  // namespace warpsight

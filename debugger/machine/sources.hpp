@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "debugger/machine/machine.hpp"
+
+namespace warpsight {
+
+struct SourceFile {
+  std::string path;  // Where it was found.
+  std::vector<std::string> lines;
+};
+
+// --source-map FROM=TO
+struct SourceMapping {
+  std::string from;
+  std::string to;
+};
+
+// Finds source files by the names that the compiler recorded, often on another machine: by the source map, then as
+// named, then by ever shorter tails of the name under each added folder and the working folder.
+class Sources {
+ public:
+  Sources(std::shared_ptr<Machine> machine, std::vector<SourceMapping> mappings);
+
+  // The folder of a dump or a program.
+  void add_folder(std::string folder);
+  void add_mapping(SourceMapping mapping);
+  void forget() { files_.clear(); }
+
+  // Null if it is nowhere to be found.
+  std::shared_ptr<const SourceFile> find(const std::string& name);
+  std::optional<std::string> line(const std::string& name, int number);
+
+ private:
+  std::vector<std::string> candidates(const std::string& name) const;
+
+  std::shared_ptr<Machine> machine_;
+  std::vector<SourceMapping> mappings_;
+  std::vector<std::string> folders_;
+  std::map<std::string, std::shared_ptr<const SourceFile>> files_;
+};
+
+// "Can't find NAME…", with the cure.
+std::string missing_source_message(const std::string& name);
+
+}  // namespace warpsight

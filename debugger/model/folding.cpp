@@ -1,0 +1,189 @@
+#include "debugger/model/folding.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+#include <optional>
+
+#include "base/text.hpp"
+
+namespace warpsight {
+namespace {
+
+constexpr std::size_t shortest_run = 3;
+
+// Exact for every 64-bit integer.
+using Real = long double;
+
+bool is_hexadecimal(std::string_view text) { return text.starts_with("0x"); }
+
+// The number in "21", "0.5", "0x7ffd00 <table>" or "65 'A'".
+std::optional<Real> numeric(const NumberedValue& value) {
+  if (value.failed) return std::nullopt;
+  std::string_view rest = value.text;
+  const auto word = take_word(rest);
+  if (!rest.empty() && rest[0] != '<' && rest[0] != '\'') return std::nullopt;
+  if (const auto whole = parse_unsigned(word)) return static_cast<Real>(*whole);
+  if (const auto whole = parse_signed(word)) return static_cast<Real>(*whole);
+  double real = 0;
+  const auto parsed = std::from_chars(std::to_address(word.begin()), std::to_address(word.end()), real);
+  if (parsed.ec != std::errc() || parsed.ptr != std::to_address(word.end()) || !std::isfinite(real))
+    return std::nullopt;
+  return real;
+}
+
+// Also inside a struct or an array: "{x = -nan(0x400000), y = 2}".
+bool has_value_word(std::string_view text, std::string_view word) {
+  for (auto at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    const auto after = text.substr(at + word.size(), 2);
+    const bool starts = at == 0 || contains(" {-", text.substr(at - 1, 1));
+    const bool ends = after.empty() || (contains("(,} ", after.substr(0, 1)) && after != " =");
+    if (starts && ends && std::ranges::count(text.substr(0, at), '"') % 2 == 0) return true;
+  }
+  return false;
+}
+
+struct Point {
+  std::size_t index;
+  Real position;
+  Real value;
+};
+
+// The one point that is off a line through all the others.
+std::optional<std::size_t> off_the_line(const std::vector<Point>& points) {
+  if (points.size() <= shortest_run + 1) return std::nullopt;
+  for (const auto& [from, to] : {std::pair(0, 1), std::pair(2, 3)}) {
+    const auto& start = points[from];
+    const Real slope = (points[to].value - start.value) / (points[to].position - start.position);
+    std::vector<std::size_t> strays;
+    for (const auto& point : points) {
+      if (point.value != start.value + slope * (point.position - start.position)) strays.push_back(point.index);
+    }
+    if (strays.size() == 1) return strays[0];
+  }
+  return std::nullopt;
+}
+
+std::optional<std::size_t> far_from_the_rest(std::vector<Point> points) {
+  constexpr Real far = 1000;
+  constexpr std::size_t fewest = 8;
+  if (points.size() < fewest) return std::nullopt;
+  std::ranges::sort(points, {}, &Point::value);
+  const auto last = points.size() - 1;
+  const auto gap = [&](std::size_t from, std::size_t to) { return points[to].value - points[from].value; };
+  if (gap(0, last - 1) > 0 && gap(last - 1, last) > far * gap(0, last - 1)) return points[last].index;
+  if (gap(1, last) > 0 && gap(0, 1) > far * gap(1, last)) return points[0].index;
+  return std::nullopt;
+}
+
+std::optional<std::size_t> alone_in_differing(const std::vector<NumberedValue>& values,
+                                              const std::vector<std::size_t>& usual) {
+  std::map<std::string_view, std::vector<std::size_t>> by_text;
+  for (const auto index : usual) by_text[values[index].text].push_back(index);
+  if (by_text.size() != 2 || usual.size() <= shortest_run) return std::nullopt;
+  for (const auto& [text, indexes] : by_text) {
+    if (indexes.size() == 1) return indexes[0];
+  }
+  return std::nullopt;
+}
+
+std::string step_text(Real step, bool hexadecimal) {
+  if (step != std::floor(step) || std::abs(step) > 1e18) return fmt::format("{}", static_cast<double>(step));
+  return fmt::format(fmt::runtime(hexadecimal ? "{:#x}" : "{}"), static_cast<std::int64_t>(step));
+}
+
+// How many values from `start` on sit at neighbouring positions and differ by one same step other than zero.
+std::size_t run_length(const std::vector<NumberedValue>& values, const std::vector<std::optional<Real>>& numbers,
+                       std::size_t start) {
+  auto end = start + 1;
+  for (; end < values.size() && numbers[start] && numbers[end]; ++end) {
+    const Real step = *numbers[start + 1] - *numbers[start];
+    if (step == 0 || *numbers[end] - *numbers[end - 1] != step || values[end].position != values[end - 1].position + 1)
+      break;
+  }
+  return end - start;
+}
+
+// Only values that have a number take part in runs.
+std::vector<Fold> fold_with(const std::vector<NumberedValue>& values, const std::vector<Oddity>& oddities,
+                            const std::vector<std::optional<Real>>& numbers) {
+  std::vector<Fold> folds;
+  std::map<std::tuple<std::string_view, bool, Oddity>, std::size_t> equal_folds;
+  for (std::size_t at = 0; at < values.size();) {
+    const auto& value = values[at];
+    if (const auto length = run_length(values, numbers, at); length >= shortest_run) {
+      auto& fold =
+          folds.emplace_back(Fold{.first = value.text,
+                                  .last = values[at + length - 1].text,
+                                  .step = step_text(*numbers[at + 1] - *numbers[at], is_hexadecimal(value.text))});
+      for (const auto end = at + length; at < end; ++at) fold.positions.push_back(values[at].position);
+      continue;
+    }
+    const auto [known, is_new] = equal_folds.try_emplace({value.text, value.failed, oddities[at]}, folds.size());
+    if (is_new) folds.push_back({.first = value.text, .failed = value.failed, .oddity = oddities[at]});
+    folds[known->second].positions.push_back(value.position);
+    ++at;
+  }
+  return folds;
+}
+
+}  // namespace
+
+std::vector<Oddity> find_oddities(const std::vector<NumberedValue>& values) {
+  std::vector<Oddity> oddities(values.size());
+  std::vector<std::size_t> usual;
+  std::vector<Point> points;
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    const auto& value = values[index];
+    if (value.failed || value.text.starts_with('<')) continue;
+    if (has_value_word(value.text, "nan")) {
+      oddities[index] = Oddity::not_a_number;
+    } else if (has_value_word(value.text, "inf")) {
+      oddities[index] = Oddity::infinite;
+    } else {
+      usual.push_back(index);
+      if (const auto number = numeric(value)) points.push_back({index, static_cast<Real>(value.position), *number});
+    }
+  }
+  auto odd = alone_in_differing(values, usual);
+  if (!odd && points.size() == usual.size()) odd = off_the_line(points);
+  if (!odd && points.size() == usual.size()) odd = far_from_the_rest(points);
+  if (odd) oddities[*odd] = Oddity::odd_one_out;
+  return oddities;
+}
+
+std::vector<Fold> fold_values(const std::vector<NumberedValue>& values) {
+  const auto oddities = find_oddities(values);
+  std::vector<std::optional<Real>> numbers(values.size());
+  auto equals_only = fold_with(values, oddities, numbers);
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    if (oddities[at] == Oddity::none) numbers[at] = numeric(values[at]);
+  }
+  auto with_runs = fold_with(values, oddities, numbers);
+  return with_runs.size() < equals_only.size() ? with_runs : equals_only;
+}
+
+std::string describe_positions(const std::vector<std::uint32_t>& positions) {
+  constexpr std::size_t shortest_stride = 4;
+  std::vector<std::string> parts;
+  for (std::size_t start = 0; start < positions.size();) {
+    auto end = start + 1;
+    const auto stride = end < positions.size() ? positions[end] - positions[start] : 0;
+    while (end < positions.size() && positions[end] - positions[end - 1] == stride) ++end;
+    if (stride == 1) {
+      parts.push_back(fmt::format("{}..{}", positions[start], positions[end - 1]));
+    } else if (end - start >= shortest_stride) {
+      parts.push_back(fmt::format("{}..{} by {}", positions[start], positions[end - 1], stride));
+    } else {
+      parts.push_back(std::to_string(positions[start]));
+      end = start + 1;
+    }
+    start = end;
+  }
+  return join(parts, ", ");
+}
+
+}  // namespace warpsight

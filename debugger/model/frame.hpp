@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "debugger/model/coordinates.hpp"
+
+namespace warpsight {
+
+// One level of a stack, on the GPU or the host. What isn't known is empty.
+struct Frame {
+  std::string function;
+  std::string file;  // As the compiler recorded it, so perhaps on another machine.
+  std::optional<int> line;
+  std::optional<Address> pc;
+  bool inlined = false;  // Into the frame after it.
+
+  bool operator==(const Frame&) const = default;
+};
+
+// "faults.cu:39", or empty.
+std::string place(const Frame& frame);
+
+// False for a frame with no source, and for one in the headers of the toolkit, the compiler or the system.
+bool is_user_code(const Frame& frame);
+
+}  // namespace warpsight

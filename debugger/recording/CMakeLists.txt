@@ -1,0 +1,2 @@
+add_folder(USES debugger/commands)
+target_link_libraries(${folder} PUBLIC nlohmann_json::nlohmann_json PRIVATE PkgConfig::zstd)

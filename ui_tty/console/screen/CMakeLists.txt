@@ -1,0 +1,2 @@
+add_folder(USES ui_tty/terminal)
+target_link_libraries(${folder} PRIVATE PkgConfig::curses)

@@ -1,0 +1,251 @@
+#include "ui_tty/console/screen/canvas.hpp"
+
+#include <algorithm>
+#include <cwchar>
+
+#include "base/text.hpp"
+
+namespace warpsight::console {
+namespace {
+
+constexpr int tab_stop = 4;
+
+// Those that would reorder the line on a terminal that lays out right-to-left text.
+bool is_direction_mark(char32_t glyph) {
+  return (glyph >= 0x202a && glyph <= 0x202e) || (glyph >= 0x2066 && glyph <= 0x2069) || glyph == 0x200e ||
+         glyph == 0x200f;
+}
+
+// Calls visit(glyph, cells) until it returns false. `column` counts from where the tab stops do.
+template <class Visit>
+void each_glyph(std::string_view text, int column, Visit visit) {
+  std::string safe;
+  if (!std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; })) text = safe = printable(text);
+  for (std::size_t at = 0; at < text.size();) {
+    char32_t glyph = static_cast<unsigned char>(text[at++]);
+    int cells = 1;
+    if (glyph >= 0x80) {
+      const int more = glyph >= 0xf0 ? 3 : glyph >= 0xe0 ? 2 : 1;
+      glyph &= 0x3f >> more;
+      for (int n = 0; n < more && at < text.size(); ++n) glyph = glyph << 6 | (text[at++] & 0x3f);
+      cells = is_direction_mark(glyph) ? -1 : wcwidth(static_cast<wchar_t>(glyph));
+      // Outside UTF-8 nothing but ASCII has a width. The terminal then finds stand-ins.
+      if (cells < 0 && (MB_CUR_MAX > 1 || is_direction_mark(glyph))) glyph = U'?';
+      if (cells < 0) cells = 1;
+    }
+    const int repeats = glyph == U'\t' ? tab_stop - column % tab_stop : 1;
+    for (int n = 0; n < repeats; ++n) {
+      if (!visit(glyph < U' ' ? U' ' : glyph, cells)) return;
+      column += cells;
+    }
+  }
+}
+
+Rect overlap(Rect a, Rect b) {
+  const int x = std::max(a.x, b.x);
+  const int y = std::max(a.y, b.y);
+  return {x, y, std::max(0, std::min(a.x + a.width, b.x + b.width) - x),
+          std::max(0, std::min(a.y + a.height, b.y + b.height) - y)};
+}
+
+}  // namespace
+
+std::string utf8(char32_t glyph) {
+  if (glyph < 0x80) return {static_cast<char>(glyph)};
+  const int more = glyph < 0x800 ? 1 : glyph < 0x10000 ? 2 : 3;
+  std::string bytes{static_cast<char>((0xff80 >> more) | glyph >> 6 * more)};
+  for (int n = more - 1; n >= 0; --n) bytes += static_cast<char>(0x80 | (glyph >> 6 * n & 0x3f));
+  return bytes;
+}
+
+Look look_of(Style style) {
+  switch (style) {
+    case Style::plain: return plain;
+    case Style::heading:
+    case Style::name: return strong();
+    case Style::muted:
+    case Style::comment: return muted;
+    case Style::good: return {Ink::good};
+    case Style::warning: return {Ink::warning};
+    case Style::bad: return strong(Ink::bad);
+    case Style::place: return {Ink::accent};
+    case Style::number: return {Ink::number};
+    case Style::keyword: return {Ink::keyword};
+    case Style::string: return {Ink::string};
+  }
+  return plain;
+}
+
+Text text_of(const Line& line) {
+  Text text;
+  for (const auto& span : line) text.push_back({span.text, look_of(span.style)});
+  return text;
+}
+
+int width_of(std::string_view text) {
+  int width = 0;
+  each_glyph(text, 0, [&](char32_t, int cells) {
+    width += cells;
+    return true;
+  });
+  return width;
+}
+
+int width_of(const Text& text) {
+  int width = 0;
+  for (const auto& run : text) width += width_of(run.text);
+  return width;
+}
+
+std::string elided(std::string_view text, int width) {
+  if (width_of(text) <= width) return std::string(text);
+  std::string start;
+  int used = 0;
+  each_glyph(text, 0, [&](char32_t glyph, int cells) {
+    used += cells;
+    if (used < width) start += utf8(glyph);
+    return used < width;
+  });
+  return width > 0 ? start + "…" : start;
+}
+
+std::vector<Text> wrapped(const Text& text, int width) {
+  struct Piece {
+    char32_t glyph;
+    int cells;
+    Look look;
+  };
+  std::vector<Piece> pieces;
+  int total = 0;
+  for (const auto& run : text) {
+    each_glyph(run.text, total, [&](char32_t glyph, int cells) {
+      pieces.push_back({glyph, cells, run.look});
+      total += cells;
+      return true;
+    });
+  }
+  if (total <= width || width < 2) return {text};
+
+  const auto blanks = std::ranges::find_if(pieces, [](auto& piece) { return piece.glyph != U' '; }) - pieces.begin();
+  const int indent = std::min<int>(blanks, width / 3);
+  std::vector<Text> lines;
+  for (std::size_t start = 0; start < pieces.size();) {
+    auto& line = lines.emplace_back();
+    int used = start == 0 ? 0 : indent;
+    line.push_back({std::string(used, ' ')});
+    std::size_t end = start;
+    std::size_t last_blank = 0;
+    for (; end < pieces.size(); ++end) {
+      if (pieces[end].glyph == U' ' && used > width / 3) last_blank = end;
+      used += pieces[end].cells;
+      if (used > width && end > start) break;
+    }
+    if (end < pieces.size() && last_blank > start) end = last_blank;
+    for (; start < end; ++start) {
+      if (line.back().look != pieces[start].look) line.push_back({"", pieces[start].look});
+      line.back().text += utf8(pieces[start].glyph);
+    }
+    while (start < pieces.size() && pieces[start].glyph == U' ') ++start;
+  }
+  return lines;
+}
+
+Screen::Screen(int width, int height)
+    : width_(std::max(width, 0)), height_(std::max(height, 0)), cells_(width_ * height_) {}
+
+std::string Screen::row(int y) const {
+  std::string text;
+  for (int x = 0; x < width_; ++x) {
+    if (at(x, y).glyph != 0) text += utf8(at(x, y).glyph);
+    if (at(x, y).accent != 0) text += utf8(at(x, y).accent);
+  }
+  text.erase(text.find_last_not_of(' ') + 1);
+  return text;
+}
+
+std::string Screen::text() const {
+  std::string rows;
+  for (int y = 0; y < height_; ++y) rows += row(y) + '\n';
+  return rows;
+}
+
+void Screen::click(Point point) const {
+  for (auto button = buttons_.rbegin(); button != buttons_.rend(); ++button) {
+    if (!button->area.contains(point.x, point.y)) continue;
+    button->action({point.x - button->area.x, point.y - button->area.y});
+    return;
+  }
+}
+
+Canvas Canvas::part(Rect area) const {
+  return {*screen_, overlap(area_, {area_.x + area.x, area_.y + area.y, area.width, area.height})};
+}
+
+void Canvas::set(int x, int y, char32_t glyph, int cells, Look look) const {
+  x += area_.x;
+  y += area_.y;
+  // Half of a wide character can't stay.
+  if (x > 0 && screen_->at(x, y).glyph == 0) screen_->at(x - 1, y).glyph = U' ';
+  if (x + cells < screen_->width() && screen_->at(x + cells, y).glyph == 0) screen_->at(x + cells, y).glyph = U' ';
+  screen_->at(x, y) = {glyph, 0, look};
+  if (cells == 2) screen_->at(x + 1, y) = {0, 0, look};
+}
+
+int Canvas::write(int x, int y, std::string_view text, Look look, int origin) const {
+  if (y < 0 || y >= height()) return x + width_of(text);
+  int base = -1;
+  each_glyph(text, x - origin, [&](char32_t glyph, int cells) {
+    if (cells == 0) {
+      if (base >= 0) screen_->at(area_.x + base, area_.y + y).accent = glyph;
+      return true;
+    }
+    base = x >= 0 && x + cells <= width() ? x : -1;
+    if (base >= 0) set(x, y, glyph, cells, look);
+    x += cells;
+    return x <= width();
+  });
+  return x;
+}
+
+int Canvas::put(int x, int y, std::string_view text, Look look) const { return write(x, y, text, look, x); }
+
+int Canvas::put(int x, int y, const Text& text) const {
+  const int origin = x;
+  for (const auto& run : text) {
+    if (x <= width()) x = write(x, y, run.text, run.look, origin);
+  }
+  return x;
+}
+
+void Canvas::put_right(int end, int y, std::string_view text, Look look) const {
+  put(end - width_of(text), y, text, look);
+}
+
+void Canvas::put(int x, int y, char32_t glyph, Look look) const {
+  if (x >= 0 && x < width() && y >= 0 && y < height()) set(x, y, glyph, 1, look);
+}
+
+void Canvas::fill(Rect area, char32_t glyph, Look look) const {
+  for (int y = area.y; y < area.y + area.height; ++y) {
+    for (int x = area.x; x < area.x + area.width; ++x) put(x, y, glyph, look);
+  }
+}
+
+void Canvas::set_paper(Rect area, Paper paper) const {
+  area = part(area).area_;
+  for (int y = area.y; y < area.y + area.height; ++y) {
+    for (int x = area.x; x < area.x + area.width; ++x) screen_->at(x, y).look.paper = paper;
+  }
+}
+
+void Canvas::fade() const {
+  for (int y = area_.y; y < area_.y + height(); ++y) {
+    for (int x = area_.x; x < area_.x + width(); ++x) screen_->at(x, y).look = muted;
+  }
+}
+
+void Canvas::on_click(Rect area, std::function<void(Point)> action) const {
+  screen_->buttons_.push_back({part(area).area_, std::move(action)});
+}
+
+}  // namespace warpsight::console

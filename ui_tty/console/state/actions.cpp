@@ -1,0 +1,173 @@
+#include "ui_tty/console/state/actions.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace warpsight::console {
+namespace {
+
+GpuFocus required_gpu_focus(const Session& session) {
+  const auto* const focus = std::get_if<GpuFocus>(&session.focus());
+  if (focus == nullptr) fail("The focus is not on a GPU thread.");
+  return *focus;
+}
+
+std::string neighbouring_lane(Session& session, int direction) {
+  const auto focus = required_gpu_focus(session);
+  const auto valid = lanes_of_warp(session, focus).valid;
+  auto lane = focus.lane;
+  for (std::uint32_t tries = 0; tries < lanes_per_warp; ++tries) {
+    lane = static_cast<LaneId>((number(lane) + lanes_per_warp + direction) % lanes_per_warp);
+    if (valid.has(lane)) break;
+  }
+  return focus_command(focus.slot, lane);
+}
+
+std::string neighbouring_warp(Session& session, Unit unit, int direction) {
+  const auto focus = required_gpu_focus(session);
+  auto warps = session.snapshot()->warps();
+  const auto block_of = [](const Warp& warp) { return std::tuple(warp.slot.device, warp.grid, warp.block); };
+  std::ranges::sort(warps, {}, [&](const Warp& warp) { return std::pair(block_of(warp), warp.rank); });
+  if (direction < 0) std::ranges::reverse(warps);
+  const auto here = std::ranges::find(warps, focus.slot, &Warp::slot);
+  if (here == warps.end()) fail("The focused warp is no longer resident.");
+  const Warp from = *here;
+  std::rotate(warps.begin(), here + 1, warps.end());
+  auto next = warps.begin();
+  if (unit == Unit::block) {
+    next = std::ranges::find_if(warps, [&](const Warp& warp) { return block_of(warp) != block_of(from); });
+    if (next == warps.end()) fail("No other block is resident.");
+    const auto twin = std::ranges::find_if(
+        warps, [&](const Warp& warp) { return block_of(warp) == block_of(*next) && warp.rank == from.rank; });
+    if (twin != warps.end()) next = twin;
+  }
+  if (next->slot == from.slot) fail("No other warp is resident.");
+  return focus_command(next->slot, next->valid.has(focus.lane) ? focus.lane : next->valid.first());
+}
+
+void add_watch(Model& model, std::string_view text) {
+  const auto watch = parse_watch(text);
+  auto& watches = model.preferences.watches;
+  if (std::ranges::count(watches, watch) == 0) watches.push_back(watch);
+  model.raise(PaneId::watch);
+}
+
+void show_memory(Model& model, std::string_view text) {
+  MemoryView view;
+  text = trim(text);
+  // "shared 0x400". A variable may be called `shared` too, so the space must be followed by an operand.
+  auto rest = text;
+  const auto space = parse_memory_space(take_word(rest));
+  if (space && !rest.empty() && !contains("+-[.", rest.substr(0, 1))) {
+    view.space = space;
+    text = rest;
+  }
+  if (has_side_effects(text)) fail("The address is evaluated at every stop, so it must not assign.");
+  view.expression = text;
+  model.preferences.memory = view;
+  model.activate(PaneId::memory);
+}
+
+}  // namespace
+
+std::string focus_command(WarpSlot slot, std::optional<LaneId> lane) {
+  return fmt::format("cuda device {} sm {} warp {}{}", number(slot.device), number(slot.sm), number(slot.warp),
+                     lane ? fmt::format(" lane {}", number(*lane)) : "");
+}
+
+void move_focus(Model& model, Unit unit, int direction) {
+  model.perform([&model, unit, direction] {
+    model.execute(unit == Unit::lane ? neighbouring_lane(model.session, direction)
+                                     : neighbouring_warp(model.session, unit, direction));
+  });
+}
+
+void focus_on_stop(Model& model) {
+  model.perform([&model] {
+    const Stop* const stop = model.session.stop();
+    if (stop == nullptr) fail("The program is not stopped.");
+    const Stop shown = *stop;
+    if (const auto* const gpu = std::get_if<GpuFocus>(&shown.focus)) model.execute(focus_command(gpu->slot, gpu->lane));
+    if (const auto* const host = std::get_if<HostFocus>(&shown.focus)) {
+      model.execute(fmt::format("thread {}", host->thread));
+    }
+    if (shown.place.line) model.wanted_source = shown.place;
+  });
+}
+
+void toggle_host_focus(Model& model) {
+  model.perform([&model] {
+    auto& session = model.session;
+    if (session.stop() == nullptr) fail("The program is not stopped.");
+    if (std::holds_alternative<GpuFocus>(session.focus())) {
+      if (model.is_dump()) fail("A GPU core dump has no host threads.");
+      model.execute("thread 1");
+    } else if (const auto* const gpu = std::get_if<GpuFocus>(&session.stop()->focus)) {
+      model.execute(focus_command(gpu->slot, gpu->lane));
+    } else {
+      const auto warps = session.snapshot()->warps();
+      if (warps.empty()) fail("No kernel is running.");
+      model.execute(focus_command(warps[0].slot, warps[0].valid.first()));
+    }
+  });
+}
+
+std::string location_of(const std::string& file, int line) {
+  const bool needs_quotes = file.find_first_of(" \t,:") != std::string::npos;
+  return fmt::format("{0}{1}{0}:{2}", needs_quotes ? "'" : "", file, line);
+}
+
+void toggle_breakpoint(Model& model, std::string location, std::function<bool(const Frame&)> is_there) {
+  if (model.is_dump()) fail("A dump can't run, so it takes no breakpoints.");
+  model.perform([&model, location = std::move(location), is_there = std::move(is_there)] {
+    std::string numbers;
+    for (const auto& breakpoint : model.session.breakpoints()) {
+      if (breakpoint.request.location == location || std::ranges::any_of(breakpoint.places, is_there)) {
+        numbers += fmt::format(" {}", breakpoint.number);
+      }
+    }
+    model.execute(numbers.empty() ? "break " + location : "delete" + numbers);
+  });
+}
+
+void run_to(Model& model, const std::string& location) {
+  if (model.is_dump()) fail("A dump can't run.");
+  model.perform([&model, location] {
+    model.execute("tbreak " + location);
+    model.remark.reset();
+    model.execute(model.session.has_process() ? "continue" : "run");
+  });
+}
+
+Watch parse_watch(std::string_view text) {
+  Watch watch;
+  text = trim(text);
+  if (text.starts_with('/')) {
+    const auto format = take_word(text);
+    if (format.size() != 2 || !contains("xduotcfa", format.substr(1))) {
+      fail("'{}' is no format. Use one of /x /d /u /o /t /c /f /a.", format);
+    }
+    watch.format = format[1];
+  }
+  if (text.empty()) fail("Give an expression.");
+  if (has_side_effects(text)) fail("A watch is evaluated at every stop, so it must not assign.");
+  watch.expression = text;
+  return watch;
+}
+
+void ask_for_watch(Model& model, std::string suggestion) {
+  model.ask({.label = "Watch", .text = std::move(suggestion), .on_answer = [&model](const std::string& text) {
+               if (!text.empty()) add_watch(model, text);
+             }});
+}
+
+void ask_for_memory(Model& model, std::string suggestion) {
+  model.ask({.label = "Memory at", .text = std::move(suggestion), .on_answer = [&model](const std::string& text) {
+               if (!text.empty()) show_memory(model, text);
+             }});
+}
+
+}  // namespace warpsight::console

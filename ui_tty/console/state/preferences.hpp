@@ -1,0 +1,58 @@
+#pragma once
+
+// What the console remembers of each program. docs/formats.md has the file's format.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.hpp"
+#include "debugger/model/number_format.hpp"
+#include "debugger/model/snapshot.hpp"
+#include "ui_tty/console/screen/layout.hpp"
+
+namespace warpsight::console {
+
+struct Watch {
+  std::string expression;
+  char format = 0;  // A letter of gdb's print/FMT.
+
+  bool operator==(const Watch&) const = default;
+};
+
+struct MemoryView {
+  static constexpr int most_columns = 256;
+
+  std::string expression;
+  std::optional<MemorySpace> space;    // Empty: by the expression's type.
+  std::optional<NumberFormat> format;  // Likewise.
+  int columns = 0;                     // 0: as many as fit.
+
+  bool operator==(const MemoryView&) const = default;
+};
+
+struct SavedBreakpoint {
+  std::string command;
+  bool enabled = true;
+
+  bool operator==(const SavedBreakpoint&) const = default;
+};
+
+struct Preferences {
+  Arrangement arrangement;
+  std::vector<Watch> watches;
+  MemoryView memory;
+  std::vector<SavedBreakpoint> breakpoints;
+
+  bool operator==(const Preferences&) const = default;
+};
+
+// `program` is an absolute path.
+Path preferences_file(const std::string& program);
+// Fails if the text is damaged, or from a later version.
+Preferences parse_preferences(std::string_view text);
+// The defaults if there is no file.
+Preferences load_preferences(const std::string& program);
+void save_preferences(const std::string& program, const Preferences& preferences);
+
+}  // namespace warpsight::console

@@ -1,0 +1,94 @@
+#include "ui_tty/console/state/remembering.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+
+namespace warpsight::console {
+namespace {
+
+// Empty where there is no lasting name: a process, or a recording, whose story is fixed.
+std::string lasting_name(const Model& model) {
+  const auto& target = model.session.target();
+  std::string path;
+  if (const auto* const program = std::get_if<ProgramTarget>(&target)) path = program->path;
+  if (const auto* const dump = std::get_if<DumpTarget>(&target)) path = dump->path;
+  if (const auto* const server = std::get_if<ServerTarget>(&target)) path = server->program;
+  if (path.empty() || model.is_replay()) return "";
+  const auto& machine = *model.session.machine();
+  if (!machine.is_local()) return machine.name() + ":" + path;
+  std::error_code error;
+  const auto absolute = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  return error ? path : absolute.string();
+}
+
+// Addresses differ from run to run.
+std::vector<SavedBreakpoint> lasting_breakpoints(const Session& session) {
+  std::vector<SavedBreakpoint> saved;
+  for (const auto& breakpoint : session.breakpoints()) {
+    const auto& request = breakpoint.request;
+    if (request.kind == BreakpointRequest::Kind::other || request.temporary || request.location.starts_with("*0x")) {
+      continue;
+    }
+    auto command = command_for(request);
+    if (std::ranges::count(saved, command, &SavedBreakpoint::command) > 0) continue;
+    saved.push_back({std::move(command), request.enabled});
+  }
+  return saved;
+}
+
+}  // namespace
+
+void Remembering::follow_target() {
+  const auto program = lasting_name(model_);
+  if (program == program_) return;
+  program_ = program;
+  saved_.reset();
+  if (program.empty()) return;
+  try {
+    const auto loaded = load_preferences(program);
+    // Keys may have been pressed while the program was loading.
+    if (loaded != Preferences{}) {
+      auto early = std::exchange(model_.preferences, loaded);
+      auto& watches = model_.preferences.watches;
+      std::ranges::copy_if(early.watches, std::back_inserter(watches),
+                           [&](const Watch& watch) { return std::ranges::count(loaded.watches, watch) == 0; });
+      if (model_.report && early.arrangement.order[0] == PaneId::diagnosis) model_.raise(PaneId::diagnosis);
+    }
+    if (!model_.is_dump()) restore_breakpoints();
+    saved_ = loaded;
+  } catch (const Error& error) {
+    model_.complain(error.what());
+  }
+}
+
+void Remembering::restore_breakpoints() {
+  const auto existing = lasting_breakpoints(model_.session);
+  for (const auto& saved : std::vector(model_.preferences.breakpoints)) {
+    if (std::ranges::count(existing, saved.command, &SavedBreakpoint::command) > 0) continue;
+    try {
+      model_.interpreter.execute(saved.command);
+      if (!saved.enabled)
+        model_.interpreter.execute(fmt::format("disable {}", model_.session.breakpoints().back().number));
+    } catch (const Error& error) {
+      // The program may have changed. But if cuda-gdb has gone, the breakpoints aren't to blame and must be kept.
+      if (std::holds_alternative<Lost>(model_.session.state())) throw;
+      model_.complain(fmt::format("Can't restore '{}': {}", saved.command, error.what()));
+    }
+  }
+}
+
+void Remembering::save() {
+  if (!saved_ || lasting_name(model_) != program_) return;
+  model_.preferences.breakpoints = lasting_breakpoints(model_.session);
+  if (model_.preferences == *saved_) return;
+  try {
+    save_preferences(program_, model_.preferences);
+    saved_ = model_.preferences;
+  } catch (const Error& error) {
+    saved_.reset();
+    model_.complain(error.what());
+  }
+}
+
+}  // namespace warpsight::console

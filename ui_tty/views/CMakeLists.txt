@@ -1,0 +1,1 @@
+add_folder(USES debugger/doctor debugger/json debugger/scenario ui_tty/terminal)
