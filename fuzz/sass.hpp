@@ -6,7 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/dataflow/history.hpp"
+#include "debugger/dataflow/symbolic_execution.hpp"
 #include "debugger/sass/line_table.hpp"
 #include "debugger/sass/listing.hpp"
 
@@ -25,9 +25,9 @@ inline std::size_t read_sass(std::string_view text) {
   const dataflow::Program program(function, [](const sass::Instruction&) { return nullptr; });
   try {
     const auto route = find_route(program, {.until = dataflow::Program::exit});
-    if (!route.empty()) dataflow::History(program).follow(route);
+    if (!route.empty()) dataflow::SymbolicExecution(program).follow(route);
     return route.size();
-  } catch (const dataflow::TooIntricate&) {
+  } catch (const dataflow::TooComplex&) {
     return 0;
   }
 }

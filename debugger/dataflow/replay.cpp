@@ -28,7 +28,7 @@ class LaneReplay {
   std::size_t arrivals = 0;  // At the instruction, up to the bad one.
   bool ran_too_long = false;
 
-  std::optional<Attempt> run(std::size_t most_arrivals) {
+  std::optional<LaneAccess> run(std::size_t most_arrivals) {
     std::optional<StepId> step = Program::entry;
     for (std::size_t count = 0; step && count < most_replayed_steps; ++count) {
       if (*step == stop_ && has_stopped()) return bad_;
@@ -151,23 +151,23 @@ class LaneReplay {
   std::vector<Replayed> registers_;
   std::vector<Replayed> values_;
   std::map<std::pair<MemorySpace, Address>, Replayed> written_;  // By word.
-  std::optional<Attempt> bad_;
+  std::optional<LaneAccess> bad_;
   Address bad_source_ = 0;
 };
 
 }  // namespace
 
-std::vector<Attempt> first_bad_attempts(const Replay& replay, WarpFacts& warp) {
-  std::vector<Attempt> first;
+std::vector<LaneAccess> first_bad_accesses(const Replay& replay, WarpFacts& warp) {
+  std::vector<LaneAccess> first;
   auto fewest = std::numeric_limits<std::size_t>::max();
   for (const auto& [lane, stop] : replay.stops) {
     LaneReplay run(replay, warp, lane, stop);
-    auto attempt = run.run(fewest);
+    auto executed = run.run(fewest);
     if (run.ran_too_long) return {};
-    if (!attempt || run.arrivals > fewest) continue;
+    if (!executed || run.arrivals > fewest) continue;
     if (run.arrivals < fewest) first.clear();
     fewest = run.arrivals;
-    first.push_back(std::move(*attempt));
+    first.push_back(std::move(*executed));
   }
   return first;
 }

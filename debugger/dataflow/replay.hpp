@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-#include "debugger/dataflow/attempts.hpp"
+#include "debugger/dataflow/access_tracer.hpp"
 
 namespace warpsight::dataflow {
 
@@ -19,6 +19,6 @@ struct Replay {
 };
 
 // The lanes that are the first to use a bad address. Each must then go on to stop where it did, with its registers.
-std::vector<Attempt> first_bad_attempts(const Replay& replay, WarpFacts& warp);
+std::vector<LaneAccess> first_bad_accesses(const Replay& replay, WarpFacts& warp);
 
 }  // namespace warpsight::dataflow

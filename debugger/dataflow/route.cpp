@@ -89,7 +89,7 @@ class RouteFinder {
 
   // Edges into a loop go to a new node instead, which leads on to each way in. Edges back to those are removed.
   void cut_loops(const std::vector<std::size_t>& members, std::size_t depth) {
-    if (depth > deepest_nesting) throw TooIntricate{};
+    if (depth > deepest_nesting) throw TooComplex{};
     const auto loops = sass::find_cycles(members, [&](std::size_t node) {
       std::vector<std::size_t> successors;
       for (const auto& edge : nodes_[node].edges) successors.push_back(edge.to);

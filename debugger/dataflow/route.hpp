@@ -29,9 +29,9 @@ struct RouteNode {
 // From the start to the end. Empty if there is no such path.
 using Route = std::vector<RouteNode>;
 
-// Fails with TooIntricate where loops nest beyond reason.
+// Fails with TooComplex where loops nest beyond reason.
 Route find_route(const Program& program, const RouteRequest& request);
 
-struct TooIntricate {};
+struct TooComplex {};
 
 }  // namespace warpsight::dataflow

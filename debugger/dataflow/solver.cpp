@@ -16,21 +16,21 @@ bool is_boolean(Bits bits) { return bits == Bits::part(0, all_bits - 1); }
 
 }  // namespace
 
-Solver::Solver(const History& history, const Program& program, WarpFacts& warp, Observed observed,
+Solver::Solver(const SymbolicExecution& execution, const Program& program, WarpFacts& warp, Observed observed,
                const std::vector<Term>& wanted)
-    : history_(history), warp_(warp), position_(history.terms().size()) {
+    : execution_(execution), warp_(warp), position_(execution.terms().size()) {
   // A register tells of the terms behind it only as far as they can be run backwards. What is asked about needs all.
   enum Need : char { unneeded, observed_only, asked };
-  const auto& terms = history.terms();
+  const auto& terms = execution.terms();
   std::vector<Need> needs(terms.size(), unneeded);
   for (Variable variable = 0; observed != Observed::nothing && variable < access_mark; ++variable) {
     if (program.is_paired_carry(variable)) continue;
-    observed_.emplace_back(variable, history.value_of(variable));
-    needs[history.value_of(variable)] = observed_only;
+    observed_.emplace_back(variable, execution.value_of(variable));
+    needs[execution.value_of(variable)] = observed_only;
   }
   for (const auto term : wanted) needs[term] = asked;
-  for (const auto term : history.facts()) needs[term] = asked;
-  for (const auto& past : history.stores()) needs[past.store.address] = needs[past.store.happens] = asked;
+  for (const auto term : execution.facts()) needs[term] = asked;
+  for (const auto& past : execution.stores()) needs[past.store.address] = needs[past.store.happens] = asked;
   needs[Terms::zero] = asked;
   const auto stands_alone = [&](Term term) { return needs[term] == observed_only && terms[term].op == Op::native; };
   for (Term term = terms.size(); term-- > 0;) {
@@ -106,7 +106,7 @@ bool Solver::assume(Solution& solution, Term term, Bits bits) { return set(solut
 std::optional<Solver::Solution> Solver::solve(LaneId lane) {
   Solution solution{lane, std::vector<Bits>(nodes_.size())};
   std::vector<char> dirty(nodes_.size(), 2);
-  for (const auto fact : history_.facts()) {
+  for (const auto fact : execution_.facts()) {
     if (!learn(solution, dirty, position_[fact], Bits::exactly(1))) return std::nullopt;
   }
   if (!observe(solution, dirty, false) || !propagate(solution, std::move(dirty))) return std::nullopt;
@@ -205,7 +205,7 @@ std::optional<std::uint64_t> Solver::loaded_value(const Solution& solution, Term
   if (!address) return std::nullopt;
   const auto location = warp_.resolve(kind.space, *address);
   if (kind.is_volatile && location.space != MemorySpace::local) return std::nullopt;
-  for (const auto& [store, time] : history_.stores()) {
+  for (const auto& [store, time] : execution_.stores()) {
     if (time <= original_[at] || value(solution, store.happens).is(0)) continue;
     const auto target = value(solution, store.address).exact();
     // Stores to unknown places are taken to miss. Local memory is too small for that.

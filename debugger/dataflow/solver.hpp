@@ -1,18 +1,18 @@
 #pragma once
 
-// Finds what a history's terms were in each lane. Known bits flow forwards from parameters and special registers, and
+// Finds what a execution's terms were in each lane. Known bits flow forwards from parameters and special registers, and
 // backwards from the registers that survived, until nothing changes or something contradicts.
 
 #include <functional>
 #include <optional>
 #include <vector>
 
-#include "debugger/dataflow/history.hpp"
+#include "debugger/dataflow/symbolic_execution.hpp"
 #include "debugger/dataflow/warp_facts.hpp"
 
 namespace warpsight::dataflow {
 
-// Whether the stopped lane's registers are those at the end of the history.
+// Whether the stopped lane's registers are those at the end of the execution.
 enum class Observed { nothing, registers };
 
 class Solver {
@@ -24,10 +24,10 @@ class Solver {
   };
 
   // Only `wanted`, the facts and the observed registers can be asked about.
-  Solver(const History& history, const Program& program, WarpFacts& warp, Observed observed,
+  Solver(const SymbolicExecution& execution, const Program& program, WarpFacts& warp, Observed observed,
          const std::vector<Term>& wanted);
 
-  // Empty if the lane can't have had this history.
+  // Empty if the lane can't have had this execution.
   std::optional<Solution> solve(LaneId lane);
   Bits value(const Solution& solution, Term term) const { return solution.values[position_[term]]; }
   // False, and the solution spoilt, if the term can't have been that.
@@ -55,7 +55,7 @@ class Solver {
   std::vector<Term> open_terms(const Solution& solution, Term term) const;
   std::optional<std::uint64_t> loaded_value(const Solution& solution, Term at);
 
-  const History& history_;
+  const SymbolicExecution& execution_;
   WarpFacts& warp_;
   // The terms that matter, numbered anew. Members that take a Term named `at` use these numbers.
   std::vector<Node> nodes_;

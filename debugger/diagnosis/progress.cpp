@@ -10,36 +10,36 @@ namespace warpsight {
 namespace {
 
 // Each costs a live process some round trips.
-constexpr std::size_t most_witnesses = 12;
+constexpr std::size_t most_sampled_threads = 12;
 
 // A thread at a barrier inside a polling loop passes it again and again, and gets nowhere.
-const hangs::WaitSite& orbit_of(const hangs::Party& party) {
-  const auto& running = party.position->where.running;
-  return running.loop != nullptr && running.facts->polls_something() ? running : *party.site;
+const hangs::WaitSite& outer_site_of(const hangs::LaneGroup& lane_group) {
+  const auto& running = lane_group.position->where.running;
+  return running.loop != nullptr && running.facts->polls_something() ? running : *lane_group.site;
 }
 
-bool is_at_work(const hangs::Party& party) {
-  const auto& site = *party.site;
+bool is_at_work(const hangs::LaneGroup& lane_group) {
+  const auto& site = *lane_group.site;
   if (site.facts == nullptr) return site.state == WaitState::computing || site.state == WaitState::sleeping;
-  if (site.facts->frozen || site.facts->polls_something()) return false;
+  if (site.facts->invariant || site.facts->polls_something()) return false;
   return site.state == WaitState::computing || site.facts->has_exit;
 }
 
 // What would differ if the thread had got past its wait and come back to it.
-std::vector<std::uint64_t> state_of_witness(Snapshot& snapshot, const hangs::Party& party) {
-  const LaneId lane = party.lanes.first();
-  const auto* const facts = orbit_of(party).facts;
-  const auto registers = snapshot.lane_registers(*party.warp, lane);
+std::vector<std::uint64_t> registers_to_compare(Snapshot& snapshot, const hangs::LaneGroup& lane_group) {
+  const LaneId lane = lane_group.lanes.first();
+  const auto* const facts = outer_site_of(lane_group).facts;
+  const auto registers = snapshot.lane_registers(*lane_group.warp, lane);
   std::vector<std::uint64_t> state;
   const auto add = [&](sass::RegisterFile file, const std::vector<std::uint32_t>& values) {
     for (std::size_t at = 0; at < values.size(); ++at) {
-      if (facts == nullptr || !facts->churned.contains({file, static_cast<std::uint16_t>(at)}))
+      if (facts == nullptr || !facts->changing.contains({file, static_cast<std::uint16_t>(at)}))
         state.push_back(values[at]);
     }
   };
   add(sass::RegisterFile::general, registers.general[number(lane)]);
   // Lanes that run elsewhere write the warp's uniform registers too.
-  if (party.lanes == party.warp->valid) add(sass::RegisterFile::uniform, registers.uniform);
+  if (lane_group.lanes == lane_group.warp->valid) add(sass::RegisterFile::uniform, registers.uniform);
   return state;
 }
 
@@ -47,22 +47,22 @@ std::vector<std::uint64_t> state_of_witness(Snapshot& snapshot, const hangs::Par
 
 struct ProgressWatch::Sample {
   using Thread = std::pair<WarpSlot, LaneId>;
-  struct Witness {
+  struct ThreadSample {
     std::vector<std::uint64_t> registers;
     std::optional<PolledWord> polled;
   };
   struct OfLaunch {
     std::vector<std::tuple<BlockIndex, std::uint32_t, std::uint32_t>> warps;  // Block, rank and valid lanes.
-    std::map<std::tuple<WarpSlot, Address, std::vector<Address>>, LaneMask> orbits;
-    std::map<Thread, Witness> witnesses;
+    std::map<std::tuple<WarpSlot, Address, std::vector<Address>>, LaneMask> sites;
+    std::map<Thread, ThreadSample> threads;
     bool at_work = false;
 
     Progress since(const OfLaunch& earlier) const {
       if (warps != earlier.warps) return Progress::advancing;
-      if (at_work || earlier.at_work || orbits != earlier.orbits) return Progress::busy;
-      for (const auto& [thread, now] : witnesses) {
-        const auto then = earlier.witnesses.find(thread);
-        if (then == earlier.witnesses.end()) continue;
+      if (at_work || earlier.at_work || sites != earlier.sites) return Progress::busy;
+      for (const auto& [thread, now] : threads) {
+        const auto then = earlier.threads.find(thread);
+        if (then == earlier.threads.end()) continue;
         const auto& before = then->second.polled;
         const bool word_changed = now.polled && before && now.polled->address == before->address && now.polled->value &&
                                   before->value && now.polled->value != before->value;
@@ -77,27 +77,27 @@ struct ProgressWatch::Sample {
 
   Sample(Snapshot& snapshot, sass::Disassembler& disassembler) {
     hangs::Census census(snapshot, disassembler);
-    std::set<std::tuple<GridId, Address, std::vector<Address>>> witnessed;
-    std::vector<const hangs::Party*> chosen;
-    for (const auto& party : census.parties()) {
-      const Warp& warp = *party.warp;
+    std::set<std::tuple<GridId, Address, std::vector<Address>>> sampled;
+    std::vector<const hangs::LaneGroup*> chosen;
+    for (const auto& lane_group : census.lane_groups()) {
+      const Warp& warp = *lane_group.warp;
       auto& grid = launches[{warp.slot.device, warp.grid}];
-      if (party.lanes.has(warp.valid.first())) grid.warps.emplace_back(warp.block, warp.rank, warp.valid.bits());
-      const auto& orbit = orbit_of(party);
-      auto& lanes = grid.orbits[{warp.slot, orbit.pc, orbit.returns}];
-      lanes = lanes | party.lanes;
-      grid.at_work = grid.at_work || is_at_work(party);
-      if (chosen.size() < most_witnesses && witnessed.emplace(warp.grid, orbit.pc, orbit.returns).second) {
-        chosen.push_back(&party);
+      if (lane_group.lanes.has(warp.valid.first())) grid.warps.emplace_back(warp.block, warp.rank, warp.valid.bits());
+      const auto& site = outer_site_of(lane_group);
+      auto& lanes = grid.sites[{warp.slot, site.pc, site.returns}];
+      lanes = lanes | lane_group.lanes;
+      grid.at_work = grid.at_work || is_at_work(lane_group);
+      if (chosen.size() < most_sampled_threads && sampled.emplace(warp.grid, site.pc, site.returns).second) {
+        chosen.push_back(&lane_group);
       }
     }
-    for (const auto* const party : chosen) {
-      const Warp& warp = *party->warp;
+    for (const auto* const lane_group : chosen) {
+      const Warp& warp = *lane_group->warp;
       auto& grid = launches[{warp.slot.device, warp.grid}];
       if (grid.at_work) continue;
-      grid.witnesses[{warp.slot, party->lanes.first()}] = {
-          state_of_witness(snapshot, *party),
-          hangs::details_of(snapshot, census.code(warp.slot.device), *party, party->lanes.first()).polled};
+      grid.threads[{warp.slot, lane_group->lanes.first()}] = {
+          registers_to_compare(snapshot, *lane_group),
+          hangs::details_of(snapshot, census.code(warp.slot.device), *lane_group, lane_group->lanes.first()).polled};
     }
   }
 

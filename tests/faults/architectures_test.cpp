@@ -5,7 +5,7 @@
 #include <catch2/generators/catch_generators.hpp>
 
 #include "base/text.hpp"
-#include "debugger/dataflow/attempts.hpp"
+#include "debugger/dataflow/access_tracer.hpp"
 #include "tests/faults/staged_warp.hpp"
 
 namespace warpsight {
@@ -90,18 +90,18 @@ TEST_CASE("accesses decode, and their addresses are computed, on every architect
     if (!expected.offset) continue;
 
     dataflow::WarpFacts facts(snapshot, snapshot.warps()[0]);
-    const auto attempts =
+    const auto accesses =
         dataflow::AccessTracer(facts, disassembler, function, pc).first_bad(access, [](Address) { return true; });
-    REQUIRE_FALSE(attempts.empty());
+    REQUIRE_FALSE(accesses.empty());
     const bool is_wide = expected.space == MemorySpace::global || expected.space == MemorySpace::generic;
-    const auto origin = is_wide ? StagedWarp::base : attempts[0].address.value;
+    const auto origin = is_wide ? StagedWarp::base : accesses[0].address.value;
     for (std::uint32_t lane = 0; lane < 31; ++lane) {
       CAPTURE(lane);
-      const auto attempt = std::ranges::find(attempts, LaneId{lane}, &dataflow::Attempt::lane);
+      const auto executed = std::ranges::find(accesses, LaneId{lane}, &dataflow::LaneAccess::lane);
       const auto offset = expected.offset(lane);
-      REQUIRE((attempt != attempts.end()) == offset.has_value());
+      REQUIRE((executed != accesses.end()) == offset.has_value());
       if (offset)
-        REQUIRE(attempt->address.exact() ==
+        REQUIRE(executed->address.exact() ==
                 ((origin + *offset) & (is_wide ? dataflow::all_bits : dataflow::word_bits)));
     }
   }

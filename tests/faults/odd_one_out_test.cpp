@@ -11,11 +11,12 @@ constexpr std::int64_t one_mib = 1 << 20;
 constexpr std::int64_t one_gib = 1 << 30;
 
 template <class Offset>
-OddOnes odd_lanes(Offset offset, bool holds_the_culprit = true) {
-  Lineup lineup{.pointers = {{"parameter 1", array_start, true}}, .holds_the_culprit = holds_the_culprit};
+Outliers odd_lanes(Offset offset, bool includes_bad_address = true) {
+  WarpAddresses addresses{.pointers = {{"parameter 1", array_start, true}},
+                          .includes_bad_address = includes_bad_address};
   for (std::int64_t lane = 0; lane < 32; ++lane)
-    lineup.suspects.push_back(dataflow::Bits::exactly(array_start + offset(lane)));
-  return find_odd_ones(lineup);
+    addresses.suspects.push_back(dataflow::Bits::exactly(array_start + offset(lane)));
+  return find_outliers(addresses);
 }
 
 TEST_CASE("the odd one out is named", "[faults]") {

@@ -11,7 +11,7 @@
 namespace warpsight::faults {
 namespace {
 
-using dataflow::Attempt;
+using dataflow::LaneAccess;
 using dataflow::word_bits;
 
 constexpr std::uint64_t unrelated = std::uint64_t{1}
@@ -21,27 +21,27 @@ std::string_view direction_name(sass::Direction direction) {
   return direction == sass::Direction::read ? "read" : direction == sass::Direction::write ? "write" : "atomic";
 }
 
-void relate_to_pointer(Report& report, const Blame& blame, const Attempt& attempt, const Pointer& pointer) {
-  const auto distance = least_distance(attempt.address, pointer.value);
-  if (!attempt.address.is_exact()) {
-    const bool upper = attempt.address.has(~word_bits);
-    if (!upper && !attempt.address.has(word_bits)) {
+void relate_to_pointer(Report& report, const Blame& blame, const LaneAccess& executed, const Pointer& pointer) {
+  const auto distance = least_distance(executed.address, pointer.value);
+  if (!executed.address.is_exact()) {
+    const bool upper = executed.address.has(~word_bits);
+    if (!upper && !executed.address.has(word_bits)) {
       if (distance > 0)
         report.evidence.push_back(
             fmt::format("What is left of the address puts it at least {} from {}.", byte_size(distance), pointer.name));
       return;
     }
-    report.evidence.push_back(
-        fmt::format("Only the {} half of the address is left, {:#x}. That puts it at least {} from {} ({:#x}).",
-                    upper ? "upper" : "lower", upper ? attempt.address.value >> 32 : attempt.address.value & word_bits,
-                    byte_size(distance), pointer.name, pointer.value));
+    report.evidence.push_back(fmt::format(
+        "Only the {} half of the address is left, {:#x}. That puts it at least {} from {} ({:#x}).",
+        upper ? "upper" : "lower", upper ? executed.address.value >> 32 : executed.address.value & word_bits,
+        byte_size(distance), pointer.name, pointer.value));
     return;
   }
   if (pointer.is_null)
     return report.evidence.push_back(
         fmt::format("The address is computed from {}, which is a null pointer.", pointer.name));
   if (distance == 0) return report.evidence.push_back(fmt::format("The address is {} itself.", pointer.name));
-  const bool past = attempt.address.value > pointer.value;
+  const bool past = executed.address.value > pointer.value;
   const auto bytes = blame.access.bytes.value_or(1);
   const bool whole = bytes > 1 && distance % bytes == 0;
   const auto count = whole ? distance / bytes : distance;
@@ -75,10 +75,10 @@ void relate_to_others(Report& report, const Blame& blame, const Pointer& pointer
                   byte_size(std::bit_ceil(furthest + 1)), pointer.name));
 }
 
-void relate_to_allocations(Report& report, const Scene& scene, Address address) {
+void relate_to_allocations(Report& report, const StoppedWarp& stopped, Address address) {
   constexpr std::uint64_t near = 64 << 20;
   for (const auto& range :
-       scene.facts.snapshot().allocations(scene.warp().slot.device).value_or(std::vector<AddressRange>())) {
+       stopped.facts.snapshot().allocations(stopped.warp().slot.device).value_or(std::vector<AddressRange>())) {
     const auto end = range.start + range.size;
     if (address - end >= near) continue;
     if (!report.evidence.empty() && contains(report.evidence.back(), "mapped memory")) report.evidence.pop_back();
@@ -87,46 +87,46 @@ void relate_to_allocations(Report& report, const Scene& scene, Address address) 
   }
 }
 
-void add_global_evidence(Report& report, const Scene& scene, const Blame& blame) {
-  const auto& attempt = blame.guilty[0];
+void add_global_evidence(Report& report, const StoppedWarp& stopped, const Blame& blame) {
+  const auto& executed = blame.guilty[0];
   auto pointers = blame.pointers;
-  for (auto& each : pointers) each.is_base &= attempt.constants.empty();
-  mark_bases(pointers, attempt.constants);
-  const auto* const pointer = nearest_pointer(pointers, attempt.address);
-  if (blame.flaw == Flaw::null && (pointer == nullptr || !pointer->is_null || !pointer->is_base)) {
-    report.evidence.push_back(attempt.address.value == 0
+  for (auto& each : pointers) each.is_base &= executed.constants.empty();
+  mark_bases(pointers, executed.constants);
+  const auto* const pointer = nearest_pointer(pointers, executed.address);
+  if (blame.violation == Violation::null && (pointer == nullptr || !pointer->is_null || !pointer->is_base)) {
+    report.evidence.push_back(executed.address.value == 0
                                   ? "The address is a null pointer."
-                                  : fmt::format("The address is a null pointer + {}.", attempt.address.value));
+                                  : fmt::format("The address is a null pointer + {}.", executed.address.value));
     return;
   }
-  if (pointer == nullptr || blame.flaw == Flaw::beyond_address_space) return;
-  const auto distance = least_distance(attempt.address, pointer->value);
+  if (pointer == nullptr || blame.violation == Violation::beyond_address_space) return;
+  const auto distance = least_distance(executed.address, pointer->value);
   if (pointer->is_base || (!pointer->is_null && distance < unrelated)) {
     if (!pointer->is_base || std::ranges::count(pointers, true, &Pointer::is_base) > 1) {
       report.evidence.push_back(
           fmt::format("Which pointer the address comes from is lost. The nearest is {}.", pointer->name));
     }
-    relate_to_pointer(report, blame, attempt, *pointer);
+    relate_to_pointer(report, blame, executed, *pointer);
     relate_to_others(report, blame, *pointer);
   }
-  if (blame.flaw == Flaw::misaligned || !attempt.address.is_exact()) return;
+  if (blame.violation == Violation::misaligned || !executed.address.is_exact()) return;
   constexpr int page_bits = 21;
-  if (pointer->is_base && !pointer->is_null && attempt.address.value >> page_bits == pointer->value >> page_bits) {
+  if (pointer->is_base && !pointer->is_null && executed.address.value >> page_bits == pointer->value >> page_bits) {
     report.evidence.push_back(
         fmt::format("So {} is itself bad: freed, a host pointer, or another GPU's.", pointer->name));
-  } else if (blame.flaw == Flaw::unmapped) {
-    relate_to_allocations(report, scene, attempt.address.value);
+  } else if (blame.violation == Violation::unmapped) {
+    relate_to_allocations(report, stopped, executed.address.value);
   }
 }
 
-void add_shared_evidence(Report& report, const Scene& scene, const Blame& blame) {
+void add_shared_evidence(Report& report, const StoppedWarp& stopped, const Blame& blame) {
   const auto address = blame.guilty[0].address.exact();
-  if (!address || blame.flaw != Flaw::outside_shared) return;
+  if (!address || blame.violation != Violation::outside_shared) return;
   const auto offset =
-      static_cast<std::int32_t>(scene.facts.resolve(MemorySpace::generic, *address).space == MemorySpace::shared
-                                    ? *address - scene.facts.windows()->shared
+      static_cast<std::int32_t>(stopped.facts.resolve(MemorySpace::generic, *address).space == MemorySpace::shared
+                                    ? *address - stopped.facts.windows()->shared
                                     : *address);
-  const auto limit = scene.facts.snapshot().shared_size(scene.warp());
+  const auto limit = stopped.facts.snapshot().shared_size(stopped.warp());
   if (offset < 0) {
     report.evidence.push_back(fmt::format("That is {} before the start of shared memory, so the index is negative.",
                                           byte_size(-std::int64_t{offset})));
@@ -138,16 +138,16 @@ void add_shared_evidence(Report& report, const Scene& scene, const Blame& blame)
   }
 }
 
-void add_suspects(Report& report, const Scene& scene, const Blame& blame) {
+void add_suspects(Report& report, const StoppedWarp& stopped, const Blame& blame) {
   std::vector<IndexRange> ranges;
   for (const auto lane : blame.candidates.lanes()) {
-    const auto index = std::uint64_t{scene.warp().rank} * lanes_per_warp + number(lane);
+    const auto index = std::uint64_t{stopped.warp().rank} * lanes_per_warp + number(lane);
     if (ranges.empty() || ranges.back().last + 1 != index) ranges.push_back({index, index});
     ranges.back().last = index;
   }
   if (ranges.empty()) return;
   report.evidence.push_back(fmt::format("{} {}.", blame.guilty.empty() ? "It is among" : "Also possible:",
-                                        describe_ranges("thread", ranges, scene.facts.grid().threads)));
+                                        describe_ranges("thread", ranges, stopped.facts.grid().threads)));
   std::vector<Address> addresses;
   for (const auto& other : blame.others) {
     if (blame.candidates.has(other.lane) && other.address.is_exact()) addresses.push_back(other.address.value);
@@ -161,16 +161,18 @@ void add_suspects(Report& report, const Scene& scene, const Blame& blame) {
 }
 
 // Where the calls that led to the access are known for no guilty lane, those that all suspects share.
-std::vector<Address> callers_of(const Scene& scene, const Fault& fault, const Blame& blame) {
-  const auto& attempts = blame.guilty.empty() ? blame.others : blame.guilty;
-  const auto agrees = [&](const Attempt& attempt) { return attempt.return_addresses == attempts[0].return_addresses; };
-  if (!attempts.empty() && attempts[0].return_addresses &&
-      (!blame.guilty.empty() || std::ranges::all_of(attempts, agrees)))
-    return *attempts[0].return_addresses;
-  const auto lane = blame.guilty.empty() ? scene.warp().active.first() : blame.guilty[0].lane;
+std::vector<Address> callers_of(const StoppedWarp& stopped, const Fault& fault, const Blame& blame) {
+  const auto& accesses = blame.guilty.empty() ? blame.others : blame.guilty;
+  const auto agrees = [&](const LaneAccess& executed) {
+    return executed.return_addresses == accesses[0].return_addresses;
+  };
+  if (!accesses.empty() && accesses[0].return_addresses &&
+      (!blame.guilty.empty() || std::ranges::all_of(accesses, agrees)))
+    return *accesses[0].return_addresses;
+  const auto lane = blame.guilty.empty() ? stopped.warp().active.first() : blame.guilty[0].lane;
   const bool is_still_there =
-      scene.warp().valid.has(lane) && scene.function_at(*fault.pc)->symbol.contains(scene.facts.pc(lane));
-  return is_still_there ? scene.facts.return_addresses(lane) : std::vector<Address>();
+      stopped.warp().valid.has(lane) && stopped.function_at(*fault.pc)->symbol.contains(stopped.facts.pc(lane));
+  return is_still_there ? stopped.facts.return_addresses(lane) : std::vector<Address>();
 }
 
 }  // namespace
@@ -184,21 +186,21 @@ std::string describe_access(const ReportedAccess& access, std::optional<Address>
                      address ? fmt::format(" at {:#x}", *address) : "");
 }
 
-void report_bad_access(Report& report, const Scene& scene, const Fault& fault, const Blame& blame) {
-  scene.locate(report, *fault.pc, callers_of(scene, fault, blame));
+void report_bad_access(Report& report, const StoppedWarp& stopped, const Fault& fault, const Blame& blame) {
+  stopped.locate(report, *fault.pc, callers_of(stopped, fault, blame));
   report.access = {blame.access.space, std::string(direction_name(blame.access.direction)), blame.access.bytes};
-  auto& culprit = report.culprit.emplace(scene.culprit({}, blame.certainty, blame.reason));
-  for (const auto& attempt : blame.guilty) {
-    culprit.threads.push_back({scene.place_of(attempt.lane), attempt.address.exact()});
-    culprit.guilty.add(attempt.lane);
+  auto& culprit = report.culprit.emplace(stopped.culprit({}, blame.certainty, blame.reason));
+  for (const auto& executed : blame.guilty) {
+    culprit.threads.push_back({stopped.place_of(executed.lane), executed.address.exact()});
+    culprit.guilty.add(executed.lane);
   }
   culprit.candidates = blame.candidates;
   culprit.present = culprit.guilty | culprit.candidates;
-  for (const auto& attempt : blame.others) culprit.present.add(attempt.lane);
+  for (const auto& executed : blame.others) culprit.present.add(executed.lane);
 
-  if (!blame.guilty.empty() && blame.access.space == MemorySpace::global) add_global_evidence(report, scene, blame);
-  if (!blame.guilty.empty() && blame.access.space == MemorySpace::shared) add_shared_evidence(report, scene, blame);
-  add_suspects(report, scene, blame);
+  if (!blame.guilty.empty() && blame.access.space == MemorySpace::global) add_global_evidence(report, stopped, blame);
+  if (!blame.guilty.empty() && blame.access.space == MemorySpace::shared) add_shared_evidence(report, stopped, blame);
+  add_suspects(report, stopped, blame);
   if (fault.code == CUDBG_EXCEPTION_WARP_ILLEGAL_INSTRUCTION && !blame.guilty.empty()) {
     report.evidence.emplace_back("The instruction is sound: the hardware reports some bad addresses under this name.");
   }
@@ -212,8 +214,8 @@ void report_bad_access(Report& report, const Scene& scene, const Fault& fault, c
 
   const bool has_address = !blame.guilty.empty() && blame.guilty[0].address.is_exact();
   if (has_address || blame.overflowed_stack) return;
-  if (!scene.facts.snapshot().allocations(scene.warp().slot.device) && !blame.pointers.empty() &&
-      !scene.facts.memory(scene.warp().active.first(), {MemorySpace::global, blame.pointers[0].value}, 1)) {
+  if (!stopped.facts.snapshot().allocations(stopped.warp().slot.device) && !blame.pointers.empty() &&
+      !stopped.facts.memory(stopped.warp().active.first(), {MemorySpace::global, blame.pointers[0].value}, 1)) {
     report.missing.emplace_back(
         "Global memory would tell more: debug the program live, or dump it without skip_global_memory.");
   }

@@ -5,20 +5,21 @@
 #include <string>
 #include <vector>
 
-#include "debugger/dataflow/attempts.hpp"
+#include "debugger/dataflow/access_tracer.hpp"
+#include "debugger/diagnosis/faults/address_check.hpp"
 #include "debugger/diagnosis/faults/pointers.hpp"
-#include "debugger/diagnosis/faults/proof.hpp"
 #include "debugger/model/report.hpp"
 
 namespace warpsight::faults {
 
 struct Blame {
-  sass::Access access;                    // With the space of the guilty address, where that is known.
-  std::vector<dataflow::Attempt> guilty;  // One for each lane, in order. What isn't known of the address is left open.
-  std::vector<dataflow::Attempt> others;  // Of the lanes that took part.
+  sass::Access access;  // With the space of the guilty address, where that is known.
+  std::vector<dataflow::LaneAccess>
+      guilty;  // One for each lane, in order. What isn't known of the address is left open.
+  std::vector<dataflow::LaneAccess> others;  // Of the lanes that took part.
   LaneMask candidates;
   Certainty certainty = Certainty::unknown;
-  Flaw flaw = Flaw::none;
+  Violation violation = Violation::none;
   std::string reason;
   std::vector<Pointer> pointers;
   bool overflowed_stack = false;

@@ -15,7 +15,7 @@ struct Exception {
   ReportKind kind = ReportKind::unknown_exception;
   std::string_view title;  // "Illegal address"
   Subject subject = Subject::other;
-  std::string_view deed;  // Follows "a thread of block (1,0,0) ".
+  std::string_view action;  // Follows "a thread of block (1,0,0) ".
   std::string_view next_step;
   bool names_lanes = false;  // The hardware marks the guilty lanes alone.
 };

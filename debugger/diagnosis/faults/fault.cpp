@@ -38,18 +38,18 @@ Report report_of(const Fault& fault) {
   return report;
 }
 
-// The verdict is left as a deed with no subject, until all the guilty are known.
+// The verdict is left as a action with no subject, until all the guilty are known.
 Report examine_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const FaultedWarp& faulted) {
   const auto& fault = *faulted.fault;
   const auto subject = exception_of(fault.code).subject;
   dataflow::WarpFacts facts(snapshot, *faulted.warp);
-  const Scene scene{facts, disassembler};
+  const StoppedWarp stopped{facts, disassembler};
   auto report = report_of(fault);
   if (subject == Subject::assertion) {
-    report_assert(report, scene, fault);
+    report_assert(report, stopped, fault);
     return report;
   }
-  const auto function = fault.pc ? scene.function_at(*fault.pc) : nullptr;
+  const auto function = fault.pc ? stopped.function_at(*fault.pc) : nullptr;
   const auto* const instruction = function ? function->at(*fault.pc) : nullptr;
   const bool may_be_an_address =
       subject == Subject::address || subject == Subject::alignment || subject == Subject::code;
@@ -57,9 +57,10 @@ Report examine_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const 
     const auto blame = assign_blame(facts, disassembler, function, fault);
     if (subject != Subject::code || !blame.guilty.empty()) {
       report.next_steps.clear();
-      const auto explained_by = blame.overflowed_stack                      ? CUDBG_EXCEPTION_WARP_USER_STACK_OVERFLOW
-                                : subject == Subject::alignment             ? CUDBG_EXCEPTION_WARP_MISALIGNED_ADDRESS
-                                : blame.flaw == Flaw::outside_cluster       ? CUDBG_EXCEPTION_CLUSTER_BLOCK_NOT_PRESENT
+      const auto explained_by = blame.overflowed_stack          ? CUDBG_EXCEPTION_WARP_USER_STACK_OVERFLOW
+                                : subject == Subject::alignment ? CUDBG_EXCEPTION_WARP_MISALIGNED_ADDRESS
+                                : blame.violation == Violation::outside_cluster
+                                    ? CUDBG_EXCEPTION_CLUSTER_BLOCK_NOT_PRESENT
                                 : blame.access.space == MemorySpace::global ? CUDBG_EXCEPTION_WARP_ILLEGAL_ADDRESS
                                 : subject == Subject::code                  ? CUDBG_EXCEPTION_WARP_OUT_OF_RANGE_ADDRESS
                                                                             : static_cast<CUDBGException_t>(fault.code);
@@ -68,22 +69,22 @@ Report examine_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const 
       } else {
         report.next_steps.emplace_back(exception_of(explained_by).next_step);
       }
-      report_bad_access(report, scene, fault, blame);
-      if (blame.overflowed_stack) add_stack_evidence(report, scene);
+      report_bad_access(report, stopped, fault, blame);
+      if (blame.overflowed_stack) add_stack_evidence(report, stopped);
       const auto address = blame.guilty.empty() ? std::nullopt : blame.guilty[0].address.exact();
-      report.verdict = blame.overflowed_stack ? std::string(exception_of(explained_by).deed)
+      report.verdict = blame.overflowed_stack ? std::string(exception_of(explained_by).action)
                                               : describe_access(*report.access, address);
       return report;
     }
   }
-  report_exception(report, scene, fault);
+  report_exception(report, stopped, fault);
   return report;
 }
 
 // Only the SM is known, as when the warp has exited.
 Report report_without_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const Fault& fault) {
   auto report = report_of(fault);
-  report.verdict = fmt::format("a thread on SM {} {}", number(fault.sm), exception_of(fault.code).deed);
+  report.verdict = fmt::format("a thread on SM {} {}", number(fault.sm), exception_of(fault.code).action);
   report.culprit = Culprit{.reason = "the warp had exited by the time that the GPU stopped."};
   report.next_steps.emplace_back("Catch the access as it happens: warpsight run --thorough -- COMMAND");
   const auto function = fault.pc ? disassembler.function_at(snapshot, fault.device, *fault.pc) : nullptr;
@@ -150,10 +151,10 @@ Report report_broken(Snapshot& snapshot, sass::Disassembler& disassembler, std::
     if (std::ranges::count(seen, warp->pc) != 0) continue;
     seen.push_back(warp->pc);
     dataflow::WarpFacts facts(snapshot, *warp);
-    const Scene scene{facts, disassembler};
-    const auto lanes = trapped_lanes(scene);
+    const StoppedWarp stopped{facts, disassembler};
+    const auto lanes = trapped_lanes(stopped);
     if (lanes.empty()) continue;
-    report_trap(report, scene, lanes);
+    report_trap(report, stopped, lanes);
     for (const auto* const other : broken) {
       // Under a predicate, not all active lanes need have trapped.
       if (other == warp || other->pc != warp->pc || other->grid != warp->grid || report.instruction.starts_with('@'))

@@ -18,9 +18,9 @@ constexpr std::uint64_t beyond_any_array = 48 * gib;
 using Positions = std::vector<std::size_t>;
 
 template <class Test>
-Positions positions_where(const Lineup& lineup, Test test) {
+Positions positions_where(const WarpAddresses& addresses, Test test) {
   Positions found;
-  for (std::size_t at = 0; at < lineup.suspects.size(); ++at) {
+  for (std::size_t at = 0; at < addresses.suspects.size(); ++at) {
     if (test(at)) found.push_back(at);
   }
   return found;
@@ -34,16 +34,16 @@ std::vector<Address> bases_of(const std::vector<Pointer>& pointers) {
   return bases;
 }
 
-std::vector<Address> landmarks_of(const std::vector<Pointer>& pointers, std::vector<Address> landmarks = {}) {
+std::vector<Address> known_addresses(const std::vector<Pointer>& pointers, std::vector<Address> references = {}) {
   for (const auto& pointer : pointers) {
-    if (!pointer.is_null) landmarks.push_back(pointer.value);
+    if (!pointer.is_null) references.push_back(pointer.value);
   }
-  return landmarks;
+  return references;
 }
 
-std::uint64_t distance_to(const std::vector<Address>& landmarks, Bits address) {
+std::uint64_t distance_to(const std::vector<Address>& references, Bits address) {
   auto least = std::numeric_limits<std::uint64_t>::max();
-  for (const auto landmark : landmarks) least = std::min(least, least_distance(address, landmark));
+  for (const auto reference : references) least = std::min(least, least_distance(address, reference));
   return least;
 }
 
@@ -60,22 +60,22 @@ std::optional<std::uint64_t> first_beyond_gap(std::vector<std::uint64_t> distanc
   return std::nullopt;
 }
 
-OddOnes far_from_the_rest(const Lineup& lineup) {
-  const auto& suspects = lineup.suspects;
-  const auto bases = bases_of(lineup.pointers);
-  auto landmarks = landmarks_of(lineup.pointers, lineup.innocent);
+Outliers far_from_the_rest(const WarpAddresses& addresses) {
+  const auto& suspects = addresses.suspects;
+  const auto bases = bases_of(addresses.pointers);
+  auto references = known_addresses(addresses.pointers, addresses.innocent);
   // With no base, as when pointers come from a table, a large majority stands in for one.
   auto sorted = suspects;
   std::ranges::sort(sorted, {}, &Bits::value);
   const auto middle = sorted[sorted.size() / 2];
   const bool by_majority = bases.empty() && sorted.size() >= 8 && middle.has(~dataflow::word_bits);
-  if (landmarks.empty() && !by_majority) return {};
+  if (references.empty() && !by_majority) return {};
   std::vector<std::uint64_t> distances;
   for (const auto address : suspects) {
     const auto to_middle = std::max(least_distance(address, middle.least()), middle.most() - middle.least()) -
                            (middle.most() - middle.least());
-    distances.push_back(by_majority ? std::min(to_middle, distance_to(landmarks, address))
-                                    : distance_to(landmarks, address));
+    distances.push_back(by_majority ? std::min(to_middle, distance_to(references, address))
+                                    : distance_to(references, address));
   }
 
   // A lane that is before the start of its array may be the bad one, however near it is.
@@ -83,8 +83,10 @@ OddOnes far_from_the_rest(const Lineup& lineup) {
       bases.size() == 1 && std::ranges::any_of(suspects, [&](Bits address) {
         return address.most() / gpu_page < bases[0] / gpu_page && least_distance(address, bases[0]) < 64 * mib;
       });
-  const auto least_gap = has_underrun ? beyond_any_array : lineup.holds_the_culprit && !bases.empty() ? 64 * mib : gib;
-  const auto gap = first_beyond_gap(distances, lineup.innocent.size(), bases.empty() ? 4 : 2, 16, least_gap);
+  const auto least_gap = has_underrun                                       ? beyond_any_array
+                         : addresses.includes_bad_address && !bases.empty() ? 64 * mib
+                                                                            : gib;
+  const auto gap = first_beyond_gap(distances, addresses.innocent.size(), bases.empty() ? 4 : 2, 16, least_gap);
   const auto furthest = std::ranges::max(distances);
   const auto is_beyond = [&](std::size_t at) {
     const bool is_below = !bases.empty() && suspects[at].most() < std::ranges::min(bases);
@@ -94,14 +96,14 @@ OddOnes far_from_the_rest(const Lineup& lineup) {
   const auto is_guilty = [&](std::size_t at) {
     return is_beyond(at) || (is_odd(at) && (distances[at] >= gib || distances[at] >= furthest / 16));
   };
-  OddOnes odd{positions_where(lineup, is_guilty)};
+  Outliers odd{positions_where(addresses, is_guilty)};
   auto nearest_guilty = furthest;
   for (const auto at : odd.guilty) nearest_guilty = std::min(nearest_guilty, distances[at]);
   // Where most lanes are far out, there is no telling where the array ends.
-  odd.doubtful = positions_where(lineup, [&](std::size_t at) {
+  odd.doubtful = positions_where(addresses, [&](std::size_t at) {
     return !is_guilty(at) && (is_odd(at) || (!gap && distances[at] >= std::max(gib, nearest_guilty / 4)));
   });
-  odd.reason = odd.guilty.size() == suspects.size() && lineup.innocent.empty()
+  odd.reason = odd.guilty.size() == suspects.size() && addresses.innocent.empty()
                    ? "the address is far from every pointer that the kernel was given"
                    : "the address is far from the others, and from every pointer that the kernel was given";
   return odd;
@@ -110,13 +112,13 @@ OddOnes far_from_the_rest(const Lineup& lineup) {
 using Pages = std::map<Address, Positions>;
 
 // Lanes side by side that cross into a new page have most likely run off the end of their array there.
-OddOnes across_a_boundary(const Lineup& lineup, const Pages& pages) {
+Outliers across_a_boundary(const WarpAddresses& addresses, const Pages& pages) {
   const auto lower = pages.begin()->first;
   if (pages.size() != 2 || pages.rbegin()->first != lower + 1) return {};
-  const auto bases = bases_of(lineup.pointers);
-  auto landmarks = bases.empty() ? landmarks_of(lineup.pointers) : bases;
+  const auto bases = bases_of(addresses.pointers);
+  auto references = bases.empty() ? known_addresses(addresses.pointers) : bases;
   const auto holds_one = [&](Address page) {
-    return std::ranges::any_of(landmarks, [&](Address landmark) { return landmark / gpu_page == page; });
+    return std::ranges::any_of(references, [&](Address reference) { return reference / gpu_page == page; });
   };
   const bool comes_from_above = bases.size() == 1 && bases[0] / gpu_page > lower;
   if (comes_from_above)
@@ -126,8 +128,8 @@ OddOnes across_a_boundary(const Lineup& lineup, const Pages& pages) {
 }
 
 // If any lane is past the end of an array, the one furthest along is.
-OddOnes furthest_along(const Lineup& lineup, const Pages& pages) {
-  const auto bases = bases_of(lineup.pointers);
+Outliers furthest_along(const WarpAddresses& addresses, const Pages& pages) {
+  const auto bases = bases_of(addresses.pointers);
   if (bases.size() != 1) return {};
   const auto base = bases[0] / gpu_page;
   if (pages.size() == 2 && pages.contains(base)) {
@@ -144,32 +146,33 @@ OddOnes furthest_along(const Lineup& lineup, const Pages& pages) {
 
 }  // namespace
 
-OddOnes find_odd_ones(const Lineup& lineup) {
-  if (lineup.suspects.empty()) return {};
-  auto far = far_from_the_rest(lineup);
+Outliers find_outliers(const WarpAddresses& addresses) {
+  if (addresses.suspects.empty()) return {};
+  auto far = far_from_the_rest(addresses);
   const auto page_is_known = [](Bits address) { return address.has(~(gpu_page - 1)); };
-  if (!far.guilty.empty() || !lineup.holds_the_culprit || !std::ranges::all_of(lineup.suspects, page_is_known))
+  if (!far.guilty.empty() || !addresses.includes_bad_address || !std::ranges::all_of(addresses.suspects, page_is_known))
     return far;
 
   Pages pages;
-  for (std::size_t at = 0; at < lineup.suspects.size(); ++at) pages[lineup.suspects[at].value / gpu_page].push_back(at);
-  for (const auto address : lineup.innocent) pages.erase(address / gpu_page);
+  for (std::size_t at = 0; at < addresses.suspects.size(); ++at)
+    pages[addresses.suspects[at].value / gpu_page].push_back(at);
+  for (const auto address : addresses.innocent) pages.erase(address / gpu_page);
   if (pages.empty()) return far;
   if (pages.size() == 1) {
     return {pages.begin()->second,
             {},
-            pages.begin()->second.size() == lineup.suspects.size() && lineup.innocent.empty()
+            pages.begin()->second.size() == addresses.suspects.size() && addresses.innocent.empty()
                 ? "all lanes are in one 2 MiB page, so if one is wrong all are"
                 : "the other lanes' pages gave them data"};
   }
-  auto odd = across_a_boundary(lineup, pages);
-  return odd.guilty.empty() ? furthest_along(lineup, pages) : odd;
+  auto odd = across_a_boundary(addresses, pages);
+  return odd.guilty.empty() ? furthest_along(addresses, pages) : odd;
 }
 
 Reach reach_of(const std::vector<Pointer>& pointers, Bits address) {
-  const auto landmarks = landmarks_of(pointers);
-  const auto distance = distance_to(landmarks, address);
-  if (landmarks.empty()) return Reach::middling;
+  const auto references = known_addresses(pointers);
+  const auto distance = distance_to(references, address);
+  if (references.empty()) return Reach::middling;
   return distance < 64 * mib           ? Reach::near
          : distance < gib              ? Reach::middling
          : distance < beyond_any_array ? Reach::far

@@ -9,20 +9,20 @@
 
 namespace warpsight::faults {
 
-struct Lineup {
+struct WarpAddresses {
   std::vector<dataflow::Bits> suspects;
   std::vector<Address> innocent;
   std::vector<Pointer> pointers;
-  bool holds_the_culprit = false;  // Else the bad address may have been replaced by a good one since.
+  bool includes_bad_address = false;  // Else the bad address may have been replaced by a good one since.
 };
 
-struct OddOnes {
+struct Outliers {
   std::vector<std::size_t> guilty;  // Positions among the suspects.
   std::vector<std::size_t> doubtful;
   std::string reason;  // Follows "Inferred: ", with no full stop.
 };
 
-OddOnes find_odd_ones(const Lineup& lineup);
+Outliers find_outliers(const WarpAddresses& addresses);
 
 // How far an address is from the nearest pointer. No allocation is likely to reach `beyond`.
 enum class Reach { near, middling, far, beyond };

@@ -77,12 +77,12 @@ void mark_bases(std::vector<Pointer>& pointers, const std::vector<std::uint64_t>
   for (auto& pointer : pointers) pointer.is_base |= std::ranges::count(constants, pointer.constant) != 0;
 }
 
-std::uint64_t least_distance(dataflow::Bits address, Address landmark) {
-  const auto by_range = landmark < address.least()  ? address.least() - landmark
-                        : landmark > address.most() ? landmark - address.most()
-                                                    : 0;
+std::uint64_t least_distance(dataflow::Bits address, Address reference) {
+  const auto by_range = reference < address.least()  ? address.least() - reference
+                        : reference > address.most() ? reference - address.most()
+                                                     : 0;
   if (!address.has(word_bits)) return by_range;
-  const auto apart = static_cast<std::uint32_t>(address.value - landmark);
+  const auto apart = static_cast<std::uint32_t>(address.value - reference);
   return std::max<std::uint64_t>(by_range, std::min(apart, 0 - apart));
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The addresses that a kernel was given, which are the landmarks for judging any other.
+// The addresses that a kernel was given, which are the references for judging any other.
 
 #include <string>
 #include <vector>
@@ -22,7 +22,7 @@ std::vector<Pointer> known_pointers(dataflow::WarpFacts& warp);
 void mark_bases(std::vector<Pointer>& pointers, const std::vector<std::uint64_t>& constants);
 
 // How far apart they are at least, whatever the unknown bits are.
-std::uint64_t least_distance(dataflow::Bits address, Address landmark);
+std::uint64_t least_distance(dataflow::Bits address, Address reference);
 
 // The nearest base, or else the nearest pointer of all. Null if there is none.
 const Pointer* nearest_pointer(const std::vector<Pointer>& pointers, dataflow::Bits address);

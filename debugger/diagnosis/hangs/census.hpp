@@ -15,11 +15,11 @@ namespace warpsight::hangs {
 struct Position {
   Address pc = 0;
   std::vector<Address> returns;
-  Whereabouts where;
+  PossibleSites where;
 };
 
 // Lanes of one warp that are at one position.
-struct Party {
+struct LaneGroup {
   const Warp* warp = nullptr;
   LaneMask lanes;
   const Position* position = nullptr;
@@ -33,9 +33,9 @@ class Census {
   Census& operator=(const Census&) = delete;
 
   // By device, grid, block and thread.
-  const std::vector<Party>& parties() const { return parties_; }
+  const std::vector<LaneGroup>& lane_groups() const { return lane_groups_; }
   // The same, block by block.
-  const std::vector<std::span<const Party>>& blocks() const { return blocks_; }
+  const std::vector<std::span<const LaneGroup>>& blocks() const { return blocks_; }
   CodeMap& code(DeviceId device) { return reader(device).code; }
 
  private:
@@ -54,14 +54,14 @@ class Census {
 
   Reader& reader(DeviceId device);
   std::vector<Lanes> split_by_pc();
-  void add_parties(const std::vector<Lanes>& all);
-  void add_party(const Lanes& lanes, std::vector<Address> returns);
+  void add_lane_groups(const std::vector<Lanes>& all);
+  void add_lane_group(const Lanes& lanes, std::vector<Address> returns);
 
   Snapshot& snapshot_;
   sass::Disassembler& disassembler_;
   std::map<DeviceId, Reader> readers_;
-  std::vector<Party> parties_;
-  std::vector<std::span<const Party>> blocks_;
+  std::vector<LaneGroup> lane_groups_;
+  std::vector<std::span<const LaneGroup>> blocks_;
 };
 
 }  // namespace warpsight::hangs

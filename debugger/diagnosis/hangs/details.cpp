@@ -73,19 +73,19 @@ bool read_poll(dataflow::WarpFacts& warp, LaneId lane, const sass::Instruction& 
 }
 
 // Takes a thread that is held past its instruction back to it, and returns where to run it on from.
-Address rewind(CodeMap& code, const Party& party, PaperThread& thread) {
-  const auto& site = *party.site;
+Address rewind(CodeMap& code, const LaneGroup& lane_group, PaperThread& thread) {
+  const auto& site = *lane_group.site;
   const auto point = code.point_at(site.pc);
-  if (site.loop != nullptr || party.position->where.is_ahead || !point) return party.position->pc;
+  if (site.loop != nullptr || lane_group.position->where.is_ahead || !point) return lane_group.position->pc;
   Address start = site.pc;
   Address overrun = site.pc + sass::instruction_size;
   // The instruction after a packed barrier undoes the two before it.
-  if (is_packed_barrier(point->instruction()) && party.position->pc > overrun &&
+  if (is_packed_barrier(point->instruction()) && lane_group.position->pc > overrun &&
       point->function->at(overrun)->opcode == "SHF") {
     start -= 2 * sass::instruction_size;
     overrun += sass::instruction_size;
   }
-  for (; overrun < party.position->pc; overrun += sass::instruction_size) {
+  for (; overrun < lane_group.position->pc; overrun += sass::instruction_size) {
     for (const auto reg : registers_used(*point->function->at(overrun)).writes) thread.forget(reg);
   }
   return start;
@@ -108,17 +108,17 @@ std::optional<MbarrierState> decode_mbarrier(std::uint64_t word) {
   return state.expected != 0 && state.pending <= state.expected ? std::optional(state) : std::nullopt;
 }
 
-WaitDetails details_of(Snapshot& snapshot, CodeMap& code, const Party& party, LaneId lane) {
-  const auto& site = *party.site;
+WaitDetails details_of(Snapshot& snapshot, CodeMap& code, const LaneGroup& lane_group, LaneId lane) {
+  const auto& site = *lane_group.site;
   const bool at_barrier = site.state == WaitState::named_barrier;
   const bool polls = site.facts != nullptr ? site.facts->polls_something() : site.state == WaitState::mbarrier;
   WaitDetails details;
   if (!at_barrier && (!polls || site.state == WaitState::dependency)) return details;
 
-  dataflow::WarpFacts warp(snapshot, *party.warp);
+  dataflow::WarpFacts warp(snapshot, *lane_group.warp);
   PaperThread stopped(warp, lane);
-  const Address start = rewind(code, party, stopped);
-  look_ahead(code, std::move(stopped), start, party.position->returns, site,
+  const Address start = rewind(code, lane_group, stopped);
+  look_ahead(code, std::move(stopped), start, lane_group.position->returns, site,
              [&](CodePoint point, const PaperThread& thread) {
                const auto& instruction = point.instruction();
                if (site.facts != nullptr) {

@@ -14,7 +14,7 @@ struct WaitDetails {
   std::optional<std::uint32_t> awaited_phase;
 };
 
-WaitDetails details_of(Snapshot& snapshot, CodeMap& code, const Party& party, LaneId lane);
+WaitDetails details_of(Snapshot& snapshot, CodeMap& code, const LaneGroup& lane_group, LaneId lane);
 
 // Empty for a word that no mbarrier.init could have led to.
 std::optional<MbarrierState> decode_mbarrier(std::uint64_t word);

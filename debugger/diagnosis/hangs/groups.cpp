@@ -57,22 +57,23 @@ std::map<GridKey, Grid> grids_in_use(Snapshot& snapshot, const Census& census) {
   return grids;
 }
 
-Group start_group(const Party& party, const Grid& grid) {
-  const LaneId lane = party.lanes.first();
-  return {party.site,
-          {},
-          {.state = party.site->state,
-           .grid = grid,
-           .representative = {party.warp->slot, lane, party.warp->block, thread_of(*party.warp, lane, grid)},
-           .pc = party.site->pc}};
+Group start_group(const LaneGroup& lane_group, const Grid& grid) {
+  const LaneId lane = lane_group.lanes.first();
+  return {
+      lane_group.site,
+      {},
+      {.state = lane_group.site->state,
+       .grid = grid,
+       .representative = {lane_group.warp->slot, lane, lane_group.warp->block, thread_of(*lane_group.warp, lane, grid)},
+       .pc = lane_group.site->pc}};
 }
 
 }  // namespace
 
-std::vector<IndexRange> thread_ranges(const Party& party) {
+std::vector<IndexRange> thread_ranges(const LaneGroup& lane_group) {
   std::vector<IndexRange> ranges;
-  const std::uint64_t base = std::uint64_t{party.warp->rank} * lanes_per_warp;
-  for (std::uint64_t bits = party.lanes.bits(); bits != 0;) {
+  const std::uint64_t base = std::uint64_t{lane_group.warp->rank} * lanes_per_warp;
+  for (std::uint64_t bits = lane_group.lanes.bits(); bits != 0;) {
     const int first = std::countr_zero(bits);
     const int end = first + std::countr_one(bits >> first);
     ranges.push_back({base + first, base + end - 1});
@@ -81,7 +82,7 @@ std::vector<IndexRange> thread_ranges(const Party& party) {
   return ranges;
 }
 
-Groups group_parties(Snapshot& snapshot, const Census& census) {
+Groups group_by_wait_site(Snapshot& snapshot, const Census& census) {
   const auto grids = grids_in_use(snapshot, census);
   Groups groups;
   std::map<std::pair<GridKey, const WaitSite*>, std::size_t> by_address;
@@ -93,16 +94,16 @@ Groups group_parties(Snapshot& snapshot, const Census& census) {
     const Grid& grid = grids.at(key);
     std::map<std::size_t, std::vector<IndexRange>> threads;
     std::vector<IndexRange> resident;
-    for (const auto& party : block) {
-      const auto [known, is_new] = by_address.try_emplace({key, party.site});
+    for (const auto& lane_group : block) {
+      const auto [known, is_new] = by_address.try_emplace({key, lane_group.site});
       if (is_new)
-        known->second = by_identity.try_emplace({key, party.site->identity()}, groups.all.size()).first->second;
+        known->second = by_identity.try_emplace({key, lane_group.site->identity()}, groups.all.size()).first->second;
       const auto at = known->second;
-      if (at == groups.all.size()) groups.all.push_back(start_group(party, grid));
-      groups.of_party.push_back(at);
-      groups.all[at].parties.push_back(&party);
-      groups.all[at].report.thread_count += party.lanes.count();
-      for (const auto& range : thread_ranges(party)) {
+      if (at == groups.all.size()) groups.all.push_back(start_group(lane_group, grid));
+      groups.of_lane_group.push_back(at);
+      groups.all[at].lane_groups.push_back(&lane_group);
+      groups.all[at].report.thread_count += lane_group.lanes.count();
+      for (const auto& range : thread_ranges(lane_group)) {
         add_range(threads[at], range);
         add_range(resident, range);
       }

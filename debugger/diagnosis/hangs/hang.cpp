@@ -28,18 +28,18 @@ std::string kernel_name(CodeMap& code, const WaitGroup& group, const WaitSite& s
 
 // The warps at one instruction may each name a barrier of their own.
 bool share_one_barrier(Snapshot& snapshot, CodeMap& code, const Group& group, const WaitDetails& first) {
-  return std::ranges::all_of(group.parties, [&](const Party* party) {
-    return party->warp->block != group.report.representative.block ||
-           details_of(snapshot, code, *party, party->lanes.first()).barrier == first.barrier;
+  return std::ranges::all_of(group.lane_groups, [&](const LaneGroup* lane_group) {
+    return lane_group->warp->block != group.report.representative.block ||
+           details_of(snapshot, code, *lane_group, lane_group->lanes.first()).barrier == first.barrier;
   });
 }
 
 void examine(Snapshot& snapshot, CodeMap& code, Group& group) {
   auto& report = group.report;
-  const auto first = details_of(snapshot, code, *group.parties.front(), report.representative.lane);
-  const auto last = first.polled && report.thread_count > 1
-                        ? details_of(snapshot, code, *group.parties.back(), group.parties.back()->lanes.lanes().back())
-                        : first;
+  const auto first = details_of(snapshot, code, *group.lane_groups.front(), report.representative.lane);
+  const auto last = first.polled && report.thread_count > 1 ? details_of(snapshot, code, *group.lane_groups.back(),
+                                                                         group.lane_groups.back()->lanes.lanes().back())
+                                                            : first;
   report.polled = first.polled;
   report.mbarrier = first.mbarrier;
   if (report.state == WaitState::named_barrier && first.barrier && share_one_barrier(snapshot, code, group, first)) {
@@ -81,14 +81,14 @@ std::vector<std::string> residence_evidence(Snapshot& snapshot, const Census& ce
   std::map<std::pair<DeviceId, GridId>, Residence> launches;
   std::map<DeviceId, std::set<SmId>> busy_sms;
   for (const auto& block : census.blocks()) {
-    const auto* const group_of = &groups.of_party[block.data() - census.parties().data()];
+    const auto* const group_of = &groups.of_lane_group[block.data() - census.lane_groups().data()];
     const auto& grid = groups.all[*group_of].report.grid;
     auto& residence = launches[{grid.device, grid.id}];
     residence.grid = &grid;
     ++residence.blocks;
     residence.highest_block = linear(block.front().warp->block, grid.blocks);
     residence.all_poll &=
-        std::ranges::any_of(block, [](const Party& p) { return p.site->state == WaitState::spinning; });
+        std::ranges::any_of(block, [](const LaneGroup& p) { return p.site->state == WaitState::spinning; });
     busy_sms[grid.device].insert(block.front().warp->slot.sm);
   }
   std::vector<std::string> evidence;
@@ -130,7 +130,7 @@ std::vector<std::string> what_is_missing(Census& census, const std::vector<Group
     }
     const bool runs = report.state == WaitState::computing || report.state == WaitState::sleeping;
     const auto* const facts = group.site->facts;
-    if (runs && progress == Progress::unknown && (facts == nullptr || (facts->has_exit && !facts->frozen))) {
+    if (runs && progress == Progress::unknown && (facts == nullptr || (facts->has_exit && !facts->invariant))) {
       add("One look can't tell an endless loop from a long one.");
     }
   }
@@ -153,9 +153,9 @@ std::optional<std::string> progress_evidence(const ProgressFinding& finding) {
 
 Report diagnose_hang(Snapshot& snapshot, sass::Disassembler& disassembler, const ProgressFinding& progress) {
   hangs::Census census(snapshot, disassembler);
-  if (census.parties().empty())
+  if (census.lane_groups().empty())
     return {.kind = ReportKind::idle, .title = "Idle", .verdict = "no kernel is running on the GPU"};
-  auto groups = hangs::group_parties(snapshot, census);
+  auto groups = hangs::group_by_wait_site(snapshot, census);
   hangs::describe(snapshot, disassembler, census, groups.all);
   hangs::relate(census, groups);
 

@@ -233,7 +233,7 @@ class Loops::Analysis {
     for (const auto index : region_.instructions()) {
       const auto* const call = call_at(index);
       for (const auto reg : call != nullptr ? call->written : region_.transfer(index).writes) {
-        if (call != nullptr || cycle.contains(index) || !region_.is_carried(reg)) facts.churned.insert(reg);
+        if (call != nullptr || cycle.contains(index) || !region_.is_carried(reg)) facts.changing.insert(reg);
       }
     }
     return facts;
@@ -247,7 +247,7 @@ class Loops::Analysis {
       const auto& one = at(index);
       const auto* const call = call_at(index);
       const auto& written = call != nullptr ? call->written : region_.transfer(index).writes;
-      facts.churned.insert(written.begin(), written.end());
+      facts.changing.insert(written.begin(), written.end());
       changes = changes || call != nullptr || is_store(one) || is_atomic(one) || one.opcode == "STL" ||
                 poll_state(one) || one.opcode == "BAR" || is_collective(one);
     }
@@ -255,11 +255,11 @@ class Loops::Analysis {
       facts.state = WaitState::sleeping;
       const auto pause = [&](auto index) { return facts.backs_off ? sleeps(index) : tells_time(index); };
       facts.anchor = {{&function_, *std::ranges::find_if(all, pause)}};
-    } else if (!changes && std::ranges::none_of(facts.churned, [&](auto reg) {
+    } else if (!changes && std::ranges::none_of(facts.changing, [&](auto reg) {
                  return !reg.is_predicate() && region_.is_carried(reg);
                })) {
       facts.state = WaitState::spinning;
-      facts.frozen = true;
+      facts.invariant = true;
       const auto load =
           std::ranges::find_if(all, [&](auto index) { return is_load(at(index)) && deciders_.contains(index); });
       if (load != all.end()) facts.polls = {facts.anchor.front() = {&function_, *load}};

@@ -24,8 +24,8 @@ struct LoopFacts {
   bool timed = false;         // It reads the clock.
   bool backs_off = false;     // It sleeps.
   bool has_exit = true;
-  bool frozen = false;  // Nothing changes from one turn to the next, and nothing that it reads is volatile.
-  Registers churned;    // Those that change although the wait goes on.
+  bool invariant = false;  // Nothing changes from one turn to the next, and nothing that it reads is volatile.
+  Registers changing;      // Those that change although the wait goes on.
 
   bool polls_something() const { return !polls.empty(); }
 };

@@ -66,7 +66,7 @@ std::string mbarrier_note(const WaitGroup& group, const WaitDetails& details) {
 }
 
 std::optional<std::string> loop_note(const LoopFacts& facts) {
-  if (facts.frozen) {
+  if (facts.invariant) {
     return "Nothing changes from one turn of this loop to the next. If it is meant to wait for a flag, the flag must "
            "be "
            "volatile or atomic, or the compiler reads it only once.";

@@ -65,9 +65,9 @@ Origins Region::trace(std::size_t index, const Registers& registers, bool cross_
 
 Origins Region::origins(std::size_t index, const Registers& registers) { return trace(index, registers, false); }
 
-const Origins& Region::last_turn(sass::Register reg) {
-  if (const auto known = last_turns_.find(reg); known != last_turns_.end()) return known->second;
-  return last_turns_[reg] = trace(entry_, {reg}, true);
+const Origins& Region::last_iteration(sass::Register reg) {
+  if (const auto known = last_iterations_.find(reg); known != last_iterations_.end()) return known->second;
+  return last_iterations_[reg] = trace(entry_, {reg}, true);
 }
 
 Origins Region::all_origins(std::size_t index, const Registers& registers) {
@@ -76,7 +76,7 @@ Origins Region::all_origins(std::size_t index, const Registers& registers) {
   pending.reserve(all.at_entry.size());
   for (const auto& [reg, computed] : all.at_entry) pending.push_back(reg);
   while (!pending.empty()) {
-    const auto& earlier = last_turn(pending.back());
+    const auto& earlier = last_iteration(pending.back());
     pending.pop_back();
     all.definitions.insert(earlier.definitions.begin(), earlier.definitions.end());
     for (const auto& entry : earlier.at_entry) {
@@ -92,7 +92,7 @@ bool Region::is_carried(sass::Register reg) {
   for (std::vector pending{std::pair(reg, false)}; !pending.empty() && !seen.contains({reg, true});) {
     const auto [later, computed] = pending.back();
     pending.pop_back();
-    for (const auto& [earlier, on_the_way] : last_turn(later).at_entry) {
+    for (const auto& [earlier, on_the_way] : last_iteration(later).at_entry) {
       if (seen.emplace(earlier, computed || on_the_way).second) pending.emplace_back(earlier, computed || on_the_way);
     }
   }

@@ -37,7 +37,7 @@ class Region {
 
  private:
   Origins trace(std::size_t index, const Registers& registers, bool cross_entry);
-  const Origins& last_turn(sass::Register reg);
+  const Origins& last_iteration(sass::Register reg);
 
   const sass::Function& function_;
   TransferOf transfer_of_;
@@ -45,7 +45,7 @@ class Region {
   std::vector<std::size_t> instructions_;
   std::vector<char> holds_;
   std::map<std::size_t, Transfer> transfers_;
-  std::map<sass::Register, Origins> last_turns_;
+  std::map<sass::Register, Origins> last_iterations_;
   std::map<sass::Register, bool> carried_;
 };
 

@@ -23,7 +23,8 @@ bool has_arrived(const WaitGroup& waiting, const WaitGroup& other) {
   return at_barrier && waiting.barrier && waiting.barrier == other.barrier;
 }
 
-void relate_in_block(std::span<const Party> block, const std::size_t* group_of, const Groups& groups, Edges& edges) {
+void relate_in_block(std::span<const LaneGroup> block, const std::size_t* group_of, const Groups& groups,
+                     Edges& edges) {
   const std::set<std::size_t> present(group_of, group_of + block.size());
   for (const auto at : present) {
     const auto& group = groups.all[at].report;
@@ -45,8 +46,8 @@ void relate_in_clusters(const Groups& groups, Edges& edges) {
   for (std::size_t at = 0; at < groups.all.size(); ++at) {
     const auto& grid = groups.all[at].report.grid;
     if (!grid.cluster || volume(*grid.cluster) == 0) continue;
-    for (const auto* const party : groups.all[at].parties) {
-      const auto block = party->warp->block;
+    for (const auto* const lane_group : groups.all[at].lane_groups) {
+      const auto block = lane_group->warp->block;
       const BlockIndex cluster{block.x / grid.cluster->x, block.y / grid.cluster->y, block.z / grid.cluster->z};
       clusters[{grid.device, grid.id, cluster}].insert(at);
     }
@@ -114,15 +115,15 @@ void mark_ends_of_chains(std::vector<Group>& groups) {
 }
 
 // When a crowd polls and a few do something else, the crowd is most likely waiting for the few.
-void clear_the_crowd(std::vector<Group>& groups) {
-  constexpr std::uint64_t crowd_factor = 8;
+void clear_large_polling_groups(std::vector<Group>& groups) {
+  constexpr std::uint64_t size_ratio = 8;
   std::uint64_t fewest = UINT64_MAX;
   for (const auto& group : groups) {
     if (group.report.suspect) fewest = std::min(fewest, group.report.thread_count);
   }
   for (auto& group : groups) {
     const bool polls = group.report.state == WaitState::spinning || group.report.state == WaitState::lock;
-    if (polls && group.report.thread_count / crowd_factor >= fewest) group.report.suspect = false;
+    if (polls && group.report.thread_count / size_ratio >= fewest) group.report.suspect = false;
   }
 }
 
@@ -143,7 +144,7 @@ void put_suspects_first(Groups& groups) {
     sorted.push_back(std::move(groups.all[at]));
   }
   groups.all = std::move(sorted);
-  for (auto& at : groups.of_party) at = new_position[at];
+  for (auto& at : groups.of_lane_group) at = new_position[at];
   for (auto& group : groups.all) {
     for (auto& at : group.report.waits_for) at = new_position[at];
     std::ranges::sort(group.report.waits_for);
@@ -172,7 +173,7 @@ bool leads_to(const std::vector<Group>& groups, std::size_t from, std::size_t to
 void relate(Census& census, Groups& groups) {
   Edges edges(groups.all.size());
   for (const auto& block : census.blocks()) {
-    relate_in_block(block, &groups.of_party[block.data() - census.parties().data()], groups, edges);
+    relate_in_block(block, &groups.of_lane_group[block.data() - census.lane_groups().data()], groups, edges);
   }
   relate_in_clusters(groups, edges);
   for (std::size_t at = 0; at < groups.all.size(); ++at) {
@@ -182,7 +183,7 @@ void relate(Census& census, Groups& groups) {
     groups.all[at].report.waits_for.assign(edges[at].begin(), edges[at].end());
   }
   mark_ends_of_chains(groups.all);
-  clear_the_crowd(groups.all);
+  clear_large_polling_groups(groups.all);
   for (auto& group : groups.all)
     group.report.suspect = group.report.suspect && group.report.state != WaitState::unknown;
   put_suspects_first(groups);

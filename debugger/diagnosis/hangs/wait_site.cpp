@@ -24,21 +24,21 @@ bool on_one_line(CodePoint a, CodePoint b) {
 }
 
 // The compiler gathers a warp's lanes before a barrier or a shuffle. To the programmer, lanes held there wait at that.
-CodePoint purpose_of_gathering(CodePoint gathering) {
-  const auto& function = *gathering.function;
+CodePoint reason_to_converge(CodePoint convergence) {
+  const auto& function = *convergence.function;
   std::optional<CodePoint> collective;
-  CodePoint at = gathering;
+  CodePoint at = convergence;
   for (std::size_t step = 0; step < longest_approach; ++step) {
     const auto& instruction = at.instruction();
-    if (barrier_state(instruction) && (!collective || on_one_line(gathering, at))) return at;
+    if (barrier_state(instruction) && (!collective || on_one_line(convergence, at))) return at;
     if (is_own_syncwarp(at)) return collective.value_or(at);
-    if (instruction.opcode == "WARPSYNC" && !collective) gathering = at;
-    if (is_collective(instruction) && gathering.instruction().opcode == "WARPSYNC" && !collective) collective = at;
+    if (instruction.opcode == "WARPSYNC" && !collective) convergence = at;
+    if (is_collective(instruction) && convergence.instruction().opcode == "WARPSYNC" && !collective) collective = at;
     const auto next = function.flow.next(at.index);
     if (next.size() != 1 || instruction.is_call() || is_store(instruction) || is_atomic(instruction)) break;
     at.index = next.front();
   }
-  return collective.value_or(gathering);
+  return collective.value_or(convergence);
 }
 
 WaitSite site_at(WaitState state, CodePoint point, const std::vector<Address>& returns) {
@@ -112,9 +112,9 @@ bool is_packed_barrier(const sass::Instruction& instruction) {
          numbers[1]->is(sass::RegisterFile::general) && numbers[0]->reg == numbers[1]->reg;
 }
 
-Whereabouts locate(CodeMap& code, Loops& loops, Address pc, const std::vector<Address>& returns, bool diverged) {
+PossibleSites locate(CodeMap& code, Loops& loops, Address pc, const std::vector<Address>& returns, bool diverged) {
   const auto here = code.point_at(pc);
-  Whereabouts found{
+  PossibleSites found{
       .running = {.state = here ? WaitState::computing : WaitState::unknown, .pc = pc, .returns = returns}};
   if (const auto loop = enclosing_loop(code, loops, pc, returns)) found.running = *loop;
   if (!here) return found;
@@ -122,7 +122,7 @@ Whereabouts locate(CodeMap& code, Loops& loops, Address pc, const std::vector<Ad
   const auto& opcode = here->instruction().opcode;
   const CodePoint before{here->function, here->index - std::min<std::size_t>(here->index, 1)};
   if (diverged && (opcode == "WARPSYNC" || opcode == "BSYNC")) {
-    const auto purpose = purpose_of_gathering(*here);
+    const auto purpose = reason_to_converge(*here);
     found.blocked = site_at(barrier_state(purpose.instruction()).value_or(WaitState::warp_sync), purpose, returns);
     found.is_ahead = true;
   } else if (const auto barrier = barrier_behind(*here)) {

@@ -28,14 +28,14 @@ struct WaitSite {
 };
 
 // What a place in the code can mean. Which of the two holds depends on where the thread's neighbours are.
-struct Whereabouts {
+struct PossibleSites {
   WaitSite running;
   std::optional<WaitSite> blocked;
   bool is_ahead = false;  // The thread has yet to reach `blocked`.
 };
 
 // `diverged`: other lanes of the warp are elsewhere.
-Whereabouts locate(CodeMap& code, Loops& loops, Address pc, const std::vector<Address>& returns, bool diverged);
+PossibleSites locate(CodeMap& code, Loops& loops, Address pc, const std::vector<Address>& returns, bool diverged);
 
 // Empty unless the instruction makes its warp wait at a barrier.
 std::optional<WaitState> barrier_state(const sass::Instruction& instruction);

@@ -11,9 +11,9 @@
 
 namespace warpsight::faults {
 
-enum class Standing { innocent, open, bad };
+enum class Validity { valid, unknown, invalid };
 
-enum class Flaw {
+enum class Violation {
   none,
   misaligned,
   null,
@@ -27,36 +27,36 @@ enum class Flaw {
   outside_bank
 };
 
-struct Proof {
-  Standing standing = Standing::open;
-  Flaw flaw = Flaw::none;
+struct AddressCheck {
+  Validity validity = Validity::unknown;
+  Violation violation = Violation::none;
   MemorySpace space = MemorySpace::generic;  // Generic where it isn't known.
 };
 
-class Prover {
+class AddressChecker {
  public:
-  Prover(dataflow::WarpFacts& warp, const sass::Access& access, const Exception& exception)
+  AddressChecker(dataflow::WarpFacts& warp, const sass::Access& access, const Exception& exception)
       : warp_(warp), access_(access), exception_(exception) {}
 
-  Proof examine(LaneId lane, dataflow::Bits address);
+  AddressCheck examine(LaneId lane, dataflow::Bits address);
   // Memory that the source calls unmapped has given data, so it doesn't know all memory: pinned pages, say.
   void distrust_map() { trusts_map_ = false; }
   // Follows "Proven: ".
-  std::string reason(Flaw flaw);
+  std::string reason(Violation violation);
 
  private:
   MemorySpace space_of(dataflow::Bits address);
-  Proof examine_global(dataflow::Bits address);
-  Proof examine_shared(LaneId lane, Address address);
-  Proof examine_local(LaneId lane, Address address);
-  Standing probe(Address address);
+  AddressCheck examine_global(dataflow::Bits address);
+  AddressCheck examine_shared(LaneId lane, Address address);
+  AddressCheck examine_local(LaneId lane, Address address);
+  Validity probe(Address address);
 
   dataflow::WarpFacts& warp_;
   const sass::Access& access_;
   const Exception& exception_;
   bool trusts_map_ = true;
   std::optional<std::optional<std::vector<AddressRange>>> allocations_;
-  std::map<Address, Standing> pages_;
+  std::map<Address, Validity> pages_;
 };
 
 }  // namespace warpsight::faults

@@ -4,11 +4,11 @@
 
 #include <vector>
 
-#include "debugger/dataflow/attempts.hpp"
+#include "debugger/dataflow/access_tracer.hpp"
 
 namespace warpsight::dataflow {
 
-struct Inquiry {
+struct AccessQuery {
   const Program& program;
   StepId access_step = 0;
   std::size_t access = 0;
@@ -17,11 +17,11 @@ struct Inquiry {
   LaneMask lanes;
 };
 
-// Adds an attempt for each lane that may have.
-void inquire(const Inquiry& inquiry, WarpFacts& warp, Attempts& attempts);
+// Adds an executed for each lane that may have.
+void solve_access(const AccessQuery& query, WarpFacts& warp, AccessTrace& trace);
 
 // The lanes that could make the access at some time, for all that the kernel's parameters say, each with what all its
 // addresses would have in common.
-std::vector<Attempt> possible_attempts(const Inquiry& inquiry, WarpFacts& warp);
+std::vector<LaneAccess> possible_accesses(const AccessQuery& query, WarpFacts& warp);
 
 }  // namespace warpsight::dataflow

@@ -18,7 +18,7 @@ struct Marking {
   std::vector<StepId> cleared_by;  // Sorted.
 };
 
-class History {
+class SymbolicExecution {
  public:
   struct PastStore {
     Store store;
@@ -26,7 +26,7 @@ class History {
   };
 
   // Every register starts unknown.
-  explicit History(const Program& program);
+  explicit SymbolicExecution(const Program& program);
 
   // Goes on to the end of a route, which must not be empty.
   void follow(const Route& route, const Marking& marking = {});

@@ -1,4 +1,4 @@
-#include "debugger/diagnosis/faults/scene.hpp"
+#include "debugger/diagnosis/faults/stopped_warp.hpp"
 
 #include <fmt/format.h>
 
@@ -9,15 +9,15 @@
 
 namespace warpsight::faults {
 
-std::shared_ptr<const sass::Function> Scene::function_at(Address pc) const {
+std::shared_ptr<const sass::Function> StoppedWarp::function_at(Address pc) const {
   return disassembler.function_at(facts.snapshot(), warp().slot.device, pc);
 }
 
-ThreadPlace Scene::place_of(LaneId lane) const {
+ThreadPlace StoppedWarp::place_of(LaneId lane) const {
   return {warp().slot, lane, warp().block, thread_of(warp(), lane, facts.grid())};
 }
 
-void Scene::locate(Report& report, Address pc, const std::vector<Address>& return_addresses) const {
+void StoppedWarp::locate(Report& report, Address pc, const std::vector<Address>& return_addresses) const {
   report.grid = facts.grid();
   if (facts.kernel() != nullptr) report.grid->kernel = facts.kernel()->name();
   report.pc = pc;
@@ -37,7 +37,7 @@ void Scene::locate(Report& report, Address pc, const std::vector<Address>& retur
   }
 }
 
-Culprit Scene::culprit(LaneMask guilty, Certainty certainty, std::string reason) const {
+Culprit StoppedWarp::culprit(LaneMask guilty, Certainty certainty, std::string reason) const {
   Culprit found{.block = warp().block,
                 .certainty = certainty,
                 .reason = std::move(reason),
@@ -47,7 +47,7 @@ Culprit Scene::culprit(LaneMask guilty, Certainty certainty, std::string reason)
   return found;
 }
 
-Culprit Scene::one_of(LaneMask lanes, std::string reason) const {
+Culprit StoppedWarp::one_of(LaneMask lanes, std::string reason) const {
   if (lanes.count() == 1) return culprit(lanes, Certainty::inferred, "it is the warp's only thread.");
   auto found = culprit({}, Certainty::unknown, std::move(reason));
   found.candidates = lanes;

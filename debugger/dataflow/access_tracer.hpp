@@ -14,7 +14,7 @@
 namespace warpsight::dataflow {
 
 // One run of the instruction that a lane may have made.
-struct Attempt {
+struct LaneAccess {
   LaneId lane{};
   Bits address;              // If it was made.
   bool certain = false;      // That it was.
@@ -25,8 +25,8 @@ struct Attempt {
   std::vector<std::uint64_t> constants;  // The offsets in constant bank 0 of what the address is computed from.
 };
 
-struct Attempts {
-  std::vector<Attempt> list;  // By lane. A lane with none never ran the instruction, or not this time.
+struct AccessTrace {
+  std::vector<LaneAccess> accesses;  // By lane. A lane with none never ran the instruction, or not this time.
   // False where the lanes may have run the instruction again since the run in question, so that it is lost.
   bool exhaustive = false;
   LaneMask unexplained;  // Lanes whose registers no path accounts for. Little is concluded of them.
@@ -39,12 +39,12 @@ class AccessTracer {
                Address pc);
 
   // `access` is a position in accesses_of. For the last run in each lane, however long ago.
-  Attempts latest(std::size_t access);
+  AccessTrace latest(std::size_t access);
   // For a run whose result has not been used yet. A warp can't get past the use of a load that faults.
-  Attempts pending(std::size_t access);
+  AccessTrace pending(std::size_t access);
   // Runs each lane again from the kernel's start, for the first run whose address `is_bad`. Empty if that can't be
   // done.
-  std::vector<Attempt> first_bad(std::size_t access, const std::function<bool(Address)>& is_bad);
+  std::vector<LaneAccess> first_bad(std::size_t access, const std::function<bool(Address)>& is_bad);
 
   // What the registers held when the lane, which is just past the instruction, arrived at it. For after a call that has
   // left nothing of them.
@@ -60,7 +60,7 @@ class AccessTracer {
 
   const Program& local_program();
   Place place_of(LaneId lane);
-  Attempts trace(std::size_t access, bool is_pending);
+  AccessTrace trace_lanes(std::size_t access, bool is_pending);
 
   WarpFacts& warp_;
   std::shared_ptr<const sass::Function> function_;

@@ -1,10 +1,10 @@
-#include "debugger/dataflow/attempts.hpp"
+#include "debugger/dataflow/access_tracer.hpp"
 
 #include <algorithm>
 #include <map>
 #include <set>
 
-#include "debugger/dataflow/inquiry.hpp"
+#include "debugger/dataflow/access_query.hpp"
 #include "debugger/dataflow/replay.hpp"
 #include "debugger/dataflow/solver.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 
 // Up to here one run of nvdisasm covers all that is loaded. Beyond it only the calls on some lane's stack are followed.
 constexpr std::uint64_t most_followed_bytes = 256 << 10;
-constexpr std::size_t most_inquiries = 64;
+constexpr std::size_t most_queries = 64;
 
 std::unique_ptr<Program> program_from_kernel(WarpFacts& warp, sass::Disassembler& disassembler, Address pc) {
   if (warp.kernel() == nullptr) return nullptr;
@@ -60,11 +60,11 @@ std::vector<StepId> users_of(const Program& program, const std::vector<sass::Reg
 }
 
 // In a loop the latest runs, which start at `first` in the list, stand for all only if the address never changes.
-void add_earlier_runs(const std::vector<Attempt>& possible, std::size_t first, Attempts& attempts) {
+void add_earlier_runs(const std::vector<LaneAccess>& possible, std::size_t first, AccessTrace& trace) {
   for (const auto& earlier : possible) {
-    attempts.exhaustive &= earlier.address.is_exact();
-    if (std::ranges::count(std::span(attempts.list).subspan(first), earlier.lane, &Attempt::lane) == 0)
-      attempts.list.push_back(earlier);
+    trace.exhaustive &= earlier.address.is_exact();
+    if (std::ranges::count(std::span(trace.accesses).subspan(first), earlier.lane, &LaneAccess::lane) == 0)
+      trace.accesses.push_back(earlier);
   }
 }
 
@@ -94,69 +94,69 @@ AccessTracer::Place AccessTracer::place_of(LaneId lane) {
   return step ? Place{local_.get(), *step} : Place{};
 }
 
-Attempts AccessTracer::trace(std::size_t access, bool is_pending) {
+AccessTrace AccessTracer::trace_lanes(std::size_t access, bool is_pending) {
   const auto& instruction = *function_->at(pc_);
   const auto result = result_of(instruction);
   const auto lanes = warp_.launched_lanes() & accesses_of(instruction).at(access).lanes;
   std::map<Place, LaneMask> groups;
   for (const auto lane : lanes.lanes()) groups[place_of(lane)].add(lane);
 
-  Attempts attempts{.exhaustive = true};
+  AccessTrace trace{.exhaustive = true};
   LaneMask open;  // Lanes that may have made a run of which nothing is known.
-  std::size_t inquiries = 0;
+  std::size_t queries = 0;
   for (const auto& [place, group] : groups) {
     const auto* const program = place.program;
     const bool sees_all = program != nullptr && (function_->symbol.is_kernel ||
                                                  (program->starts_at_kernel() && !program->has_hidden_calls()));
     if (!is_pending && !sees_all) {
       open = open | group;
-      attempts.exhaustive = false;
+      trace.exhaustive = false;
     }
     for (const auto step : program != nullptr ? program->steps_at(pc_) : std::vector<StepId>()) {
-      const Inquiry inquiry{
+      const AccessQuery query{
           *program, step, access, place.step, is_pending ? users_of(*program, result, step) : std::vector<StepId>(),
           group};
       try {
-        const auto before = attempts.list.size();
-        if (inquiries == most_inquiries) throw TooIntricate{};
-        inquire(inquiry, warp_, attempts);
-        inquiries += attempts.list.size() > before ? 1 : 0;
+        const auto before = trace.accesses.size();
+        if (queries == most_queries) throw TooComplex{};
+        solve_access(query, warp_, trace);
+        queries += trace.accesses.size() > before ? 1 : 0;
         if (is_pending || find_route(*program, {step, step}).empty()) continue;
-        add_earlier_runs(possible_attempts(inquiry, warp_), before, attempts);
-      } catch (const TooIntricate&) {
-        for (const auto lane : group.lanes()) attempts.list.push_back({.lane = lane});
+        add_earlier_runs(possible_accesses(query, warp_), before, trace);
+      } catch (const TooComplex&) {
+        for (const auto lane : group.lanes()) trace.accesses.push_back({.lane = lane});
       }
     }
   }
 
-  for (auto& attempt : attempts.list) {
-    open = open & ~LaneMask::only(attempt.lane);
-    attempt.got_data = is_pending && attempt.certain && std::ranges::any_of(result, [&](sass::Register reg) {
-                         return !reg.is_uniform() && warp_.value_of(attempt.lane, reg.index).value_or(0) != 0;
-                       });
+  for (auto& executed : trace.accesses) {
+    open = open & ~LaneMask::only(executed.lane);
+    executed.got_data = is_pending && executed.certain && std::ranges::any_of(result, [&](sass::Register reg) {
+                          return !reg.is_uniform() && warp_.value_of(executed.lane, reg.index).value_or(0) != 0;
+                        });
   }
-  for (const auto lane : open.lanes()) attempts.list.push_back({.lane = lane});
+  for (const auto lane : open.lanes()) trace.accesses.push_back({.lane = lane});
   // Not std::stable_sort, in which g++ 14 takes an empty optional for an uninitialised one.
-  std::multimap<LaneId, Attempt> by_lane;
-  for (auto& attempt : attempts.list) by_lane.emplace(attempt.lane, std::move(attempt));
-  attempts.list.clear();
-  for (auto& [lane, attempt] : by_lane) attempts.list.push_back(std::move(attempt));
-  return attempts;
+  std::multimap<LaneId, LaneAccess> by_lane;
+  for (auto& executed : trace.accesses) by_lane.emplace(executed.lane, std::move(executed));
+  trace.accesses.clear();
+  for (auto& [lane, executed] : by_lane) trace.accesses.push_back(std::move(executed));
+  return trace;
 }
 
-Attempts AccessTracer::latest(std::size_t access) { return trace(access, false); }
+AccessTrace AccessTracer::latest(std::size_t access) { return trace_lanes(access, false); }
 
-Attempts AccessTracer::pending(std::size_t access) {
-  return result_of(*function_->at(pc_)).empty() ? Attempts() : trace(access, true);
+AccessTrace AccessTracer::pending(std::size_t access) {
+  return result_of(*function_->at(pc_)).empty() ? AccessTrace() : trace_lanes(access, true);
 }
 
-std::vector<Attempt> AccessTracer::first_bad(std::size_t access, const std::function<bool(Address)>& is_bad) {
+std::vector<LaneAccess> AccessTracer::first_bad(std::size_t access, const std::function<bool(Address)>& is_bad) {
   if (!whole_) return {};
   Replay replay{*whole_, pc_, access, is_bad, {}};
   for (const auto lane : (warp_.launched_lanes() & accesses_of(*function_->at(pc_)).at(access).lanes).lanes()) {
     if (const auto place = place_of(lane); place.program == whole_.get()) replay.stops.emplace_back(lane, place.step);
   }
-  return first_bad_attempts(replay, warp_);
+  return first_bad_accesses(replay, warp_);
 }
 
 std::vector<Bits> AccessTracer::registers_before(LaneId lane, const std::vector<Variable>& variables) {
@@ -167,15 +167,15 @@ std::vector<Bits> AccessTracer::registers_before(LaneId lane, const std::vector<
   try {
     const auto route = step && program.has_all_branches() ? find_route(program, {.until = *step}) : Route();
     if (route.empty()) return values;
-    History history(program);
-    history.follow(route);
+    SymbolicExecution execution(program);
+    execution.follow(route);
     std::vector<Term> terms(variables.size());
-    std::ranges::transform(variables, terms.begin(), [&](Variable variable) { return history.value_of(variable); });
-    Solver solver(history, program, warp_, Observed::nothing, terms);
+    std::ranges::transform(variables, terms.begin(), [&](Variable variable) { return execution.value_of(variable); });
+    Solver solver(execution, program, warp_, Observed::nothing, terms);
     const auto solution = solver.solve(lane);
     for (std::size_t at = 0; solution && at < terms.size(); ++at) values[at] = solver.value(*solution, terms[at]);
     return values;
-  } catch (const TooIntricate&) {
+  } catch (const TooComplex&) {
     return values;
   }
 }

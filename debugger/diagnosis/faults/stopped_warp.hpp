@@ -11,7 +11,7 @@
 
 namespace warpsight::faults {
 
-struct Scene {
+struct StoppedWarp {
   dataflow::WarpFacts& facts;
   sass::Disassembler& disassembler;
 

@@ -1,7 +1,7 @@
 // Two histories are solved for each lane. One assumes the access, and gives its address or a contradiction. The other
 // assumes nothing: it tells whether the access was certain, and checks that a contradiction is not our own mistake.
 
-#include "debugger/dataflow/inquiry.hpp"
+#include "debugger/dataflow/access_query.hpp"
 
 #include <algorithm>
 #include <map>
@@ -39,20 +39,20 @@ Finding find_whether_made(Solver& solver, Term mark, LaneId lane) {
           solution->used_memory};
 }
 
-std::map<LaneId, Finding> find_whether_made(const Inquiry& inquiry, WarpFacts& warp) {
+std::map<LaneId, Finding> find_whether_made(const AccessQuery& query, WarpFacts& warp) {
   std::map<LaneId, Finding> findings;
-  const auto route = find_route(inquiry.program, {.until = inquiry.stop});
+  const auto route = find_route(query.program, {.until = query.stop});
   if (route.empty()) return findings;
-  History history(inquiry.program);
-  history.follow(route, {inquiry.access_step, inquiry.access, inquiry.not_passed});
-  const auto mark = history.value_of(access_mark);
-  Solver solver(history, inquiry.program, warp, observed_at(inquiry.stop), {mark});
-  for (const auto lane : inquiry.lanes.lanes()) findings[lane] = find_whether_made(solver, mark, lane);
+  SymbolicExecution execution(query.program);
+  execution.follow(route, {query.access_step, query.access, query.not_passed});
+  const auto mark = execution.value_of(access_mark);
+  Solver solver(execution, query.program, warp, observed_at(query.stop), {mark});
+  for (const auto lane : query.lanes.lanes()) findings[lane] = find_whether_made(solver, mark, lane);
   return findings;
 }
 
-LaneMask lanes_that_fit(const Inquiry& inquiry, const History& history, LaneMask lanes, WarpFacts& warp) {
-  Solver solver(history, inquiry.program, warp, observed_at(inquiry.stop), {});
+LaneMask lanes_that_fit(const AccessQuery& query, const SymbolicExecution& execution, LaneMask lanes, WarpFacts& warp) {
+  Solver solver(execution, query.program, warp, observed_at(query.stop), {});
   LaneMask fitting;
   for (const auto lane : lanes.lanes()) {
     if (solver.solve(lane)) fitting.add(lane);
@@ -61,24 +61,24 @@ LaneMask lanes_that_fit(const Inquiry& inquiry, const History& history, LaneMask
 }
 
 // A loop's last turn doesn't show what earlier ones did. There are two ways not to have made the access: by never
-// coming to it, or by last coming to it in vain. `history` ends just before the access.
-LaneMask lanes_with_no_other_way(const Inquiry& inquiry, History history, LaneMask lanes, WarpFacts& warp) {
-  if (const auto around = find_route(inquiry.program, {std::nullopt, inquiry.stop, {inquiry.access_step}});
-      !around.empty()) {
-    History never(inquiry.program);
+// coming to it, or by last coming to it in vain. `execution` ends just before the access.
+LaneMask lanes_with_no_other_way(const AccessQuery& query, SymbolicExecution execution, LaneMask lanes,
+                                 WarpFacts& warp) {
+  if (const auto around = find_route(query.program, {std::nullopt, query.stop, {query.access_step}}); !around.empty()) {
+    SymbolicExecution never(query.program);
     never.follow(around);
-    lanes = lanes & ~lanes_that_fit(inquiry, never, lanes, warp);
+    lanes = lanes & ~lanes_that_fit(query, never, lanes, warp);
   }
   if (lanes.empty()) return lanes;
-  history.follow(find_route(inquiry.program, {inquiry.access_step, inquiry.stop, {inquiry.access_step}}),
-                 {inquiry.access_step, inquiry.access, inquiry.not_passed});
-  history.require_not(history.value_of(access_mark));
-  return lanes & ~lanes_that_fit(inquiry, history, lanes, warp);
+  execution.follow(find_route(query.program, {query.access_step, query.stop, {query.access_step}}),
+                   {query.access_step, query.access, query.not_passed});
+  execution.require_not(execution.value_of(access_mark));
+  return lanes & ~lanes_that_fit(query, execution, lanes, warp);
 }
 
 // Lanes that have gone other ways may have changed the uniform registers since.
-bool uniform_registers_are_own(const Inquiry& inquiry, const History& history, WarpFacts& warp) {
-  return inquiry.lanes == warp.warp().valid && (history.went_straight() || inquiry.lanes == warp.launched_lanes());
+bool uniform_registers_are_own(const AccessQuery& query, const SymbolicExecution& execution, WarpFacts& warp) {
+  return query.lanes == warp.warp().valid && (execution.went_straight() || query.lanes == warp.launched_lanes());
 }
 
 using Solutions = std::map<LaneId, Solver::Solution>;
@@ -98,20 +98,20 @@ void reread_memory(Solver& solver, Solutions& solutions, Term address, LaneMask 
   }
 }
 
-// `history` ends just before the access.
-std::vector<Attempt> find_addresses(const Inquiry& inquiry, History history, const Route& since, WarpFacts& warp,
-                                    LaneMask lanes, LaneMask certain) {
-  const auto [address, happens] = history.next_access(inquiry.access_step, inquiry.access);
-  history.require(happens);
-  history.follow(since);
-  Solver solver(history, inquiry.program, warp, observed_at(inquiry.stop), {address});
+// `execution` ends just before the access.
+std::vector<LaneAccess> find_addresses(const AccessQuery& query, SymbolicExecution execution, const Route& since,
+                                       WarpFacts& warp, LaneMask lanes, LaneMask certain) {
+  const auto [address, happens] = execution.next_access(query.access_step, query.access);
+  execution.require(happens);
+  execution.follow(since);
+  Solver solver(execution, query.program, warp, observed_at(query.stop), {address});
 
   Solutions solutions;
   const auto is_open = [&](const Solver::Solution& solution) { return !solver.value(solution, address).is_exact(); };
   for (const auto lane : lanes.lanes()) {
     auto solution = solver.solve(lane);
     if (!solution) continue;
-    if (is_open(*solution) && uniform_registers_are_own(inquiry, history, warp)) solver.observe_uniform(*solution);
+    if (is_open(*solution) && uniform_registers_are_own(query, execution, warp)) solver.observe_uniform(*solution);
     if (is_open(*solution)) solver.complete(*solution, address, no_other_lanes);
     if (!is_open(*solution) || solver.split_cases(*solution, address)) solutions.emplace(lane, std::move(*solution));
   }
@@ -121,7 +121,7 @@ std::vector<Attempt> find_addresses(const Inquiry& inquiry, History history, con
     reread_memory(solver, solutions, address, certain);
   }
 
-  std::vector<Attempt> found;
+  std::vector<LaneAccess> found;
   for (const auto& [lane, solution] : solutions) {
     found.push_back({.lane = lane,
                      .address = solver.value(solution, address),
@@ -133,13 +133,13 @@ std::vector<Attempt> find_addresses(const Inquiry& inquiry, History history, con
 }
 
 // Nothing can come between the two but the one way through the access.
-bool follows_directly(const Inquiry& inquiry) {
-  const auto& steps = inquiry.program.steps();
-  const auto between = [&](StepId step) { return step > inquiry.access_step && step <= inquiry.stop; };
-  if (!between(inquiry.stop) || steps[inquiry.access_step].effect->accesses[inquiry.access].happens != Terms::one)
+bool follows_directly(const AccessQuery& query) {
+  const auto& steps = query.program.steps();
+  const auto between = [&](StepId step) { return step > query.access_step && step <= query.stop; };
+  if (!between(query.stop) || steps[query.access_step].effect->accesses[query.access].happens != Terms::one)
     return false;
   for (StepId step = 0; step < steps.size(); ++step) {
-    const bool on_the_way = step == inquiry.access_step || (between(step) && step != inquiry.stop);
+    const bool on_the_way = step == query.access_step || (between(step) && step != query.stop);
     if (!on_the_way && std::ranges::any_of(steps[step].edges, between, &Edge::to)) return false;
   }
   return true;
@@ -147,59 +147,59 @@ bool follows_directly(const Inquiry& inquiry) {
 
 }  // namespace
 
-void inquire(const Inquiry& inquiry, WarpFacts& warp, Attempts& attempts) {
-  const auto& program = inquiry.program;
-  RouteRequest request{inquiry.access_step, inquiry.stop, inquiry.not_passed};
-  request.avoided.push_back(inquiry.access_step);
+void solve_access(const AccessQuery& query, WarpFacts& warp, AccessTrace& trace) {
+  const auto& program = query.program;
+  RouteRequest request{query.access_step, query.stop, query.not_passed};
+  request.avoided.push_back(query.access_step);
   const auto since = find_route(program, request);
-  const auto before = since.empty() ? Route() : find_route(program, {.until = inquiry.access_step});
+  const auto before = since.empty() ? Route() : find_route(program, {.until = query.access_step});
   if (before.empty()) return;
 
-  auto findings = find_whether_made(inquiry, warp);
+  auto findings = find_whether_made(query, warp);
   const auto lanes_with = [&](Made made) {
     LaneMask lanes;
-    for (const auto lane : inquiry.lanes.lanes()) {
+    for (const auto lane : query.lanes.lanes()) {
       if (findings[lane].made == made) lanes.add(lane);
     }
     return lanes;
   };
-  History history(program);
-  history.follow(before);
+  SymbolicExecution execution(program);
+  execution.follow(before);
   auto certain = lanes_with(Made::yes);
   if (const auto open = lanes_with(Made::perhaps); !open.empty())
-    certain = certain | lanes_with_no_other_way(inquiry, history, open, warp);
-  auto found = find_addresses(inquiry, std::move(history), since, warp, certain | lanes_with(Made::perhaps), certain);
+    certain = certain | lanes_with_no_other_way(query, execution, open, warp);
+  auto found = find_addresses(query, std::move(execution), since, warp, certain | lanes_with(Made::perhaps), certain);
 
   // For lanes that contradict, what came before the access is left out. If that doesn't help, so is what came after.
   auto lost = certain | lanes_with(Made::unexplained);
-  for (const auto& attempt : found) lost = lost & ~LaneMask::only(attempt.lane);
-  attempts.unexplained = attempts.unexplained | lost;
+  for (const auto& executed : found) lost = lost & ~LaneMask::only(executed.lane);
+  trace.unexplained = trace.unexplained | lost;
   if (!lost.empty()) {
-    const auto direct = follows_directly(inquiry) ? lost : LaneMask();
-    for (auto& attempt : find_addresses(inquiry, History(program), since, warp, lost, direct)) {
-      lost = lost & ~LaneMask::only(attempt.lane);
-      found.push_back(std::move(attempt));
+    const auto direct = follows_directly(query) ? lost : LaneMask();
+    for (auto& executed : find_addresses(query, SymbolicExecution(program), since, warp, lost, direct)) {
+      lost = lost & ~LaneMask::only(executed.lane);
+      found.push_back(std::move(executed));
     }
     for (const auto lane : lost.lanes()) found.push_back({.lane = lane});
   }
 
-  for (auto& attempt : found) {
-    attempt.used_memory |= findings[attempt.lane].used_memory;
-    if (program.starts_at_kernel()) attempt.return_addresses = program.return_addresses(inquiry.access_step);
-    attempts.list.push_back(std::move(attempt));
+  for (auto& executed : found) {
+    executed.used_memory |= findings[executed.lane].used_memory;
+    if (program.starts_at_kernel()) executed.return_addresses = program.return_addresses(query.access_step);
+    trace.accesses.push_back(std::move(executed));
   }
 }
 
-std::vector<Attempt> possible_attempts(const Inquiry& inquiry, WarpFacts& warp) {
-  const auto before = find_route(inquiry.program, {.until = inquiry.access_step});
+std::vector<LaneAccess> possible_accesses(const AccessQuery& query, WarpFacts& warp) {
+  const auto before = find_route(query.program, {.until = query.access_step});
   if (before.empty()) return {};
-  History history(inquiry.program);
-  history.follow(before);
-  const auto [address, happens] = history.next_access(inquiry.access_step, inquiry.access);
-  history.require(happens);
-  Solver solver(history, inquiry.program, warp, Observed::nothing, {address});
-  std::vector<Attempt> possible;
-  for (const auto lane : inquiry.lanes.lanes()) {
+  SymbolicExecution execution(query.program);
+  execution.follow(before);
+  const auto [address, happens] = execution.next_access(query.access_step, query.access);
+  execution.require(happens);
+  Solver solver(execution, query.program, warp, Observed::nothing, {address});
+  std::vector<LaneAccess> possible;
+  for (const auto lane : query.lanes.lanes()) {
     if (const auto solution = solver.solve(lane))
       possible.push_back({.lane = lane, .address = solver.value(*solution, address)});
   }

@@ -1,4 +1,4 @@
-#include "debugger/dataflow/history.hpp"
+#include "debugger/dataflow/symbolic_execution.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -10,18 +10,18 @@ constexpr Term most_terms = 2'000'000;
 
 }  // namespace
 
-History::History(const Program& program) : program_(&program) {
+SymbolicExecution::SymbolicExecution(const Program& program) : program_(&program) {
   for (Variable variable = 0; variable < variable_count; ++variable)
     state_.push_back(terms_.unknown(bits_of(variable)));
   state_[access_mark] = Terms::zero;
 }
 
-Term History::both(Term a, Term b) {
+Term SymbolicExecution::both(Term a, Term b) {
   return a == Terms::one ? b : b == Terms::one ? a : terms_.make(Op::bit_and, a, b);
 }
 
-const std::vector<Term>& History::instantiate(const Effect& effect, const State& state) {
-  if (terms_.size() > most_terms) throw TooIntricate{};
+const std::vector<Term>& SymbolicExecution::instantiate(const Effect& effect, const State& state) {
+  if (terms_.size() > most_terms) throw TooComplex{};
   instance_.assign({Terms::zero, Terms::one});
   for (Term at = 2; at < effect.terms.size(); ++at) {
     auto node = effect.terms[at];
@@ -41,7 +41,7 @@ const std::vector<Term>& History::instantiate(const Effect& effect, const State&
   return instance_;
 }
 
-History::Arrival History::merge(std::vector<Arrival>& arrivals) {
+SymbolicExecution::Arrival SymbolicExecution::merge(std::vector<Arrival>& arrivals) {
   auto merged = std::move(arrivals.back());
   for (arrivals.pop_back(); !arrivals.empty(); arrivals.pop_back()) {
     const auto& [condition, state] = arrivals.back();
@@ -57,7 +57,7 @@ History::Arrival History::merge(std::vector<Arrival>& arrivals) {
 }
 
 // Gives the condition on which the step branches.
-Term History::run(StepId step, Arrival& here, const Marking& marking) {
+Term SymbolicExecution::run(StepId step, Arrival& here, const Marking& marking) {
   const auto& effect = *program_->steps()[step].effect;
   const auto& instance = instantiate(effect, here.state);
   for (const auto& [variable, term] : effect.writes) here.state[variable] = instance[term];
@@ -72,7 +72,7 @@ Term History::run(StepId step, Arrival& here, const Marking& marking) {
   return instance[effect.taken];
 }
 
-void History::follow(const Route& route, const Marking& marking) {
+void SymbolicExecution::follow(const Route& route, const Marking& marking) {
   std::vector<std::vector<Arrival>> arrivals(route.size());
   arrivals[0].push_back({Terms::one, std::move(state_)});
   went_straight_ = true;
@@ -113,7 +113,7 @@ void History::follow(const Route& route, const Marking& marking) {
   }
 }
 
-AccessTerms History::next_access(StepId step, std::size_t access) {
+AccessTerms SymbolicExecution::next_access(StepId step, std::size_t access) {
   const auto& effect = *program_->steps()[step].effect;
   const auto& instance = instantiate(effect, state_);
   return {instance[effect.accesses.at(access).address], instance[effect.accesses.at(access).happens]};
