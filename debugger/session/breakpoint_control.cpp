@@ -128,6 +128,7 @@ void Session::Core::refresh_breakpoints() {
 }
 
 Breakpoint Session::add_breakpoint(const BreakpointRequest& request) {
+  if (request.kind == BreakpointRequest::Kind::code && stop() != nullptr) read_all_symbols();
   auto& core = *core_;
   core.require_not_running();
   core.gdb();

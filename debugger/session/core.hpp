@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 
 #include "debugger/diagnosis/progress.hpp"
 #include "debugger/sass/disassembler.hpp"
@@ -89,6 +90,9 @@ class Session::Core {
   std::map<std::string, std::shared_ptr<const std::string>> cubins;  // By cuda-gdb's file name for them.
   std::shared_ptr<Snapshot> dump_snapshot;
   std::shared_ptr<void> dump_copy;  // Keeps the file that cuda-gdb reads.
+
+  // While set, the symbols of a shared library are read only once they are needed. These have been.
+  std::optional<std::set<std::string>> libraries_read;
 
   bool process_exists = false;
   bool executing = false;    // Really: the state stays Running while a stop is being judged.

@@ -67,7 +67,11 @@ void Session::attach(int pid) {
   core.leave_target();
   // -target-attach and `attach` crash cuda-gdb 13.0 under MI (attach_crash.mi). Once there is a process, mi-async can
   // no longer be turned on.
-  core.start_gdb({"-iex", "set mi-async on", "-p", std::to_string(pid)});
+  // Reading the symbols of all of PyTorch's libraries takes 10 s. cuda-gdb reads the few that it needs itself.
+  core.runs_freely = false;
+  core.sources.add_folder(fmt::format("/proc/{}/cwd", pid));
+  core.start_gdb({"-iex", "set mi-async on", "-iex", "set auto-solib-add off", "-p", std::to_string(pid)});
+  core.libraries_read.emplace();
   const auto threads = core.gdb().ask({}, mi::Command("-thread-list-ids")).get();
   wait_for_stop();
   if (core.backend_is_dead) fail("Can't attach to process {}: {}", pid, std::get<Lost>(state()).how);
@@ -78,8 +82,37 @@ void Session::attach(int pid) {
   core.process_exists = true;
   core.restore_gdb();
   core.target = AttachedTarget{pid};
-  core.sources.add_folder(fmt::format("/proc/{}/cwd", pid));
-  core.adopt_stop({});
+  if (waits_at_exception()) {
+    core.emit(StateChanged{});
+  } else {
+    core.adopt_stop({});
+  }
+}
+
+bool Session::waits_at_exception() const {
+  return std::holds_alternative<AttachedTarget>(target()) && has_process() && stop() != nullptr &&
+         (stop()->kind == StopKind::fault || stop()->kind == StopKind::assertion || stop()->kind == StopKind::trap);
+}
+
+bool Session::read_symbols(const std::vector<std::string>& libraries) {
+  auto& read = core_->libraries_read;
+  bool any = false;
+  for (const auto& library : libraries) {
+    if (!read || !read->insert(library).second) continue;
+    std::string pattern;
+    for (const unsigned char letter : library) pattern += std::isalnum(letter) != 0 ? static_cast<char>(letter) : '.';
+    core_->gdb().act({}, mi::Command::console(fmt::format("sharedlibrary ^{}$", pattern))).get();
+    core_->answers.clear();
+    any = true;
+  }
+  return any;
+}
+
+void Session::read_all_symbols() {
+  if (!std::exchange(core_->libraries_read, {})) return;
+  core_->act(mi::Command("-gdb-set auto-solib-add on"));
+  core_->act(mi::Command::console("sharedlibrary"));
+  core_->answers.clear();
 }
 
 void Session::connect(const std::string& address, const std::string& program) {

@@ -91,7 +91,7 @@ void Session::Core::on_stopped(const mi::Record& record) {
       emit(Notice{stop->detail, true});
       note_passed_trap(ending, *stop);
       resume_silently();
-    } else if (trapped && trap_policy == TrapPolicy::fail) {
+    } else if (trapped && trap_policy == TrapPolicy::fail && !std::holds_alternative<NoTarget>(target)) {
       run_failure = stop->detail + "\nThe program has been ended, as 'traps fail' asks.";
       gdb().act({}, mi::Command::console("kill")).get();
       advance_epoch();

@@ -65,6 +65,7 @@ void Session::Core::drop_gdb() {
   process_exists = executing = stops_on_launch = false;
   ++resume_count;
   cubins.clear();
+  libraries_read.reset();
   advance_epoch();
 }
 
@@ -239,6 +240,8 @@ std::string Session::pass_through(const std::string& lines) {
 }
 
 void Session::close() {
+  // cuda-gdb detaches by resuming, which would let an assert or a trap pass as cudaSuccess.
+  if (waits_at_exception()) core_->gdb().act({}, mi::Command::console("kill")).get();
   core_->drop_gdb();
   core_->set_state(NotStarted{});
 }

@@ -96,7 +96,14 @@ class Session {
   void open(const std::string& path);
   void open_program(const std::string& path);
   void open_dump(const std::string& path);
+  // A process that waits at a GPU exception (CUDA_DEVICE_WAITS_ON_EXCEPTION=1) is never resumed. Its stop is the
+  // fault, assert or trap, with its report.
   void attach(int pid);
+  // Whether an attached process is held at a GPU exception. Resuming would kill it, or hide the error from it.
+  bool waits_at_exception() const;
+  // After attach(), a shared library's symbols are read on demand. Returns whether any of these was new.
+  bool read_symbols(const std::vector<std::string>& libraries);
+  void read_all_symbols();
   void connect(const std::string& address, const std::string& program);
   // As a shell would read them.
   void set_arguments(const std::string& arguments);

@@ -23,6 +23,16 @@ std::vector<Frame> frames_in(const mi::Reply& reply) {
   return frames;
 }
 
+// The libraries of the frames that have no name.
+std::vector<std::string> unnamed_libraries(const mi::Reply& reply, int limit) {
+  std::vector<std::string> libraries;
+  for (const auto frame : reply["stack"]) {
+    if (limit-- == 0) break;
+    if (frame["from"] && frame["func"].text() == "??") libraries.push_back(frame["from"].string());
+  }
+  return libraries;
+}
+
 std::string full_source_name(Session& session, std::string_view name) {
   for (auto& file : source_files(session)) {
     if (file == name || file.ends_with(fmt::format("/{}", name))) return std::move(file);
@@ -48,7 +58,10 @@ std::optional<Frame> declaration_of(Session& session, std::string_view file, std
 }  // namespace
 
 std::vector<Frame> stack_of(Session& session, const Focus& focus, int limit) {
-  auto frames = frames_in(session.ask({focus}, stack_query(limit)).get().checked());
+  auto reply = session.ask({focus}, stack_query(limit)).get();
+  // gdb can't unwind through a library before it has read it, so each round may show further libraries.
+  while (session.read_symbols(unnamed_libraries(reply, limit))) reply = session.ask({focus}, stack_query(limit)).get();
+  auto frames = frames_in(reply.checked());
   frames.resize(std::min<std::size_t>(frames.size(), limit));
   return frames;
 }

@@ -99,7 +99,9 @@ std::optional<Stop> Session::Core::interpret(const mi::Record& record) {
     return stop;
   }
 
-  const bool interrupts_gpu = stop.kind == StopKind::interrupt && cause.focus;
+  // While attaching there is no target yet, and whether a report is wanted is for the caller to say.
+  const bool interrupts_gpu =
+      stop.kind == StopKind::interrupt && cause.focus && !std::holds_alternative<NoTarget>(target);
   try {
     if (interrupts_gpu && runs_freely) {
       if (!progress) progress.emplace();

@@ -204,6 +204,11 @@ void Session::kill() {
 void Session::detach() {
   if (!has_process()) fail("There is no process to detach from.");
   core_->require_not_running();
+  if (waits_at_exception()) {
+    fail(
+        "The process waits at a GPU exception, and detaching would resume it as if there had been none. 'kill' ends "
+        "it.");
+  }
   core_->act(mi::Command("-target-detach"));
   core_->process_exists = false;
   core_->advance_epoch();
