@@ -19,6 +19,8 @@ dependencies:
   - zlib=1.3
   - liblzma-devel=5.8
   - zstd=1.5
+  - elfutils=0.194
+  - libutf8proc=2.11
   - cuda-version=13.2
   - cuda-gdb=13.2
   - cuda-cuobjdump=13.2

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/error.hpp"
+#include "base/unicode.hpp"
 
 namespace warpsight {
 namespace {
@@ -30,21 +31,6 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
     std::swap(previous, row);
   }
   return previous.back();
-}
-
-// The length of the well-formed, non-control UTF-8 sequence of two or more bytes that starts `text`, or 0.
-std::size_t multibyte_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  const std::size_t length = lead >= 0xf8 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc0 ? 2 : 0;
-  if (length == 0 || length > text.size()) return 0;
-  char32_t point = lead & (0xffU >> (length + 1));
-  for (const char byte : text.substr(1, length - 1)) {
-    if ((byte & 0xc0) != 0x80) return 0;
-    point = point << 6 | (byte & 0x3f);
-  }
-  constexpr std::array<char32_t, 5> lowest{0, 0, 0xa0, 0x800, 0x10000};
-  const bool surrogate = point >= 0xd800 && point < 0xe000;
-  return point >= lowest.at(length) && point <= 0x10ffff && !surrogate ? length : 0;
 }
 
 }  // namespace
@@ -213,15 +199,18 @@ std::string printable(std::string_view text) {
   safe.reserve(text.size());
   while (!text.empty()) {
     const auto byte = static_cast<unsigned char>(text[0]);
-    const std::size_t length = byte < 0x80 ? 1 : multibyte_length(text);
-    if (length == 0) {
+    const auto character = byte < 0x80 ? Character{byte, 1} : first_character(text);
+    // U+0080 to U+009F are control characters too.
+    const bool as_number = !character || (character->code >= 0x80 && character->code < 0xa0);
+    const auto length = as_number ? 1 : character->bytes;
+    if (as_number) {
       safe += fmt::format("\\x{:02x}", byte);
     } else if ((byte < 0x20 && byte != '\n' && byte != '\t') || byte == 0x7f) {
       safe += {'^', static_cast<char>(byte ^ 0x40)};
     } else {
       safe += text.substr(0, length);
     }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
+    text.remove_prefix(length);
   }
   return safe;
 }

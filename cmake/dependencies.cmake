@@ -17,6 +17,9 @@ pkg_check_modules(lzma REQUIRED IMPORTED_TARGET liblzma)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 pkg_check_modules(curses REQUIRED IMPORTED_TARGET ncursesw)
 pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+# Older releases don't know NVIDIA's inlined calls in the line table.
+pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw>=0.186 libelf)
 
 # The layout of GPU core dumps and the exception codes come with cuda-gdb.
 find_path(CUDA_DEBUGGER_INCLUDE_DIR cudacoredump.h REQUIRED

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/unicode.hpp"
 #include "debugger/commands/interpreter.hpp"
 #include "debugger/scenario/vocabulary.hpp"
 #include "debugger/scenario/words.hpp"
@@ -13,33 +14,6 @@ namespace warpsight::scenario {
 namespace {
 
 constexpr std::size_t most_mistakes = 20;
-
-void append_utf8(std::string& text, char32_t code) {
-  constexpr std::array<char32_t, 4> lead_marks{0x00, 0xc0, 0xe0, 0xf0};
-  const int trailing = (code >= 0x80 ? 1 : 0) + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
-  text += static_cast<char>(lead_marks.at(trailing) | code >> (6 * trailing));
-  for (int at = trailing - 1; at >= 0; --at) text += static_cast<char>(0x80 | (code >> (6 * at) & 0x3f));
-}
-
-// Windows PowerShell's redirection writes UTF-16.
-std::string as_utf8(std::string_view bytes) {
-  const bool little = bytes.starts_with("\xff\xfe");
-  if (!little && !bytes.starts_with("\xfe\xff")) return std::string(bytes);
-  const auto unit = [&](std::size_t at) -> char32_t {
-    return static_cast<unsigned char>(bytes[at + (little ? 1 : 0)]) << 8 |
-           static_cast<unsigned char>(bytes[at + (little ? 0 : 1)]);
-  };
-  std::string text;
-  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    auto code = unit(at);
-    if ((code & 0xfc00) == 0xd800 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3ff) << 10 | (unit(at) & 0x3ff));
-    }
-    append_utf8(text, code);
-  }
-  return text;
-}
 
 std::string with_plain_line_ends(std::string text) {
   if (!contains(text, "\n")) std::ranges::replace(text, '\r', '\n');
@@ -173,7 +147,7 @@ std::size_t Scenario::expectation_count() const {
 
 Scenario parse_scenario(std::string_view bytes, Path path) {
   Scenario scenario{.path = std::move(path)};
-  const auto text = with_plain_line_ends(as_utf8(bytes));
+  const auto text = with_plain_line_ends(decode_text_file(bytes));
   if (text.find('\0') != std::string::npos) {
     scenario.mistakes.push_back({0, "This is not a text file, so it is not a scenario."});
   } else {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/unicode.hpp"
 #include "debugger/session/machine_state.hpp"
 #include "debugger/session/values.hpp"
 
@@ -122,15 +123,13 @@ class PythonReader {
     const auto width = flags >> 2 & 7;
     const auto later = (flags & 0x40) != 0 ? 0 : layout_->minor_version == 11 ? 24 : 16;
     const auto raw = bytes(string + layout_->ascii_text + later, word(string + object_length) * width);
-    std::string utf8;
+    std::string decoded;
     for (std::size_t at = 0; width <= 4 && at < raw.size(); at += width) {
       char32_t letter = 0;
       std::memcpy(&letter, &raw[at], width);
-      const int more = letter < 0x80 ? 0 : letter < 0x800 ? 1 : letter < 0x10000 ? 2 : 3;
-      utf8 += static_cast<char>(more == 0 ? letter : 0xff80U >> more | letter >> 6 * more);
-      for (int part = more - 1; part >= 0; --part) utf8 += static_cast<char>(0x80 | (letter >> 6 * part & 63));
+      decoded += utf8(letter);
     }
-    return utf8;
+    return decoded;
   }
 
   Address symbol(std::string_view name) {

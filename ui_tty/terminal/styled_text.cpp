@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "base/unicode.hpp"
 
 namespace warpsight {
 namespace {
@@ -26,10 +27,6 @@ std::string_view ansi_code(Style style) {
     case Style::keyword: return "35";
   }
   return "";
-}
-
-std::size_t width_of(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
 }
 
 }  // namespace
@@ -71,14 +68,15 @@ StyledText table(const std::vector<Column>& columns, const std::vector<Line>& ro
   for (auto& row : cells) {
     row.resize(std::min(row.size(), columns.size()));
     while (!row.empty() && row.back().text.empty()) row.pop_back();
-    for (std::size_t at = 0; at < row.size(); ++at) widths[at] = std::max(widths[at], width_of(row[at].text));
+    for (std::size_t at = 0; at < row.size(); ++at)
+      widths[at] = std::max(widths[at], display_width(printable(row[at].text)));
   }
   StyledText text;
   for (const auto& row : cells) {
     auto& line = text.emplace_back();
     std::size_t owed = 0;
     for (std::size_t at = 0; at < row.size(); ++at) {
-      const std::size_t slack = widths[at] - width_of(row[at].text);
+      const std::size_t slack = widths[at] - display_width(printable(row[at].text));
       const bool right = columns[at].align == Align::right;
       line.push_back({std::string(owed + (right ? slack : 0), ' ')});
       line.push_back(row[at]);

@@ -1,20 +1,14 @@
 #include "ui_tty/console/screen/canvas.hpp"
 
 #include <algorithm>
-#include <cwchar>
 
 #include "base/text.hpp"
+#include "base/unicode.hpp"
 
 namespace warpsight::console {
 namespace {
 
 constexpr int tab_stop = 4;
-
-// Those that would reorder the line on a terminal that lays out right-to-left text.
-bool is_direction_mark(char32_t glyph) {
-  return (glyph >= 0x202a && glyph <= 0x202e) || (glyph >= 0x2066 && glyph <= 0x2069) || glyph == 0x200e ||
-         glyph == 0x200f;
-}
 
 // Calls visit(glyph, cells) until it returns false. `column` counts from where the tab stops do.
 template <class Visit>
@@ -22,16 +16,15 @@ void each_glyph(std::string_view text, int column, Visit visit) {
   std::string safe;
   if (!std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; })) text = safe = printable(text);
   for (std::size_t at = 0; at < text.size();) {
-    char32_t glyph = static_cast<unsigned char>(text[at++]);
+    char32_t glyph = static_cast<unsigned char>(text[at]);
     int cells = 1;
-    if (glyph >= 0x80) {
-      const int more = glyph >= 0xf0 ? 3 : glyph >= 0xe0 ? 2 : 1;
-      glyph &= 0x3f >> more;
-      for (int n = 0; n < more && at < text.size(); ++n) glyph = glyph << 6 | (text[at++] & 0x3f);
-      cells = is_direction_mark(glyph) ? -1 : wcwidth(static_cast<wchar_t>(glyph));
-      // Outside UTF-8 nothing but ASCII has a width. The terminal then finds stand-ins.
-      if (cells < 0 && (MB_CUR_MAX > 1 || is_direction_mark(glyph))) glyph = U'?';
-      if (cells < 0) cells = 1;
+    if (const auto character = glyph < 0x80 ? std::nullopt : first_character(text.substr(at))) {
+      const auto columns = columns_of(character->code);
+      glyph = columns ? character->code : U'?';
+      cells = columns.value_or(1);
+      at += character->bytes;
+    } else {
+      ++at;
     }
     const int repeats = glyph == U'\t' ? tab_stop - column % tab_stop : 1;
     for (int n = 0; n < repeats; ++n) {
@@ -49,14 +42,6 @@ Rect overlap(Rect a, Rect b) {
 }
 
 }  // namespace
-
-std::string utf8(char32_t glyph) {
-  if (glyph < 0x80) return {static_cast<char>(glyph)};
-  const int more = glyph < 0x800 ? 1 : glyph < 0x10000 ? 2 : 3;
-  std::string bytes{static_cast<char>((0xff80 >> more) | glyph >> 6 * more)};
-  for (int n = more - 1; n >= 0; --n) bytes += static_cast<char>(0x80 | (glyph >> 6 * n & 0x3f));
-  return bytes;
-}
 
 Look look_of(Style style) {
   switch (style) {

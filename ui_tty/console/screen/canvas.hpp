@@ -135,6 +135,4 @@ class Canvas {
   Rect area_;
 };
 
-std::string utf8(char32_t glyph);
-
 }  // namespace warpsight::console

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/unicode.hpp"
+
 namespace warpsight::console {
 
 void LineEditor::set(std::string text) {
@@ -9,19 +11,8 @@ void LineEditor::set(std::string text) {
   caret_ = text_.size();
 }
 
-std::size_t LineEditor::before(std::size_t at) const {
-  while (at > 0) {
-    if ((text_[--at] & 0xc0) != 0x80) break;
-  }
-  return at;
-}
-
-std::size_t LineEditor::after(std::size_t at) const {
-  while (at < text_.size()) {
-    if ((text_[++at] & 0xc0) != 0x80) break;
-  }
-  return at;
-}
+std::size_t LineEditor::before(std::size_t at) const { return previous_character(text_, at); }
+std::size_t LineEditor::after(std::size_t at) const { return next_character(text_, at); }
 
 void LineEditor::cut(std::size_t from, std::size_t to, bool keep) {
   if (keep) cut_ = text_.substr(from, to - from);

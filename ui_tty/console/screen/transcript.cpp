@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/unicode.hpp"
+
 namespace warpsight::console {
 
 void Transcript::add(Text line) {
@@ -14,8 +16,7 @@ void Transcript::add(Text line) {
 
 void Transcript::add_bytes(std::string_view bytes) {
   for (const char byte : bytes) {
-    const bool starts_character = (byte & 0xc0) != 0x80;
-    if (!line_open_ || lines_.back()[0].text.size() >= longest_line + (starts_character ? 0 : 4)) add({{}});
+    if (!line_open_ || lines_.back()[0].text.size() >= longest_line + (continues_character(byte) ? 4 : 0)) add({{}});
     line_open_ = byte != '\n';
     const bool overwrites = std::exchange(returned_, byte == '\r');
     if (byte == '\n' || byte == '\r') continue;
