@@ -46,7 +46,12 @@ inline std::size_t read_code_containers(std::string_view bytes) {
     return std::string(offset < bytes.size() ? bytes.substr(offset, size) : "");
   };
   std::size_t found = deserialise_inventory(bytes).has_value();
-  if (const auto layout = fatbin_layout(read)) found += fatbin_of(read, *layout).size();
+  for (const auto& section : sass::elf_sections(bytes)) {
+    if (section.name != ".nv_fatbin") continue;
+    if (const auto layout = fatbin_layout(read, {section.offset, section.size}))
+      found += fatbin_of(read, *layout).size();
+    break;
+  }
   found += split_units(bytes, CodeKind::ptx).size();
   try {
     found += memory_store({std::string(bytes)})->list({}).routines.size();

@@ -1,1 +1,2 @@
 add_folder(USES debugger/model)
+target_link_libraries(${folder} PRIVATE PkgConfig::dw)

@@ -32,27 +32,7 @@ class ByteReader {
     return value;
   }
 
-  std::uint64_t unsigned_leb() { return leb(false); }
-  std::int64_t signed_leb() { return static_cast<std::int64_t>(leb(true)); }
-
-  std::string_view c_string() {
-    const auto text = take(bytes_.find('\0', position_) - position_);
-    take(1);
-    return text;
-  }
-
  private:
-  std::uint64_t leb(bool is_signed) {
-    std::uint64_t value = 0;
-    for (std::uint64_t shift = 0;; shift += 7) {
-      const auto byte = read<std::uint8_t>();
-      if (shift < 64) value |= std::uint64_t{byte & 0x7fU} << shift;
-      if ((byte & 0x80) != 0) continue;
-      if (is_signed && (byte & 0x40) != 0 && shift + 7 < 64) value |= ~std::uint64_t{0} << (shift + 7);
-      return value;
-    }
-  }
-
   std::string_view bytes_;
   std::size_t position_ = 0;
   bool overran_ = false;

@@ -64,39 +64,15 @@ class NameBudget {
 }  // namespace
 
 Cubin::Cubin(std::string_view bytes) : bytes_(bytes) {
-  const auto header = ByteReader(bytes).read<Elf64_Ehdr>();
-  if (!bytes.starts_with(ELFMAG) || header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != EM_CUDA) {
-    fail("This is not a cubin: it is no 64-bit ELF file for CUDA.");
-  }
-  architecture_ = header.e_flags >> (header.e_ident[EI_ABIVERSION] >= first_standard_abi ? 8 : 0) & 0xff;
-  read_sections();
+  const auto header = elf_header(bytes);
+  if (!header || !header->is_for_cuda) fail("This is not a cubin: it is no 64-bit ELF file for CUDA.");
+  header_ = *header;
+  architecture_ = header_.flags >> (header_.abi_version >= first_standard_abi ? 8 : 0) & 0xff;
+  sections_ = elf_sections(bytes);
+  if (sections_.empty()) fail("The cubin is truncated or corrupt: its section table lies outside it.");
+  NameBudget budget(bytes.size());
+  for (const auto& section : sections_) budget.spend(section.name);
   read_symbols();
-}
-
-void Cubin::read_sections() {
-  const auto header = ByteReader(bytes_).read<Elf64_Ehdr>();
-  const auto first = ByteReader(bytes_, header.e_shoff).read<Elf64_Shdr>();
-  const std::uint64_t count = header.e_shnum != 0 ? header.e_shnum : first.sh_size;
-  if (header.e_shentsize != sizeof(Elf64_Shdr) || header.e_shoff > bytes_.size() ||
-      count > (bytes_.size() - header.e_shoff) / sizeof(Elf64_Shdr)) {
-    fail("The cubin is truncated or corrupt: its section table lies outside it.");
-  }
-  const auto header_of = [&](std::uint64_t index) {
-    return ByteReader(bytes_, header.e_shoff + index * sizeof(Elf64_Shdr)).read<Elf64_Shdr>();
-  };
-  const auto content = [&](const Elf64_Shdr& section) {
-    return section.sh_type == SHT_NOBITS ? std::string_view()
-                                         : ByteReader(bytes_, section.sh_offset).take(section.sh_size);
-  };
-  const auto names = content(header_of(header.e_shstrndx == SHN_XINDEX ? first.sh_link : header.e_shstrndx));
-  NameBudget budget(bytes_.size());
-  sections_.reserve(count);
-  for (std::uint64_t index = 0; index < count; ++index) {
-    const auto raw = header_of(index);
-    sections_.push_back(
-        {string_at(names, raw.sh_name), raw.sh_type, raw.sh_addr, raw.sh_size, raw.sh_link, raw.sh_info, content(raw)});
-    budget.spend(sections_.back().name);
-  }
 }
 
 Symbol Cubin::symbol(std::uint32_t index) const {

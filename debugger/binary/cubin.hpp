@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "debugger/binary/elf_image.hpp"
 #include "debugger/binary/names.hpp"
 #include "debugger/model/coordinates.hpp"
 
@@ -41,16 +42,6 @@ struct KernelLayout {
   std::optional<std::uint32_t> registers;
 };
 
-struct Section {
-  std::string_view name;
-  std::uint32_t type = 0;
-  Address address = 0;
-  std::uint64_t size = 0;
-  std::uint32_t link = 0;
-  std::uint32_t info = 0;
-  std::string_view bytes;  // Empty for a section that takes no room in the file.
-};
-
 struct Relocation {
   std::uint64_t offset = 0;  // In the section that it patches.
   std::uint32_t type = 0;
@@ -64,6 +55,7 @@ class Cubin {
   explicit Cubin(std::string_view bytes);
 
   std::string_view bytes() const { return bytes_; }
+  const ElfHeader& header() const { return header_; }
   // 90 for sm_90.
   std::uint32_t architecture() const { return architecture_; }
   const std::vector<Section>& sections() const { return sections_; }
@@ -81,11 +73,11 @@ class Cubin {
   std::map<std::uint64_t, std::vector<std::uint64_t>> indirect_branches(std::uint32_t section) const;
 
  private:
-  void read_sections();
   void read_symbols();
   Symbol symbol(std::uint32_t index) const;
 
   std::string_view bytes_;
+  ElfHeader header_;
   std::uint32_t architecture_ = 0;
   std::vector<Section> sections_;
   std::string_view symbol_table_;

@@ -1,9 +1,6 @@
 #include "debugger/inspect/binary.hpp"
 
-#include <elf.h>
-
 #include <algorithm>
-#include <cstring>
 #include <deque>
 
 #include "base/error.hpp"
@@ -25,17 +22,15 @@ enum class FileKind { fatbin_holder, cubin_or_ptx, dump, cut_short, other };
 
 FileKind kind_of_file(std::string_view start, std::uint64_t size) {
   using namespace std::string_view_literals;
-  if (Elf64_Ehdr header{}; start.starts_with(ELFMAG) && start.size() >= sizeof header) {
-    std::memcpy(&header, start.data(), sizeof header);
-    if (header.e_machine == EM_CUDA && header.e_type == ET_CORE) return FileKind::dump;
+  if (const auto header = sass::elf_header(start)) {
+    if (header->is_for_cuda && header->is_core) return FileKind::dump;
     // cuobjdump would say that it holds no GPU code.
-    if (header.e_ident[EI_CLASS] == ELFCLASS64 &&
-        (header.e_shoff > size || header.e_shnum * sizeof(Elf64_Shdr) > size - header.e_shoff)) {
+    if (header->section_table > size || header->section_table_bytes > size - header->section_table) {
       return FileKind::cut_short;
     }
-    return header.e_machine == EM_CUDA ? FileKind::cubin_or_ptx : FileKind::fatbin_holder;
+    return header->is_for_cuda ? FileKind::cubin_or_ptx : FileKind::fatbin_holder;
   }
-  for (const auto magic : {"!<arch>\n"sv, "!<thin>\n"sv, "\x50\xed\x55\xba"sv}) {
+  for (const auto magic : {"\177ELF\1"sv, "!<arch>\n"sv, "!<thin>\n"sv, "\x50\xed\x55\xba"sv}) {
     if (start.starts_with(magic)) return FileKind::fatbin_holder;
   }
   for (const auto packed : {"\x1f\x8b"sv, "\xfd\x37zXZ"sv, "\x28\xb5\x2f\xfd"sv}) {

@@ -3,7 +3,6 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/text.hpp"
 #include "debugger/binary/cubin.hpp"
@@ -30,12 +29,9 @@ Resources parse_resources(std::string_view line) {
 // the next.
 std::size_t cubin_extent(std::string_view bytes) {
   const sass::Cubin cubin(bytes);
-  Elf64_Ehdr header{};
-  std::memcpy(&header, bytes.data(), sizeof header);
-  std::size_t end = std::max<std::size_t>(sizeof header, header.e_shoff);
+  std::size_t end = std::max<std::size_t>(SELFMAG, cubin.header().section_table);
   for (const auto& section : cubin.sections()) {
-    if (section.bytes.empty()) continue;
-    end = std::max<std::size_t>(end, section.bytes.data() - bytes.data() + section.bytes.size());
+    if (!section.bytes.empty()) end = std::max<std::size_t>(end, section.offset + section.bytes.size());
   }
   return end;
 }

@@ -1,7 +1,5 @@
 #include "debugger/inspect/fatbin_layout.hpp"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <cstring>
 
@@ -41,28 +39,13 @@ T struct_at(const RangeReader& read, std::uint64_t offset) {
   return value;
 }
 
-std::optional<Elf64_Shdr> fatbin_section(const RangeReader& read) {
-  const auto header = struct_at<Elf64_Ehdr>(read, 0);
-  if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64) return std::nullopt;
-  const auto section = [&](std::size_t index) {
-    return struct_at<Elf64_Shdr>(read, header.e_shoff + index * sizeof(Elf64_Shdr));
-  };
-  const auto names = section(header.e_shstrndx).sh_offset;
-  const std::string wanted = std::string(".nv_fatbin") + '\0';
-  for (std::size_t index = 0; index < header.e_shnum; ++index) {
-    if (const auto each = section(index); read(names + each.sh_name, wanted.size()) == wanted) return each;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
-std::optional<std::vector<FatbinEntry>> fatbin_layout(const RangeReader& read) {
-  const auto section = fatbin_section(read);
-  if (!section || section->sh_offset + section->sh_size < section->sh_offset) return std::nullopt;
-  const auto end = section->sh_offset + section->sh_size;
+std::optional<std::vector<FatbinEntry>> fatbin_layout(const RangeReader& read, sass::FileRange section) {
+  const auto end = section.offset + section.size;
+  if (end < section.offset) return std::nullopt;
   std::vector<FatbinEntry> entries;
-  for (auto at = section->sh_offset; at < end;) {
+  for (auto at = section.offset; at < end;) {
     if (read(at, 1) == std::string(1, '\0')) {
       ++at;  // The linker's padding.
       continue;

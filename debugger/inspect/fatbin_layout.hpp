@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "debugger/binary/elf_image.hpp"
 #include "debugger/inspect/inventory.hpp"
 
 namespace warpsight {
@@ -24,9 +25,8 @@ struct FatbinEntry {
 // Up to that many bytes of a file, from that offset.
 using RangeReader = std::function<std::string(std::uint64_t offset, std::size_t size)>;
 
-// Those in the .nv_fatbin section of an ELF file, ordered as an inventory's units. Empty for any other file, and for
-// any surprise.
-std::optional<std::vector<FatbinEntry>> fatbin_layout(const RangeReader& read);
+// The entries of an ELF file's .nv_fatbin section, ordered as an inventory's units. Empty if they aren't as expected.
+std::optional<std::vector<FatbinEntry>> fatbin_layout(const RangeReader& read, sass::FileRange section);
 bool agrees_with(const std::vector<FatbinEntry>& layout, const Inventory& inventory);
 std::string fatbin_of(const RangeReader& read, const std::vector<FatbinEntry>& entries);
 

@@ -27,7 +27,9 @@ class FatbinStore : public CodeStore {
   FatbinStore(std::shared_ptr<Machine> machine, std::string path)
       : machine_(std::move(machine)), path_(std::move(path)) {
     if (machine_->is_local()) file_ = Descriptor(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
-    if (file_) layout_ = fatbin_layout(reader());
+    if (!file_) return;
+    if (const auto section = sass::find_elf_section(file_.get(), ".nv_fatbin"))
+      layout_ = fatbin_layout(reader(), *section);
   }
 
   Inventory list(const ListingProgress& progress) override {

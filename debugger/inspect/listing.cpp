@@ -3,7 +3,6 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <set>
 
@@ -17,19 +16,12 @@ namespace {
 
 constexpr std::string_view embedded_ptx = ".nv_debug_ptx_txt";
 
-Elf64_Ehdr header_of(const sass::Cubin& cubin) {
-  Elf64_Ehdr header{};
-  std::memcpy(&header, cubin.bytes().data(), sizeof header);
-  return header;
-}
-
 // nvdisasm refuses many cubins that the driver has relocated, unless it is told that they have no relocations.
 std::string without_relocations(const sass::Cubin& cubin) {
   std::string bytes(cubin.bytes());
-  const auto header = header_of(cubin);
   for (std::size_t index = 0; index < cubin.sections().size(); ++index) {
     const auto name = cubin.sections()[index].name;
-    const auto at = header.e_shoff + index * header.e_shentsize + offsetof(Elf64_Shdr, sh_size);
+    const auto at = cubin.header().section_table + index * sizeof(Elf64_Shdr) + offsetof(Elf64_Shdr, sh_size);
     if ((name.starts_with(".rela.text.") || name.starts_with(".rel.text.")) && at < bytes.size() - 8) {
       std::fill_n(bytes.data() + at, 8, '\0');
     }
@@ -170,8 +162,7 @@ Architecture architecture_of_cubin(std::string_view bytes) {
     }
   }
   // Before version 8 of the ABI there is no such note, and a flag says it.
-  const auto header = header_of(cubin);
-  const bool exact = header.e_ident[EI_ABIVERSION] < 8 && (header.e_flags & 0x800) != 0;
+  const bool exact = cubin.header().abi_version < 8 && (cubin.header().flags & 0x800) != 0;
   return {cubin.architecture(), exact ? Architecture::Reach::exact : Architecture::Reach::portable};
 }
 

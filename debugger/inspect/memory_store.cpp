@@ -1,7 +1,3 @@
-#include <elf.h>
-
-#include <cstring>
-
 #include "base/text.hpp"
 #include "debugger/binary/cubin.hpp"
 #include "debugger/inspect/code_store.hpp"
@@ -32,7 +28,7 @@ class MemoryStore : public CodeStore {
   Inventory list(const ListingProgress& /*progress*/) override {
     InventoryBuilder builder;
     for (const auto& unit : units_) {
-      if (unit.starts_with(ELFMAG)) {
+      if (sass::elf_header(unit)) {
         list_cubin(unit, builder);
         continue;
       }
@@ -67,9 +63,7 @@ void note_cubin(std::string_view bytes, CodeUnit& unit) {
   // Triton and clang write a .debug_info that holds no more than the inlined calls, and no registers to go with it.
   const bool full = unit.debug == DebugLevel::full || (has(".debug_info") && has(".nv_debug_info_reg_sass"));
   unit.debug = full ? DebugLevel::full : has(".debug_line") ? DebugLevel::lines : DebugLevel::none;
-  Elf64_Ehdr header{};
-  std::memcpy(&header, bytes.data(), sizeof header);
-  unit.relocatable = header.e_type == ET_REL;
+  unit.relocatable = cubin.header().is_relocatable;
 }
 
 }  // namespace warpsight
