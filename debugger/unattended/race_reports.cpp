@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <tuple>
 
 #include "base/text.hpp"
@@ -29,12 +28,7 @@ SanitizerRecord in_steady_order(SanitizerRecord record) {
 }
 
 std::string lines_that_race(const SanitizerRecord& record) {
-  auto key = record.direction;
-  for (const auto* const frames : {&record.device_frames, &record.rival->frames}) {
-    for (const auto& frame : *frames) key += fmt::format(" {} {}", frame.function, place(frame));
-    key += '\n';
-  }
-  return key;
+  return record.direction + stack_key(record.device_frames) + "\n" + stack_key(record.rival->frames);
 }
 
 // Only the log says so: "Warning: (Warp Level Programming) Potential RAW hazard detected at __shared__ 0x404 in block"
@@ -55,7 +49,7 @@ std::string cure_for(const SanitizerRecord& record, std::string_view log) {
 
 std::string_view past_tense(std::string_view direction) { return direction == "read" ? "read" : "wrote"; }
 
-Report race_report(std::vector<const SanitizerRecord*> records, std::string_view log, Sources& sources) {
+Report race_report(RecordGroup records, std::string_view log, Sources& sources) {
   std::ranges::stable_sort(records, {},
                            [](auto* record) { return std::tie(record->block, record->thread, record->address); });
   const auto& first = *records[0];
@@ -90,16 +84,10 @@ std::vector<Report> race_reports(const std::vector<SanitizerRecord>& records, st
   for (const auto& record : records) {
     if (record.rival && record.block && record.thread && record.address) hazards.push_back(in_steady_order(record));
   }
-  std::vector<std::vector<const SanitizerRecord*>> groups;
-  std::map<std::string, std::size_t> by_lines;
-  for (const auto& hazard : hazards) {
-    const auto [position, added] = by_lines.try_emplace(lines_that_race(hazard), groups.size());
-    if (added) groups.emplace_back();
-    groups[position->second].push_back(&hazard);
-  }
   std::vector<Report> reports;
-  reports.reserve(groups.size());
-  for (auto& group : groups) reports.push_back(race_report(std::move(group), log, sources));
+  for (auto& group : group_records(hazards, lines_that_race)) {
+    reports.push_back(race_report(std::move(group), log, sources));
+  }
   return reports;
 }
 

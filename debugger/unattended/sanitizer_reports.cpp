@@ -75,7 +75,7 @@ std::optional<std::string> nearest_allocation(std::string_view log, Address addr
   return fmt::format("The address {}.", words);
 }
 
-void add_culprit(const std::vector<const SanitizerRecord*>& records, bool exact, Report& report) {
+void add_culprit(const RecordGroup& records, bool exact, Report& report) {
   auto& culprit = report.culprit.emplace(Culprit{.block = records[0]->block});
   if (exact) add_sanitizer_threads(records, report);
   culprit.certainty = culprit.threads.empty() ? Certainty::unknown : Certainty::proven;
@@ -84,7 +84,7 @@ void add_culprit(const std::vector<const SanitizerRecord*>& records, bool exact,
                                                      : "compute-sanitizer checked the thread before it acted.";
 }
 
-std::string deed_of(const SanitizerRecord& record, const Report& report) {
+std::string action_of(const SanitizerRecord& record, const Report& report) {
   if (report.kind == ReportKind::trap) return "trapped";
   if (report.kind == ReportKind::assertion) return "failed an assertion";
   if (report.kind == ReportKind::stack_overflow) return "ran out of stack";
@@ -96,7 +96,7 @@ std::string deed_of(const SanitizerRecord& record, const Report& report) {
                      *record.address);
 }
 
-Report device_report(std::vector<const SanitizerRecord*> records, std::string_view log, Sources& sources) {
+Report device_report(RecordGroup records, std::string_view log, Sources& sources) {
   std::ranges::stable_sort(records, {}, [](auto* record) { return std::pair(record->block, record->thread); });
   const auto& first = *records[0];
   auto report = named_report(first);
@@ -119,7 +119,7 @@ Report device_report(std::vector<const SanitizerRecord*> records, std::string_vi
                                                  to_string(guilty[0].place.thread))
                    : first.block   ? "a thread of block " + to_string(*first.block)
                                    : "a thread";
-  report.verdict = who + " " + deed_of(first, report);
+  report.verdict = who + " " + action_of(first, report);
   if (first.address && first.error != "out of bounds" && first.error != "misaligned") report.message = first.text;
   if (const auto near = first.address ? nearest_allocation(log, *first.address) : std::nullopt) {
     report.evidence.insert(report.evidence.begin(), *near);
@@ -128,7 +128,35 @@ Report device_report(std::vector<const SanitizerRecord*> records, std::string_vi
   return report;
 }
 
+// Empty for a record that tells of no fault in a kernel.
+std::optional<std::string> faulting_instruction(const SanitizerRecord& record) {
+  const bool is_error = record.level.empty() || record.level == "Error" || record.level == "Fatal";
+  if (record.kind == "Api" || record.kind == "Hazard" || !is_error) return std::nullopt;
+  return record.text + stack_key(record.device_frames);
+}
+
 }  // namespace
+
+std::string stack_key(const std::vector<Frame>& frames) {
+  std::string key;
+  for (const auto& frame : frames) key += fmt::format("\n{} {}", frame.function, place(frame));
+  return key;
+}
+
+std::vector<RecordGroup> group_records(
+    const std::vector<SanitizerRecord>& records,
+    const std::function<std::optional<std::string>(const SanitizerRecord&)>& key_of) {
+  std::vector<RecordGroup> groups;
+  std::map<std::string, std::size_t> positions;
+  for (const auto& record : records) {
+    const auto key = key_of(record);
+    if (!key) continue;
+    const auto [position, added] = positions.try_emplace(*key, groups.size());
+    if (added) groups.emplace_back();
+    groups[position->second].push_back(&record);
+  }
+  return groups;
+}
 
 // nvcc's stub for a launch is named after the kernel, and what follows it is the user's.
 void add_sanitizer_launch(const SanitizerRecord& record, Report& report) {
@@ -155,7 +183,7 @@ void add_sanitizer_launch(const SanitizerRecord& record, Report& report) {
   if (!site.host_frames.empty() || !site.python_frames.empty()) report.launch_site = std::move(site);
 }
 
-void add_sanitizer_threads(const std::vector<const SanitizerRecord*>& records, Report& report) {
+void add_sanitizer_threads(const RecordGroup& records, Report& report) {
   auto& threads = report.culprit->threads;
   for (const auto* record : records) {
     if (!record->block || !record->thread) continue;
@@ -169,21 +197,10 @@ void add_sanitizer_threads(const std::vector<const SanitizerRecord*>& records, R
 
 std::vector<Report> sanitizer_reports(const std::vector<SanitizerRecord>& records, std::string_view log,
                                       Sources& sources) {
-  std::vector<std::vector<const SanitizerRecord*>> groups;
-  std::map<std::string, std::size_t> by_place;
-  for (const auto& record : records) {
-    if (record.kind == "Api" || record.kind == "Hazard" ||
-        (!record.level.empty() && record.level != "Error" && record.level != "Fatal"))
-      continue;
-    auto key = record.text;
-    for (const auto& frame : record.device_frames) key += fmt::format("\n{} {}", frame.function, place(frame));
-    const auto [position, added] = by_place.try_emplace(key, groups.size());
-    if (added) groups.emplace_back();
-    groups[position->second].push_back(&record);
-  }
   std::vector<Report> reports;
-  reports.reserve(groups.size());
-  for (auto& group : groups) reports.push_back(device_report(std::move(group), log, sources));
+  for (auto& group : group_records(records, faulting_instruction)) {
+    reports.push_back(device_report(std::move(group), log, sources));
+  }
 
   // A kernel can die with no record but the error that the host gets next.
   for (const auto& record : records) {
