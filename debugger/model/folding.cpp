@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "base/text.hpp"
+#include "debugger/model/ranges.hpp"
 
 namespace warpsight {
 namespace {
@@ -167,23 +168,7 @@ std::vector<Fold> fold_values(const std::vector<NumberedValue>& values) {
 }
 
 std::string describe_positions(const std::vector<std::uint32_t>& positions) {
-  constexpr std::size_t shortest_stride = 4;
-  std::vector<std::string> parts;
-  for (std::size_t start = 0; start < positions.size();) {
-    auto end = start + 1;
-    const auto stride = end < positions.size() ? positions[end] - positions[start] : 0;
-    while (end < positions.size() && positions[end] - positions[end - 1] == stride) ++end;
-    if (stride == 1) {
-      parts.push_back(fmt::format("{}..{}", positions[start], positions[end - 1]));
-    } else if (end - start >= shortest_stride) {
-      parts.push_back(fmt::format("{}..{} by {}", positions[start], positions[end - 1], stride));
-    } else {
-      parts.push_back(std::to_string(positions[start]));
-      end = start + 1;
-    }
-    start = end;
-  }
-  return join(parts, ", ");
+  return format_ranges(ranges_of(positions));
 }
 
 }  // namespace warpsight

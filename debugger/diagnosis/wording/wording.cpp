@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "debugger/model/ranges.hpp"
 
 namespace warpsight {
 
@@ -17,17 +18,10 @@ std::string describe_ranges(std::string_view noun, const std::vector<IndexRange>
   const auto index = [&](std::uint64_t position) {
     return extent.y <= 1 && extent.z <= 1 ? std::to_string(position) : to_string(from_linear<Extent>(position, extent));
   };
-  std::vector<std::string> parts;
-  std::uint64_t hidden = 0;
-  for (const auto& range : ranges) {
-    if (parts.size() == most_shown) {
-      hidden += range.last - range.first + 1;
-    } else {
-      parts.push_back(index(range.first) + (range.first == range.last ? "" : "-" + index(range.last)));
-    }
-  }
-  return fmt::format("{}{} {}{}", noun, count_of(ranges) == 1 ? "" : "s", join(parts, ", "),
-                     hidden == 0 ? "" : fmt::format(" and {} more", with_commas(hidden)));
+  std::vector<StridedRange> plain;
+  plain.reserve(ranges.size());
+  for (const auto& range : ranges) plain.push_back({range.first, range.last});
+  return fmt::format("{}{} {}", noun, count_of(ranges) == 1 ? "" : "s", format_ranges(plain, {"-", most_shown, index}));
 }
 
 std::string describe_threads(const std::vector<ThreadSet>& sets, const Grid& grid) {
