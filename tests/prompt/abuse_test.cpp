@@ -57,9 +57,12 @@ TEST_CASE("killing cuda-gdb or the program at any stage is reported, and the ses
     program = prompt.number_after("process ");
   }
   kill(kills_gdb ? prompt.number_after("gdb ") : program, SIGKILL);
-  if (stage == "stopped" && !kills_gdb) prompt.type("continue", "\n");
-  const auto* told = kills_gdb ? "cuda-gdb was killed by SIGKILL" : stage == "running" ? "ended by SIGKILL" : "";
-  CHECK(eventually([&] { return contains(prompt.output, told) && (kills_gdb ? !is_alive(program) : true); }));
+  // gdb notices the death of a stopped program only when it next resumes it.
+  if (stage == "stopped" && !kills_gdb) prompt.process->write("continue\n");
+  const auto* told = kills_gdb ? "cuda-gdb was killed by SIGKILL" : "ended by SIGKILL";
+  const bool was_told = eventually([&] { return contains(prompt.output, told) && !is_alive(program); });
+  INFO(prompt.output);
+  CHECK(was_told);
   prompt.type("run again", "exited normally");
   CHECK(!is_alive(program));
   prompt.process->close_input();
