@@ -10,6 +10,7 @@
 #include "debugger/inspect/fatbin_layout.hpp"
 #include "debugger/inspect/inventory_cache.hpp"
 #include "debugger/inspect/ptx.hpp"
+#include "debugger/json/json_document.hpp"
 #include "debugger/json/profile_json.hpp"
 #include "debugger/json/report_json.hpp"
 #include "debugger/machine/gpus.hpp"
@@ -69,7 +70,7 @@ inline std::size_t read_profiles(std::string_view bytes) try {
   host_profile_text(host, true);
   auto gpu = profile_from_csv(bytes, {});
   gpu_profile_text(gpu, true);
-  gpu_profile_document(gpu);
+  json_document(gpu_profile_json(gpu));
   gpu.asked = resolve_metrics({"ipc,regex:.*"});
   gpu_profile_text(gpu, true);
   return host.functions.size() + gpu.kernels.size();

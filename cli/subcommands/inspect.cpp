@@ -3,6 +3,7 @@
 #include "base/overloaded.hpp"
 #include "cli/subcommands/subcommand.hpp"
 #include "debugger/json/inspect_json.hpp"
+#include "debugger/json/json_document.hpp"
 #include "ui_tty/terminal/output.hpp"
 #include "ui_tty/terminal/pager.hpp"
 #include "ui_tty/terminal/progress_bar.hpp"
@@ -26,13 +27,13 @@ class Inspect : public Subcommand {
     if (paths_.size() != 1) fail("Name one file, as in 'warpsight inspect ./app'. To filter by name, use --kernel.");
     request_.path = paths_[0];
     const auto show_kernels = [&](const Inspection& inspection) {
-      json_ ? print_raw(inspection_document(inspection)) : print_paged(inspection_text(inspection));
+      json_ ? print_raw(json_document(inspection_json(inspection))) : print_paged(inspection_text(inspection));
     };
     const auto show_code = [&](CodeListing listing) {
       Sources sources(options.machine(), options.source_mappings());
       sources.add_folder(Path(request_.path).parent_path());
       add_source_lines(listing, sources);
-      json_ ? print_raw(code_listing_document(listing)) : print_paged(code_listing_text(listing));
+      json_ ? print_raw(json_document(code_listing_json(listing))) : print_paged(code_listing_text(listing));
     };
     std::visit(Overloaded{show_kernels, show_code}, inspect_with_progress(options));
     return exit_done;

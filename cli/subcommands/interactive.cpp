@@ -37,15 +37,17 @@ void InteractiveOptions::declare(Flags& flags) {
                             for (auto& command : commands_in(path)) commands_.push_back(std::move(command));
                           }},
                          {"--batch", "", "Leave after -ex and -x. The exit code is 1 if a command failed", &batch_},
+                         {"--json", "", "Print each command's result as one line of JSON", &json_},
                          {"--plain", "", "A line prompt, not the full screen", &plain_},
                      });
 }
 
 int InteractiveOptions::run(Interpreter& interpreter, std::function<Outputs()> open) const {
   const Startup startup{std::move(open), commands_};
-  const bool full_screen = !batch_ && !plain_ && console_is_possible();
+  const bool full_screen = !batch_ && !plain_ && !json_ && console_is_possible();
   try {
-    const int code = full_screen ? run_console(interpreter, startup) : run_prompt(interpreter, startup, batch_);
+    const int code =
+        full_screen ? run_console(interpreter, startup) : run_prompt(interpreter, startup, {batch_, json_});
     interpreter.session().close();
     return code;
   } catch (const Error&) {

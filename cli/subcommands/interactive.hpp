@@ -13,7 +13,7 @@ namespace warpsight {
 
 class InteractiveOptions {
  public:
-  // -ex, -x, --batch and --plain.
+  // -ex, -x, --batch, --json and --plain.
   void declare(Flags& flags);
   // Runs the session to its end, closes it, and returns the exit code.
   int run(Interpreter& interpreter, std::function<Outputs()> open) const;
@@ -21,6 +21,7 @@ class InteractiveOptions {
  private:
   std::vector<ScriptedCommand> commands_;
   bool batch_ = false;
+  bool json_ = false;
   bool plain_ = false;
 };
 

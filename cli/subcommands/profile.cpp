@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/subcommands/subcommand.hpp"
+#include "debugger/json/json_document.hpp"
 #include "debugger/json/profile_json.hpp"
 #include "debugger/machine/relay.hpp"
 #include "ui_tty/terminal/output.hpp"
@@ -38,9 +39,8 @@ class Profile : public Subcommand {
     }
     command_.handlers = {pass_to(json_ ? stderr : stdout), pass_to(stderr)};
     command_.attend = relay_until_exit;
-    const auto status = host_
-                            ? show(profile_host(*options.machine(), command_), host_profile_text, host_profile_document)
-                            : show(measure_gpu(options), gpu_profile_text, gpu_profile_document);
+    const auto status = host_ ? show(profile_host(*options.machine(), command_), host_profile_text, host_profile_json)
+                              : show(measure_gpu(options), gpu_profile_text, gpu_profile_json);
     return status.success() ? exit_done : exit_failed;
   }
 
@@ -63,7 +63,7 @@ class Profile : public Subcommand {
 
   ExitStatus show(const auto& profile, const auto& as_text, const auto& as_json) const {
     if (json_) {
-      print_raw(as_json(profile));
+      print_raw(json_document(as_json(profile)));
     } else {
       if (command_printed_) print_raw("\n");
       print(as_text(profile, uses_unicode()));

@@ -60,6 +60,7 @@ struct PrintedValue {
   std::string label;
   std::string expression;
   std::string value;
+  std::string type;  // Empty where it is not known.
 };
 
 // `print -lanes` and `print -block`
@@ -71,6 +72,7 @@ struct FoldedValues {
   std::uint32_t first_thread = 0;  // The linear index of position 0.
   std::vector<Fold> folds;
   std::vector<std::uint32_t> inactive;  // Positions of diverged threads.
+  std::vector<NumberedValue> values;    // What `folds` sums up.
 };
 
 struct RegisterTable {

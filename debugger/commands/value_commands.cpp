@@ -73,6 +73,7 @@ FoldedValues print_across(Session& session, const PrintRequest& request) {
     if (!value.active) folded.inactive.push_back(position);
   }
   folded.folds = fold_values(numbered);
+  folded.values = std::move(numbered);
   return folded;
 }
 

@@ -1,2 +1,2 @@
-add_folder(USES debugger/diagnosis debugger/inspect debugger/profile)
+add_folder(USES debugger/commands)
 target_link_libraries(${folder} PUBLIC nlohmann_json::nlohmann_json)

@@ -35,7 +35,7 @@ ordered_json inspected_kernel_json(const Inventory& inventory, const Inspection:
 
 }  // namespace
 
-std::string inspection_document(const Inspection& inspection) {
+ordered_json inspection_json(const Inspection& inspection) {
   auto kernels = ordered_json::array();
   for (const auto& row : inspection.rows) kernels.push_back(inspected_kernel_json(inspection.inventory(), row));
   auto gpus = ordered_json::array();
@@ -46,14 +46,14 @@ std::string inspection_document(const Inspection& inspection) {
                     {"kernels", each.affected},
                     {"message", describe(each)}});
   }
-  return json_document({{"schema", 1},
-                        {"file", inspection.path},
-                        {"architectures", architectures_of(inspection.inventory(), inspection.kernels)},
-                        {"kernels", std::move(kernels)},
-                        {"gpus", std::move(gpus)}});
+  return {{"schema", 1},
+          {"file", inspection.path},
+          {"architectures", architectures_of(inspection.inventory(), inspection.kernels)},
+          {"kernels", std::move(kernels)},
+          {"gpus", std::move(gpus)}};
 }
 
-std::string code_listing_document(const CodeListing& listing) {
+ordered_json code_listing_json(const CodeListing& listing) {
   auto lines = ordered_json::array();
   for (const auto& line : listing.lines) {
     auto frames = ordered_json::array();
@@ -63,12 +63,12 @@ std::string code_listing_document(const CodeListing& listing) {
                      {"text", line.text},
                      {"frames", std::move(frames)}});
   }
-  return json_document({{"schema", 1},
-                        {"name", listing.name},
-                        {"mangled", listing.mangled},
-                        {"architecture", to_string(listing.architecture, listing.kind)},
-                        {"code", name_of(listing.kind)},
-                        {"lines", std::move(lines)}});
+  return {{"schema", 1},
+          {"name", listing.name},
+          {"mangled", listing.mangled},
+          {"architecture", to_string(listing.architecture, listing.kind)},
+          {"code", name_of(listing.kind)},
+          {"lines", std::move(lines)}};
 }
 
 }  // namespace warpsight

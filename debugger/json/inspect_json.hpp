@@ -1,12 +1,12 @@
 #pragma once
 
-#include <string>
+#include <nlohmann/json_fwd.hpp>
 
 #include "debugger/inspect/inspection.hpp"
 
 namespace warpsight {
 
-std::string inspection_document(const Inspection& inspection);
-std::string code_listing_document(const CodeListing& listing);
+nlohmann::ordered_json inspection_json(const Inspection& inspection);
+nlohmann::ordered_json code_listing_json(const CodeListing& listing);
 
 }  // namespace warpsight

@@ -49,27 +49,27 @@ ordered_json cache_counts_json(const CacheCounts& counts) {
 
 }  // namespace
 
-std::string gpu_profile_document(const GpuProfile& profile) {
+ordered_json gpu_profile_json(const GpuProfile& profile) {
   auto kernels = ordered_json::array();
   for (const auto& kernel : profile.kernels) kernels.push_back(profiled_kernel_json(kernel, profile.asked));
-  return json_document({{"schema", 1},
-                        {"source", "ncu"},
-                        {"exit_code", profile.status.shell_code()},
-                        {"kernels", std::move(kernels)},
-                        {"errors", profile.problems}});
+  return {{"schema", 1},
+          {"source", "ncu"},
+          {"exit_code", profile.status.shell_code()},
+          {"kernels", std::move(kernels)},
+          {"errors", profile.problems}};
 }
 
-std::string host_profile_document(const HostProfile& profile) {
+ordered_json host_profile_json(const HostProfile& profile) {
   auto functions = ordered_json::array();
   for (const auto& function : profile.functions) {
     functions.push_back({{"name", function.name},
                          {"l1", cache_counts_json(function.first_level)},
                          {"last_level", cache_counts_json(function.last_level)}});
   }
-  return json_document({{"schema", 1},
-                        {"source", profile.source == HostProfile::Source::perf ? "perf" : "cachegrind"},
-                        {"exit_code", profile.status.shell_code()},
-                        {"functions", std::move(functions)}});
+  return {{"schema", 1},
+          {"source", profile.source == HostProfile::Source::perf ? "perf" : "cachegrind"},
+          {"exit_code", profile.status.shell_code()},
+          {"functions", std::move(functions)}};
 }
 
 }  // namespace warpsight

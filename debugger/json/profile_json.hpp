@@ -1,12 +1,12 @@
 #pragma once
 
-#include <string>
+#include <nlohmann/json_fwd.hpp>
 
 #include "debugger/profile/profile.hpp"
 
 namespace warpsight {
 
-std::string gpu_profile_document(const GpuProfile& profile);
-std::string host_profile_document(const HostProfile& profile);
+nlohmann::ordered_json gpu_profile_json(const GpuProfile& profile);
+nlohmann::ordered_json host_profile_json(const HostProfile& profile);
 
 }  // namespace warpsight

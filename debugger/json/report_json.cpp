@@ -225,6 +225,8 @@ Json document(const std::vector<Report>& reports, const std::vector<InputError>&
 
 nlohmann::ordered_json report_json(const Report& report) { return report_fields::whole(report); }
 
+nlohmann::ordered_json frame_json(const Frame& frame) { return report_fields::field(frame); }
+
 std::string reports_document(const std::vector<Report>& reports, const std::vector<InputError>& errors) {
   return json_document(report_fields::document(reports, errors));
 }

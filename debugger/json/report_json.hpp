@@ -10,6 +10,7 @@ namespace warpsight {
 
 // One element of "reports".
 nlohmann::ordered_json report_json(const Report& report);
+nlohmann::ordered_json frame_json(const Frame& frame);
 
 // An input that couldn't be read.
 struct InputError {

@@ -92,7 +92,7 @@ class LineEditor : public LineReader {
     return *static_cast<LineEditor*>(data);
   }
 
-  // 1 with a letter, and 0 at the end.
+  // Returns 1 when it has read a character and 0 at the end, as libedit expects.
   int next_letter(wchar_t& letter) {
     std::mbstate_t state{};
     while (true) {

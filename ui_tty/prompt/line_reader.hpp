@@ -19,7 +19,7 @@ class LineReader {
   static constexpr std::string_view discarded_line = "\x03";
 
   virtual ~LineReader() = default;
-  // Empty at the end of the input.
+  // Returns nothing at the end of the input.
   virtual std::optional<std::string> read(const std::string& prompt) = 0;
   // Ctrl-C: drops what has been typed so far.
   virtual void discard() {}

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/exit_codes.hpp"
 #include "base/text.hpp"
+#include "debugger/json/command_json.hpp"
 #include "ui_tty/prompt/line_reader.hpp"
 #include "ui_tty/terminal/output.hpp"
 #include "ui_tty/views/output_view.hpp"
@@ -25,17 +26,19 @@ std::size_t screen_width() {
 
 class Prompt {
  public:
-  Prompt(Interpreter& interpreter, bool batch)
+  Prompt(Interpreter& interpreter, PromptOptions options)
       : interpreter_(interpreter),
         session_(interpreter.session()),
-        batch_(batch),
+        batch_(options.batch),
+        json_(options.json),
         on_terminal_(isatty(STDIN_FILENO) != 0),
-        reader_(on_terminal_ && isatty(STDOUT_FILENO) != 0 && !batch
+        reader_(on_terminal_ && isatty(STDOUT_FILENO) != 0 && !batch_ && !json_
                     ? make_line_editor([this](std::string_view start) { return interpreter_.complete(start); })
                     : make_plain_reader()) {}
 
   int run(const Startup& startup) {
     if (!attempt(startup.open, {})) return ending_.value_or(exit_bad_input);
+    record_.outputs.clear();  // Opening is no command. `explain` gives a dump's report.
     for (const auto& command : startup.commands) {
       if (!is_over()) execute(command.text, command.origin);
     }
@@ -64,16 +67,22 @@ class Prompt {
 
   void execute(const std::string& text, const std::string& origin) {
     failed_ |= !attempt([&] { return interpreter_.execute(text); }, origin);
+    const auto command = trim(text);
+    if (!json_ || command.empty() || command.starts_with('#')) return;
+    record_.command = command;
+    show([&] { print_raw(command_json_line(std::exchange(record_, {}))); });
   }
 
-  // In a task, so that a signal or a closed output can end the session while it waits.
+  // The command runs in a task, so that a signal or a closed output can end the session while it waits.
   bool attempt(const std::function<Outputs()>& command, const std::string& origin) {
     const auto outputs = tasks_.spawn(command);
     busy_ = true;
+    record_.error.reset();
     bool succeeded = true;
     try {
-      for (const auto& output : outputs.get()) show([&] { print(output_text(output, screen_width())); });
+      for (const auto& output : outputs.get()) present(output);
     } catch (const Error& error) {
+      record_.error = error.what();
       if (!ending_)
         show([&] { print_error(origin.empty() ? error.what() : fmt::format("{}: {}", origin, error.what())); });
       succeeded = false;
@@ -81,6 +90,14 @@ class Prompt {
     busy_ = false;
     program_input_.reset();
     return succeeded;
+  }
+
+  void present(const Output& output) {
+    if (json_) {
+      record_.outputs.push_back(output);
+    } else {
+      show([&] { print(output_text(output, screen_width())); });
+    }
   }
 
   // Our own text starts on a line of its own, wherever the program left off.
@@ -105,7 +122,11 @@ class Prompt {
   }
 
   void on_event(const SessionEvent& event) {
-    if (const auto* output = std::get_if<ProgramOutput>(&event)) {
+    if (const auto* printed = std::get_if<ProgramOutput>(&event); printed != nullptr && json_) {
+      record_.program_output += printed->bytes;
+    } else if (const auto* told = std::get_if<Notice>(&event); told != nullptr && json_) {
+      record_.notices.push_back(told->text);
+    } else if (const auto* output = std::get_if<ProgramOutput>(&event)) {
       show([&] { print_raw(output->bytes); }, false);
       mid_line_ = !output->bytes.ends_with('\n');
     } else if (const auto* notice = std::get_if<Notice>(&event)) {
@@ -150,6 +171,8 @@ class Prompt {
   Interpreter& interpreter_;
   Session& session_;
   bool batch_;
+  bool json_;
+  CommandRecord record_;  // With --json, what the next line will hold.
   bool on_terminal_;
   std::unique_ptr<LineReader> reader_;
   std::optional<ReadWatch> program_input_;
@@ -168,8 +191,8 @@ class Prompt {
 
 }  // namespace
 
-int run_prompt(Interpreter& interpreter, const Startup& startup, bool batch) {
-  return Prompt(interpreter, batch).run(startup);
+int run_prompt(Interpreter& interpreter, const Startup& startup, PromptOptions options) {
+  return Prompt(interpreter, options).run(startup);
 }
 
 }  // namespace warpsight

@@ -4,7 +4,12 @@
 
 namespace warpsight {
 
-// Runs the start-up, and then, unless `batch`, commands from standard input. Returns the exit code.
-int run_prompt(Interpreter& interpreter, const Startup& startup, bool batch);
+struct PromptOptions {
+  bool batch = false;  // Leave after the start-up commands, without reading any from standard input.
+  bool json = false;   // Print one line of JSON for each command, and nothing else on standard output.
+};
+
+// Runs the start-up commands, then those from standard input. Returns the exit code.
+int run_prompt(Interpreter& interpreter, const Startup& startup, PromptOptions options);
 
 }  // namespace warpsight
