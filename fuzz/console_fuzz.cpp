@@ -4,9 +4,9 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "ui_tty/console/panes/actions.hpp"
 #include "ui_tty/console/screen/syntax.hpp"
 #include "ui_tty/console/screen/transcript.hpp"
-#include "ui_tty/console/state/actions.hpp"
 #include "ui_tty/console/state/preferences.hpp"
 
 using namespace warpsight;

@@ -4,23 +4,12 @@
 
 #include <map>
 
-#include "debugger/diagnosis/hangs/wait_site.hpp"
+#include "debugger/diagnosis/warp_map.hpp"
 #include "debugger/model/folding.hpp"
 #include "debugger/model/report.hpp"
 
 namespace warpsight {
 namespace {
-
-// A warp that has run on past a barrier may as well have been let go, unless the trapped warp has yet to reach it.
-std::optional<Address> barrier_holding(const sass::Function& function, Address pc, Address trapped_pc) {
-  const auto index = function.instructions.empty() ? std::nullopt : function.index_of(pc);
-  const auto barrier = index ? hangs::barrier_behind({&function, *index}) : std::nullopt;
-  if (!barrier) return std::nullopt;
-  const Address address = barrier->instruction().address;
-  const bool has_run_on = pc > address + sass::instruction_size;
-  const bool may_be_ahead = function.symbol.contains(trapped_pc) && trapped_pc <= address;
-  return has_run_on && !may_be_ahead ? std::nullopt : std::optional(address);
-}
 
 // A warp that is parked at a trap has its PC just past it.
 std::string activity_of(Snapshot& snapshot, sass::Disassembler& disassembler, const Warp& warp,

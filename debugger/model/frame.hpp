@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "debugger/model/coordinates.hpp"
 
@@ -20,6 +21,9 @@ struct Frame {
 
 // "faults.cu:39", or empty.
 std::string place(const Frame& frame);
+
+// Whether both name one file. gdb and a line table may give a longer and a shorter path for it.
+bool same_file(std::string_view a, std::string_view b);
 
 // False for a frame with no source, and for one in the headers of the toolkit, the compiler or the system.
 bool is_user_code(const Frame& frame);

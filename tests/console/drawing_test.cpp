@@ -17,9 +17,9 @@ std::string drawn(std::string_view text, int width = 40, int x = 0) {
   return screen.row(0);
 }
 
-std::string runs_in(const Text& text, Ink ink) {
+std::string runs_in(const Text& text, Color color) {
   std::string found;
-  for (const auto& run : text) found += run.look.ink == ink ? "[" + run.text + "]" : "";
+  for (const auto& run : text) found += run.style.color == color ? "[" + run.text + "]" : "";
   return found;
 }
 
@@ -72,7 +72,7 @@ TEST_CASE("wrapping breaks at blanks and keeps the indent", "[console]") {
   int y = 0;
   for (const auto& line : wrapped({{"  one two three "}, {"four five", muted}}, 16)) Canvas(screen).put(0, y++, line);
   CHECK(screen.text() == "  one two three\n  four five\n\n");
-  CHECK(screen.at(2, 1).look == muted);
+  CHECK(screen.at(2, 1).style == muted);
 }
 
 TEST_CASE("marks stay distinct in every repertoire", "[console]") {
@@ -107,12 +107,12 @@ TEST_CASE("the areas tile the screen and hold every pane", "[console]") {
 TEST_CASE("source is coloured by its language", "[console]") {
   bool open = false;
   const auto line = highlight(R"(if (s == "a\"//") return 0x1f; /* note)", Language::cuda, open);
-  CHECK(runs_in(line, Ink::keyword) == "[if][return]");
-  CHECK(runs_in(line, Ink::string) == R"(["a\"//"])");
-  CHECK(runs_in(line, Ink::number) == "[0x1f]");
+  CHECK(runs_in(line, Color::keyword) == "[if][return]");
+  CHECK(runs_in(line, Color::string) == R"(["a\"//"])");
+  CHECK(runs_in(line, Color::number) == "[0x1f]");
   CHECK(open);
-  CHECK(runs_in(highlight("if */ for", Language::cuda, open), Ink::keyword) == "[for]");
-  CHECK(runs_in(highlight("def f(): # if", Language::python, open), Ink::keyword) == "[def]");
+  CHECK(runs_in(highlight("if */ for", Language::cuda, open), Color::keyword) == "[for]");
+  CHECK(runs_in(highlight("def f(): # if", Language::python, open), Color::keyword) == "[def]");
   CHECK(open_comments({"a /*", "b", "*/ \"/*\"", "c"}, Language::cuda) == std::vector{false, true, true, false});
 }
 

@@ -33,7 +33,7 @@ TEST_CASE("a fault dump opens on its diagnosis, its line and its instruction", "
   CHECK_SHOWS(console, "gather (inlined)");
   CHECK_SHOWS(console, "X faulted 1");
   const auto fault = console.find("39!");
-  CHECK(console.screen().at(fault.x, fault.y).look.paper == Paper::fault);
+  CHECK(console.screen().at(fault.x, fault.y).style.background == Background::fault);
 
   console.type("X");
   CHECK_THAT(console.row_with("$errorpc"), ContainsSubstring("ld.global"));

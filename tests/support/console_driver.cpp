@@ -34,14 +34,14 @@ void ConsoleDriver::open(const Path& file, const std::vector<std::string>& comma
 }
 
 void ConsoleDriver::settle() {
-  const auto& facts = console_->model().facts;
+  const auto& view = console_->model().view;
   do {
     changed_ = false;
-    drawn_view_ = facts.view_number();
+    drawn_view_ = view.view_number();
     screen_ = &console_->draw(width_, height_);
     console_->fetch();
     // As the real loop does: at once for a new stop, and otherwise when the answers are in.
-    while (!console_->idle() && drawn_view_ == facts.view_number()) run_one_event();
+    while (!console_->idle() && drawn_view_ == view.view_number()) run_one_event();
   } while (changed_ || !console_->idle());
 }
 

@@ -10,22 +10,22 @@
 namespace warpsight::console {
 namespace {
 
-constexpr int most_remark_rows = 5;
+constexpr int most_message_rows = 5;
 
-void draw_border(const Canvas& frame, const Area& area, Look look) {
+void draw_border(const Canvas& frame, const Area& area, CellStyle style) {
   const int right = frame.width() - 1;
   const int bottom = frame.height() - 1;
-  frame.fill({0, 0, frame.width(), 1}, U'─', look);
+  frame.fill({0, 0, frame.width(), 1}, U'─', style);
   if (area.inside.x > area.frame.x) {
-    frame.fill({0, 1, 1, bottom}, U'│', look);
-    frame.put(0, 0, area.boxed ? U'╭' : U'┬', look);
+    frame.fill({0, 1, 1, bottom}, U'│', style);
+    frame.put(0, 0, area.boxed ? U'╭' : U'┬', style);
   }
   if (!area.boxed) return;
-  frame.fill({right, 1, 1, bottom}, U'│', look);
-  frame.fill({0, bottom, right, 1}, U'─', look);
-  frame.put(right, 0, U'╮', look);
-  frame.put(0, bottom, U'╰', look);
-  frame.put(right, bottom, U'╯', look);
+  frame.fill({right, 1, 1, bottom}, U'│', style);
+  frame.fill({0, bottom, right, 1}, U'─', style);
+  frame.put(right, 0, U'╮', style);
+  frame.put(0, bottom, U'╰', style);
+  frame.put(right, bottom, U'╯', style);
 }
 
 enum class TabSize { whole, short_behind, all_short, key_behind };
@@ -39,23 +39,24 @@ Text tab_text(const Model& model, const Area& area, PaneId pane, TabSize size) {
   const auto title = whole ? label.title : size == TabSize::key_behind ? "" : short_titles[static_cast<int>(pane)];
   const bool active = pane == model.preferences.arrangement.active;
   const bool has_news = pane == PaneId::output && !in_front && model.output_unseen;
-  const Look look = active ? badge(Ink::accent) : in_front ? strong() : muted;
+  const CellStyle style = active ? badge(Color::accent) : in_front ? strong() : muted;
   const bool padded = size <= TabSize::short_behind || pane == area.tabs.back();
-  return {{" ", padded ? look : plain},
-          {std::string(1, label.key), active ? look : Look{Ink::accent}},
-          {title.empty() ? "" : " " + std::string(title), look},
-          {has_news ? "*" : "", changed_look},
-          {padded ? " " : "", look}};
+  return {{" ", padded ? style : plain},
+          {std::string(1, label.key), active ? style : CellStyle{Color::accent}},
+          {title.empty() ? "" : " " + std::string(title), style},
+          {has_news ? "*" : "", changed_style},
+          {padded ? " " : "", style}};
 }
 
-std::vector<Text> remark_rows(const Remark& remark, int width) {
+std::vector<Text> message_rows(const StatusMessage& status_message, int width) {
   std::vector<Text> rows;
-  for (const auto line : split_lines(remark.text)) {
-    if (std::ssize(rows) > most_remark_rows) break;
-    std::ranges::move(wrapped({{std::string(line), strong(remark.ink)}}, width - 2), std::back_inserter(rows));
+  for (const auto line : split_lines(status_message.text)) {
+    if (std::ssize(rows) > most_message_rows) break;
+    std::ranges::move(wrapped({{std::string(line), strong(status_message.color)}}, width - 2),
+                      std::back_inserter(rows));
   }
-  if (std::ssize(rows) > most_remark_rows) {
-    rows.resize(most_remark_rows);
+  if (std::ssize(rows) > most_message_rows) {
+    rows.resize(most_message_rows);
     rows.back() = {{"… The rest is in the Commands pane.", muted}};
   }
   return rows;
@@ -66,7 +67,7 @@ std::vector<Text> remark_rows(const Remark& remark, int width) {
 void draw_area_frame(Model& model, const Canvas& screen, const Area& area, const std::string& note, bool waiting) {
   const auto frame = screen.part(area.frame);
   const bool active = area.front == model.preferences.arrangement.active;
-  draw_border(frame, area, active && area.boxed ? Look{Ink::accent} : muted);
+  draw_border(frame, area, active && area.boxed ? CellStyle{Color::accent} : muted);
 
   const auto width_with = [&](TabSize size) {
     int width = 2;
@@ -90,12 +91,12 @@ void draw_area_frame(Model& model, const Canvas& screen, const Area& area, const
   if (!note.empty() && room >= std::min(6, width_of(note))) {
     frame.put_right(right - 1, below ? frame.height() - 1 : 0, " " + elided(note, room) + " ", active ? plain : muted);
   }
-  if (waiting && x < right) frame.put(right - 1, 0, U'…', strong(Ink::warning));
+  if (waiting && x < right) frame.put(right - 1, 0, U'…', strong(Color::warning));
 }
 
 void draw_hints(const Canvas& canvas, const std::vector<Hint>& hints) {
   const auto text_for = [](const Hint& hint) {
-    return Text{{std::string(hint.keys), strong(Ink::accent)}, {fmt::format(" {}  ", hint.action)}};
+    return Text{{std::string(hint.keys), strong(Color::accent)}, {fmt::format(" {}  ", hint.action)}};
   };
   auto always = text_for({"?", "keys"});
   std::ranges::move(text_for({"q", "quit"}), std::back_inserter(always));
@@ -109,15 +110,17 @@ void draw_hints(const Canvas& canvas, const std::vector<Hint>& hints) {
   }
 }
 
-int rows_of(const Remark& remark, int width) { return static_cast<int>(remark_rows(remark, width).size()); }
+int rows_of(const StatusMessage& status_message, int width) {
+  return static_cast<int>(message_rows(status_message, width).size());
+}
 
-void draw_remark(const Canvas& screen, const Remark& remark, bool keep_last_row) {
-  const auto rows = remark_rows(remark, screen.width());
+void draw_status_message(const Canvas& screen, const StatusMessage& status_message, bool keep_last_row) {
+  const auto rows = message_rows(status_message, screen.width());
   int y = screen.height() - (keep_last_row ? 1 : 0) - static_cast<int>(rows.size());
   for (const auto& row : rows) {
     screen.fill({0, y, screen.width(), 1}, U' ');
     screen.put(1, y, row);
-    screen.set_row_paper(y++, Paper::bar);
+    screen.set_row_background(y++, Background::bar);
   }
 }
 

@@ -42,14 +42,14 @@ Console::Console(Interpreter& interpreter, std::function<void()> on_change)
              make_memory_pane(),    make_gpu_pane(),   make_diagnosis_pane(),   make_output_pane(),
              make_commands_pane()} {
   model_.after_job = [this] {
-    remembering_.follow_target();
-    remembering_.save();
+    preference_sync_.follow_target();
+    preference_sync_.save();
   };
 }
 
 Console::~Console() {
   model_.stop_work();
-  remembering_.save();
+  preference_sync_.save();
 }
 
 void Console::start(const Startup& startup) {
@@ -87,16 +87,17 @@ const Area* Console::area_of(PaneId id) const {
 
 LayoutNeeds Console::needs() const {
   const auto& preferences = model_.preferences;
-  return {
-      .source_missing = source_missing_,
-      .memory_in_use = !preferences.memory.expression.empty(),
-      .has_watches = !preferences.watches.empty(),
-      .rows_kept = model_.remark && !input_.is_open() ? std::max(0, rows_of(*model_.remark, screen_.width()) - 1) : 0,
-      .is_dump = model_.is_dump()};
+  return {.source_missing = source_missing_,
+          .memory_in_use = !preferences.memory.expression.empty(),
+          .has_watches = !preferences.watches.empty(),
+          .rows_kept = model_.status_message && !input_.is_open()
+                           ? std::max(0, rows_of(*model_.status_message, screen_.width()) - 1)
+                           : 0,
+          .is_dump = model_.is_dump()};
 }
 
 void Console::arrange(int width, int height) {
-  const auto missing = model_.facts.source_missing();
+  const auto missing = model_.view.source_missing();
   if (missing && *missing != source_missing_) {
     source_missing_ = *missing;
     model_.raise(source_missing_ ? PaneId::sass : PaneId::source);
@@ -117,12 +118,13 @@ const Screen& Console::draw(int width, int height) {
     return screen_;
   }
   model_.fetcher.begin_frame(!model_.has_queue());
-  model_.facts.follow(model_.running_long());
+  model_.view.follow(model_.running_long());
   arrange(width, height);
   draw_status_line(model_, canvas.part({0, 0, width, 1}));
   if (help_top_) {
     draw_help(model_, canvas.part({0, 1, width, height - 2}), *help_top_);
-    canvas.put(1, height - 1, {{"↑↓", strong(Ink::accent)}, {" scroll  "}, {"Esc", strong(Ink::accent)}, {" back"}});
+    canvas.put(1, height - 1,
+               {{"↑↓", strong(Color::accent)}, {" scroll  "}, {"Esc", strong(Color::accent)}, {" back"}});
     return screen_;
   }
   for (const auto& area : areas_) {
@@ -138,15 +140,15 @@ const Screen& Console::draw(int width, int height) {
 }
 
 void Console::draw_foot(const Canvas& canvas) {
-  // At the command line, the Commands pane has just said the same.
+  // While the command line is open, the Commands pane already shows the message.
   const Area* const log = area_of(PaneId::commands);
   const bool said =
       input_.takes_commands() && log != nullptr && log->front == PaneId::commands && !model_.running_long();
-  if (model_.remark && !said) draw_remark(canvas, *model_.remark, input_.is_open());
+  if (model_.status_message && !said) draw_status_message(canvas, *model_.status_message, input_.is_open());
   if (input_.is_open()) {
     input_.draw(canvas);
-  } else if (!model_.remark) {
-    // In the code, running it comes first. Any other pane was chosen for its own keys.
+  } else if (!model_.status_message) {
+    // In a code pane, the keys that run the program come first. In any other, the pane's own keys do.
     auto hints = state_hints(model_);
     const auto own = pane(arrangement().active).hints();
     const bool in_code = arrangement().active <= PaneId::ptx;
@@ -167,18 +169,18 @@ void Console::on_input(const Input& input) {
   // A key acts on what is shown, so keys that arrive together each need the screen that the last one left.
   if (screen_outdated_ && !input_.is_open()) draw(screen_.width(), screen_.height());
   screen_outdated_ = true;
-  model_.remark.reset();
+  model_.status_message.reset();
   try {
     dispatch(input);
   } catch (const Error& error) {
-    model_.tell(error.what(), Ink::bad);
+    model_.tell(error.what(), Color::bad);
   }
   open_question();
   if (!input_.takes_commands() && before_commands_) {
     if (arrangement().active == PaneId::commands) arrangement().active = *before_commands_;
     before_commands_.reset();
   }
-  save_timer_.start(std::chrono::seconds(1), [this] { remembering_.save(); });
+  save_timer_.start(std::chrono::seconds(1), [this] { preference_sync_.save(); });
 }
 
 void Console::open_question() {

@@ -1,12 +1,13 @@
 #pragma once
 
-// The whole console but for the terminal: input goes in, and screens come out.
+// The console without the terminal: it takes input and draws screens to memory, so tests can drive it.
 
 #include <array>
 
 #include "debugger/commands/startup.hpp"
 #include "ui_tty/console/input_line.hpp"
-#include "ui_tty/console/state/remembering.hpp"
+#include "ui_tty/console/layout.hpp"
+#include "ui_tty/console/preference_sync.hpp"
 
 namespace warpsight::console {
 
@@ -19,7 +20,7 @@ class Console {
   Console& operator=(const Console&) = delete;
 
   void start(const Startup& startup);
-  // Never waits. It notes the facts that it lacks, and fetch() then asks for them.
+  // Never waits. It notes the view that it lacks, and fetch() then asks for them.
   const Screen& draw(int width, int height);
   void fetch() { model_.fetcher.start_wanted(); }
   void on_input(const Input& input);
@@ -48,10 +49,10 @@ class Console {
   Model model_;
   std::array<std::unique_ptr<Pane>, pane_count> panes_;
   InputLine input_{model_};
-  Remembering remembering_{model_};
+  PreferenceSync preference_sync_{model_};
   Screen screen_{0, 0};
   std::vector<Area> areas_;
-  std::optional<int> help_top_;  // While the help is shown.
+  std::optional<int> help_top_;  // Set while the help is shown.
   std::optional<PaneId> before_commands_;
   std::optional<std::string> open_failure_;
   bool source_missing_ = false;

@@ -77,7 +77,7 @@ void draw_help(const Model& model, const Canvas& canvas, int& top) {
     int& y = *shortest;
     rows.push_back({{x, y++}, {{std::string(section.title), strong()}}});
     for (const auto& hint : section.hints) {
-      rows.push_back({{x, y}, {{std::string(hint.keys), strong(Ink::accent)}}});
+      rows.push_back({{x, y}, {{std::string(hint.keys), strong(Color::accent)}}});
       rows.push_back({{x + 10, y++}, {{std::string(hint.action)}}});
     }
     ++y;
@@ -85,7 +85,7 @@ void draw_help(const Model& model, const Canvas& canvas, int& top) {
   const int spare = canvas.height() - (std::ranges::max(heights) - 1);
   top = std::clamp(top, 0, std::max(0, -spare));
   for (const auto& row : rows) canvas.put(row.place.x, row.place.y - top + std::max(0, spare / 3), row.text);
-  if (top < -spare) canvas.put_right(canvas.width() - 1, canvas.height() - 1, " more ↓", strong(Ink::warning));
+  if (top < -spare) canvas.put_right(canvas.width() - 1, canvas.height() - 1, " more ↓", strong(Color::warning));
 }
 
 }  // namespace warpsight::console

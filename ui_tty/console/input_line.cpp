@@ -39,7 +39,7 @@ void InputLine::list_choices(std::function<void()> work) {
     try {
       work();
     } catch (const std::exception& error) {
-      model_.tell(error.what(), Ink::bad);
+      model_.tell(error.what(), Color::bad);
     }
     listing_ = false;
     model_.changed();
@@ -123,7 +123,7 @@ void InputLine::submit_command() {
   if (!Interpreter::is_unfinished(unfinished_)) model_.run(std::exchange(unfinished_, ""), Echo::everything);
 }
 
-// Only lines that start with what was typed, or have it anywhere.
+// Skips lines that don't start with what was typed or, with `anywhere`, don't contain it.
 void InputLine::recall(int direction, bool anywhere) {
   if (recalled_ == 0) typed_ = editor_.text();
   for (auto back = recalled_ + direction; back <= history_->size(); back += direction) {
@@ -162,7 +162,7 @@ void InputLine::draw(const Canvas& canvas) {
   const auto kind = question_->kind;
   auto label = question_->label + (question_->label.ends_with('=') || kind == Question::Kind::yes_or_no ? " " : ": ");
   if (takes_commands()) label = unfinished_.empty() ? ": " : "> ";
-  const int x = line.put(0, 0, " " + label, strong(kind == Question::Kind::yes_or_no ? Ink::warning : Ink::accent));
+  const int x = line.put(0, 0, " " + label, strong(kind == Question::Kind::yes_or_no ? Color::warning : Color::accent));
   if (editor_.text().empty()) {
     line.put_right(line.width() - 1, 0,
                    kind == Question::Kind::yes_or_no ? ""
@@ -188,12 +188,12 @@ void InputLine::draw_choices(const Canvas& canvas, int x) {
   for (int at = chosen_.top; at < chosen_.bottom(); ++at) {
     const int y = at - chosen_.top;
     const bool selected = !takes_commands() && at == chosen_.row;
-    // Of a long path, the end says most.
+    // A long path is cut at its start, since its end is the more useful part.
     list.put(std::min(1, list.width() - 1 - width_of(matches[at])), y, matches[at], selected ? strong() : plain);
-    if (selected) list.put(0, y, U'▶', strong(Ink::warning));
-    list.set_row_paper(y, selected ? Paper::current : Paper::bar);
+    if (selected) list.put(0, y, U'▶', strong(Color::warning));
+    list.set_row_background(y, selected ? Background::current : Background::bar);
   }
-  if (chosen_.bottom() < count) list.put(list.width() - 1, rows - 1, U'↓', {.paper = Paper::bar});
+  if (chosen_.bottom() < count) list.put(list.width() - 1, rows - 1, U'↓', {.background = Background::bar});
 }
 
 }  // namespace warpsight::console

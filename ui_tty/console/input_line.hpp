@@ -17,7 +17,7 @@ class InputLine {
   bool busy() const { return listing_; }
   // May fail with an Error.
   void on_key(Key key);
-  // In the canvas's last row, with any choices above it.
+  // Draws in the canvas's last row, with any choices above it.
   void draw(const Canvas& canvas);
 
  private:
@@ -37,10 +37,10 @@ class InputLine {
   std::vector<std::string> choices_;
   ListCursor chosen_;
   bool listing_ = false;
-  std::uint64_t edits_ = 0;  // So that a late list of choices can tell that it is late.
+  std::uint64_t edits_ = 0;  // Counts edits, so that choices which arrive after another edit are dropped.
   std::string unfinished_;   // The lines so far of a block: define, commands, if…
   std::optional<std::vector<std::string>> history_;
-  std::size_t recalled_ = 0;  // How far back in the history. 0: what is being typed.
+  std::size_t recalled_ = 0;  // How far back in the history the line is. 0 is the line being typed.
   std::string typed_;
   Tasks tasks_;
 };

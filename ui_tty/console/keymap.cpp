@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "ui_tty/console/state/actions.hpp"
+#include "ui_tty/console/panes/actions.hpp"
 
 namespace warpsight::console {
 namespace {
@@ -77,15 +77,15 @@ std::span<const Binding> bindings() {
       {focus,
        {',', '.'},
        {", .", "previous, next lane"},
-       [](Model& model, Key key) { move_focus(model, Unit::lane, key == '.' ? 1 : -1); }},
+       [](Model& model, Key key) { move_focus(model, FocusUnit::lane, key == '.' ? 1 : -1); }},
       {focus,
        {'[', ']'},
        {"[ ]", "previous, next warp"},
-       [](Model& model, Key key) { move_focus(model, Unit::warp, key == ']' ? 1 : -1); }},
+       [](Model& model, Key key) { move_focus(model, FocusUnit::warp, key == ']' ? 1 : -1); }},
       {focus,
        {'{', '}'},
        {"{ }", "previous, next block"},
-       [](Model& model, Key key) { move_focus(model, Unit::block, key == '}' ? 1 : -1); }},
+       [](Model& model, Key key) { move_focus(model, FocusUnit::block, key == '}' ? 1 : -1); }},
       {focus, {'T'}, {"T", "a thread by number"}, ask_for_thread},
       {focus, {'F'}, {"F", "a thread by condition"}, ask_for_condition},
       {focus, {'!'}, {"!", "the thread that stopped"}, [](Model& model, Key) { focus_on_stop(model); }},
@@ -117,7 +117,7 @@ bool press_bound_key(Model& model, Key key) {
 
 std::vector<Hint> state_hints(const Model& model) {
   std::vector<Hint> hints;
-  const Stop* const stop = model.facts.stop();
+  const Stop* const stop = model.view.stop();
   if (model.is_replay()) {
     hints = {{"< >", "stop"}};
   } else if (model.running_long()) {
@@ -127,7 +127,7 @@ std::vector<Hint> state_hints(const Model& model) {
   } else if (!model.is_dump() && stop->kind != StopKind::fault) {
     hints = {{"n", "next"}, {"s", "step"}, {"c", "continue"}};
   }
-  if (model.facts.gpu_focus() != nullptr) hints.insert(hints.end(), {{",.", "lane"}, {"[]", "warp"}, {"{}", "block"}});
+  if (model.view.gpu_focus() != nullptr) hints.insert(hints.end(), {{",.", "lane"}, {"[]", "warp"}, {"{}", "block"}});
   return hints;
 }
 

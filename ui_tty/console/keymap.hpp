@@ -20,7 +20,7 @@ struct Binding {
 std::span<const Binding> bindings();
 // False if the key isn't bound. May fail with an Error.
 bool press_bound_key(Model& model, Key key);
-// The few that matter most in the present state.
+// The few keys that matter most in the present state.
 std::vector<Hint> state_hints(const Model& model);
 
 }  // namespace warpsight::console

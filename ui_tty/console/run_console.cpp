@@ -39,10 +39,10 @@ class ConsoleLoop {
     console_.fetch();
   }
 
-  // A new stop is drawn at once, since drawing is what asks for its facts.
+  // A new stop is drawn at once, since drawing is what asks for its view.
   void paint_soon() {
     const auto& model = console_.model();
-    const bool new_view = std::exchange(view_number_, model.facts.view_number()) != model.facts.view_number();
+    const bool new_view = std::exchange(view_number_, model.view.view_number()) != model.view.view_number();
     const bool at_once = new_view || (console_.idle() && !model.running_long());
     const auto due = Clock::now() + (at_once ? Duration::zero() : batch_time);
     if (paint_due_ && *paint_due_ <= due) return;
@@ -88,7 +88,7 @@ class ConsoleLoop {
   std::optional<Clock::time_point> paint_due_;
   std::uint64_t view_number_ = 0;
   Timer paint_timer_;
-  // Before the terminal: ncurses then leaves these signals to us.
+  // This must be constructed before the terminal, so that ncurses leaves these signals to us.
   SignalWatch signals_{{SIGWINCH, SIGTSTP, SIGCONT, SIGINT, SIGTERM, SIGHUP},
                        [this](int signal) { on_signal(signal); }};
   Terminal terminal_;

@@ -7,37 +7,37 @@
 namespace warpsight::console {
 namespace {
 
-Run stop_badge(const Stop& stop) {
+Segment stop_badge(const Stop& stop) {
   switch (stop.kind) {
-    case StopKind::fault: return {"FAULT", badge(Ink::bad)};
-    case StopKind::trap: return {"TRAP", badge(Ink::bad)};
-    case StopKind::assertion: return {"ASSERT", badge(Ink::bad)};
-    case StopKind::signal: return {"SIGNAL", badge(Ink::bad)};
-    case StopKind::api_error: return {"API ERROR", badge(Ink::bad)};
+    case StopKind::fault: return {"FAULT", badge(Color::bad)};
+    case StopKind::trap: return {"TRAP", badge(Color::bad)};
+    case StopKind::assertion: return {"ASSERT", badge(Color::bad)};
+    case StopKind::signal: return {"SIGNAL", badge(Color::bad)};
+    case StopKind::api_error: return {"API ERROR", badge(Color::bad)};
     case StopKind::breakpoint:
     case StopKind::launch:
-    case StopKind::watchpoint: return {"BREAK", badge(Ink::warning)};
+    case StopKind::watchpoint: return {"BREAK", badge(Color::warning)};
     default: break;
   }
-  if (stop.report && stop.report->kind == ReportKind::breakpoint) return {"BREAK", badge(Ink::warning)};
-  return stop.report && stop.report->kind == ReportKind::hang ? Run{"HANG", badge(Ink::bad)}
-                                                              : Run{"PAUSE", badge(Ink::warning)};
+  if (stop.report && stop.report->kind == ReportKind::breakpoint) return {"BREAK", badge(Color::warning)};
+  return stop.report && stop.report->kind == ReportKind::hang ? Segment{"HANG", badge(Color::bad)}
+                                                              : Segment{"PAUSE", badge(Color::warning)};
 }
 
-Run state_badge(const Model& model) {
-  Run idle{model.busy() ? "LOADING" : "NOT STARTED", badge(Ink::accent)};
+Segment state_badge(const Model& model) {
+  Segment idle{model.busy() ? "LOADING" : "NOT STARTED", badge(Color::accent)};
   return std::visit(Overloaded{[&](NotStarted) { return idle; },
                                [&](Running) {
-                                 const bool stepping = model.facts.stop() != nullptr;
-                                 return Run{stepping ? "RUN.." : "RUNNING", badge(Ink::good)};
+                                 const bool stepping = model.view.stop() != nullptr;
+                                 return Segment{stepping ? "RUN.." : "RUNNING", badge(Color::good)};
                                },
                                [](const Stopped& stopped) { return stop_badge(stopped.stop); },
                                [](const Exited& end) {
                                  const auto text =
                                      end.code ? fmt::format("EXITED {}", *end.code) : "KILLED " + end.signal;
-                                 return Run{text, badge(end.code == 0 ? Ink::accent : Ink::bad)};
+                                 return Segment{text, badge(end.code == 0 ? Color::accent : Color::bad)};
                                },
-                               [](const Lost&) { return Run{"CUDA-GDB GONE", badge(Ink::bad)}; }},
+                               [](const Lost&) { return Segment{"CUDA-GDB GONE", badge(Color::bad)}; }},
                     model.session.state());
 }
 
@@ -74,7 +74,7 @@ Text coordinates(const GpuFocus& focus, const Answer<WarpLanes>& lanes, Detail d
     if (number(lane) % 8 == 0) text.push_back({" "});
     const bool active = lanes && lanes->active.has(lane);
     const auto* const glyph = active ? "■" : lanes && lanes->valid.has(lane) ? "·" : "_";
-    text.push_back({glyph, lane == focus.lane ? strong(Ink::warning) : active ? Look{Ink::good} : muted});
+    text.push_back({glyph, lane == focus.lane ? strong(Color::warning) : active ? CellStyle{Color::good} : muted});
   }
   return text;
 }
@@ -83,14 +83,14 @@ Text coordinates(const GpuFocus& focus, const Answer<WarpLanes>& lanes, Detail d
 
 void draw_status_line(Model& model, const Canvas& canvas) {
   const auto state = state_badge(model);
-  int x = canvas.put(0, 0, fmt::format(" {:5} ", state.text), state.look);
+  int x = canvas.put(0, 0, fmt::format(" {:5} ", state.text), state.style);
   auto name = target_name(model.session.target());
   if (model.is_replay()) name = "replay of " + name;
   const bool at_work = model.busy_long() && !model.running_long();
   const auto aside = at_work ? elided(model.activity(), 30) + " …" : name;
 
-  if (const auto* const focus = model.facts.gpu_focus()) {
-    const auto& lanes = model.facts.lanes();
+  if (const auto* const focus = model.view.gpu_focus()) {
+    const auto& lanes = model.view.lanes();
     for (const auto detail : {Detail::lanes_drawn, Detail::whole, Detail::words, Detail::letters}) {
       const auto text = coordinates(*focus, lanes, detail);
       const int room = canvas.width() - x - (detail <= Detail::whole ? width_of(name) + 3 : 0);
@@ -98,17 +98,17 @@ void draw_status_line(Model& model, const Canvas& canvas) {
       x = canvas.put(x, 0, text);
       break;
     }
-  } else if (const Stop* const stop = model.facts.stop()) {
-    x = canvas.put(x + 1, 0, describe(model.facts.context().focus), strong());
-    x = canvas.put(x + 2, 0, elided(stop->detail, canvas.width() / 2), {Ink::warning});
+  } else if (const Stop* const stop = model.view.stop()) {
+    x = canvas.put(x + 1, 0, describe(model.view.context().focus), strong());
+    x = canvas.put(x + 2, 0, elided(stop->detail, canvas.width() / 2), {Color::warning});
   }
   const int room = canvas.width() - x - 3;
   if (room >= std::min(8, width_of(aside))) {
-    canvas.put_right(canvas.width() - 1, 0, elided(aside, room), at_work ? strong(Ink::warning) : muted);
+    canvas.put_right(canvas.width() - 1, 0, elided(aside, room), at_work ? strong(Color::warning) : muted);
   } else if (at_work) {
-    canvas.put(canvas.width() - 1, 0, U'…', strong(Ink::warning));
+    canvas.put(canvas.width() - 1, 0, U'…', strong(Color::warning));
   }
-  canvas.set_row_paper(0, Paper::bar);
+  canvas.set_row_background(0, Background::bar);
 }
 
 }  // namespace warpsight::console

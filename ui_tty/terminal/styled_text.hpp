@@ -18,7 +18,7 @@ struct Span {
 using Line = std::vector<Span>;
 using StyledText = std::vector<Line>;
 
-// One line for each of the text's.
+// Splits the text into lines of one style.
 StyledText styled(std::string_view text, Style style = Style::plain);
 void append(StyledText& text, StyledText more);
 

@@ -10,7 +10,7 @@ namespace warpsight {
 // system's folders or else from those packaged with the program. The debugged program's environment stays as it was.
 class SystemTerminfo {
  public:
-  // Empty: TERM.
+  // An empty name means $TERM.
   explicit SystemTerminfo(std::string terminal = {});
   ~SystemTerminfo();
   SystemTerminfo(const SystemTerminfo&) = delete;

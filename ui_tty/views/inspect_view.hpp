@@ -9,7 +9,7 @@ namespace warpsight {
 
 StyledText inspection_text(const Inspection& inspection);
 
-// With each source line above the code made of it.
+// Each source line stands above the code that was generated for it.
 StyledText code_listing_text(const CodeListing& listing);
 
 // One line of SASS or PTX, coloured.

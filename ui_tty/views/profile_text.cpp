@@ -38,7 +38,7 @@ Span bytes_cell(std::optional<double> bytes) { return scaled(bytes, {" B", " kB"
 Span time_cell(std::optional<double> nanoseconds) { return scaled(nanoseconds, {" ns", " us", " ms", " s"}); }
 Span ratio_cell(std::optional<double> ratio) { return ratio ? Span{fmt::format("{:.2f}", *ratio)} : not_measured(); }
 
-// Short enough for a column. Those that lose something are numbered, and given in full in `legend`.
+// Shortens names to fit a column. Names that are cut get a number, and given in full in `legend`.
 std::vector<Span> kernel_labels(const GpuProfile& profile, StyledText& legend) {
   constexpr std::size_t longest = 28;
   std::vector<std::string> names;

@@ -10,9 +10,9 @@ namespace warpsight {
 
 // "FILE:LINE: message", one for each.
 StyledText mistakes_text(const scenario::Outcome& outcome);
-// File, line, expected and actual, the source around the stop, and the program's last words.
+// File, line, expected and actual, the source around the stop, and the end of the program's output.
 StyledText failure_text(const scenario::Outcome& outcome);
-// Its verdict, and the failure if it has one.
+// A scenario's verdict, and its failure if it has one.
 StyledText outcome_text(const scenario::Outcome& outcome);
 // "5 passed, 1 failed, 2 skipped"
 StyledText tally_text(const std::vector<scenario::Outcome>& outcomes);

@@ -63,7 +63,7 @@ std::string cell_text(RegisterName name, std::optional<std::uint32_t> bits, std:
                                                            : fmt::format("{:#x}", *bits);
 }
 
-// In gdb's columns: the name, the bits, and the value.
+// Uses gdb's columns: the name, the bits, and the value.
 StyledText one_thread_text(const RegisterTable& registers) {
   StyledText text;
   for (std::size_t at = 0; at < registers.names.size(); ++at) {
@@ -98,7 +98,7 @@ StyledText folded_text(const FoldedValues& values) {
   return text;
 }
 
-// A lane a row, and as many registers side by side as fit.
+// Each lane has a row, with as many registers side by side as fit.
 StyledText registers_text(const RegisterTable& registers, std::size_t width) {
   if (registers.lanes.empty()) return one_thread_text(registers);
   StyledText text;

@@ -15,9 +15,9 @@ Text breakpoint_text(const Breakpoint& breakpoint) {
   if (on_code && !where.starts_with('*')) {
     where = breakpoint.places.empty() || !breakpoint.places[0].line ? base_name(where) : place(breakpoint.places[0]);
   }
-  Text text{{request.enabled ? " ● " : " ○ ", {Ink::bad}},
+  Text text{{request.enabled ? " ● " : " ○ ", {Color::bad}},
             {fmt::format("{} ", breakpoint.number), muted},
-            {where, request.enabled ? Look{Ink::accent} : muted}};
+            {where, request.enabled ? CellStyle{Color::accent} : muted}};
   if (request.block) text.push_back({" block " + to_string(*request.block)});
   if (request.thread) text.push_back({" thread " + to_string(*request.thread)});
   if (!request.condition.empty()) text.push_back({" if " + request.condition});
@@ -40,7 +40,7 @@ class BreakpointsPane : public Pane {
     for (int at = cursor_.top; at < cursor_.bottom(); ++at) {
       canvas.put(0, at - cursor_.top, breakpoint_text(breakpoints[at]));
     }
-    if (active) canvas.set_row_paper(cursor_.row - cursor_.top, Paper::selected);
+    if (active) canvas.set_row_background(cursor_.row - cursor_.top, Background::selected);
   }
 
   bool on_key(Model& model, Key key) override {

@@ -8,7 +8,7 @@ namespace warpsight::console {
 
 struct CodeRow {
   std::string text;                // Empty for a row that shows `source`.
-  std::vector<Address> addresses;  // Of the machine instructions that it stands for.
+  std::vector<Address> addresses;  // The machine instructions that the row stands for.
   Frame source;
 };
 

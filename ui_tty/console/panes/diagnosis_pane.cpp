@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "ui_tty/console/panes/actions.hpp"
 #include "ui_tty/console/panes/pane.hpp"
-#include "ui_tty/console/state/actions.hpp"
 #include "ui_tty/views/report_view.hpp"
 
 namespace warpsight::console {
@@ -40,7 +40,7 @@ class DiagnosisPane : public Pane {
       const auto& choice = choices_[at];
       const Rect area{0, choice.first_row - top_, canvas.width(), choice.rows};
       if (at == chosen_ && (active || choices_.size() > 1)) {
-        canvas.fill({0, area.y, 1, area.height}, U'┃', active ? Look{Ink::accent} : muted);
+        canvas.fill({0, area.y, 1, area.height}, U'┃', active ? CellStyle{Color::accent} : muted);
       }
       canvas.on_click(area, [this, &model, at](Point) { choose(model, chosen_ = at); });
     }
@@ -103,11 +103,11 @@ class DiagnosisPane : public Pane {
       const auto& [place, address] = culprits[at];
       choices_.push_back({static_cast<int>(rows_.size()), 1, place});
       add({{fmt::format("  block {} thread {}", to_string(place.block), to_string(place.thread))},
-           {address ? fmt::format("  {:#x}", *address) : "", {Ink::number}}});
+           {address ? fmt::format("  {:#x}", *address) : "", {Color::number}}});
     }
   }
 
-  // To the next choice, and past the first or the last a line on, so that the text around them can be read.
+  // Moves to the next choice. Beyond the first or the last it scrolls by a line, so that all the text can be read.
   void move(int direction) {
     const int next = chosen_ + direction;
     if (next >= 0 && next < std::ssize(choices_)) {

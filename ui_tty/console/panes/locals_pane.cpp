@@ -4,8 +4,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/session/variables.hpp"
+#include "ui_tty/console/panes/actions.hpp"
 #include "ui_tty/console/panes/pane.hpp"
-#include "ui_tty/console/state/actions.hpp"
 
 namespace warpsight::console {
 namespace {
@@ -14,7 +14,7 @@ bool is_remainder(const Variable& variable) {
   return variable.kind == Variable::Kind::rest_of_array || variable.kind == Variable::Kind::rest_of_pointee;
 }
 
-// "{x=0, y=2}": a pane is narrow.
+// Writes "{x=0, y=2}", without the blanks around "=", since a pane is narrow.
 std::string tight(std::string_view value) {
   std::string text;
   value = value.substr(0, 1024);
@@ -33,18 +33,18 @@ class LocalsPane : public Pane {
     rows_.clear();
     selected_.reset();
     if (!require_stop(model, canvas)) return;
-    const auto context = model.facts.context();
+    const auto context = model.view.context();
     const auto& answer = locals_.get(model.fetcher, Scope::frame, "", [&model, context] {
       return Locals{context, local_variables(model.session, context)};
     });
     if (!require_answer(answer, canvas)) return;
     if (answer->variables.empty()) {
-      // Optimised code has only registers to show. Once is enough: after that, the choice is the user's.
-      if (model.facts.gpu_focus() != nullptr && !std::exchange(has_answered_, true) && !active) {
+      // Optimised code has only registers to show. Switch to them once, and then leave the choice to the user.
+      if (model.view.gpu_focus() != nullptr && !std::exchange(has_answered_, true) && !active) {
         model.raise(PaneId::registers);
         model.changed();
       }
-      draw_message(canvas, model.facts.gpu_focus() != nullptr
+      draw_message(canvas, model.view.gpu_focus() != nullptr
                                ? "No variables here. Only code built with -G has any; 4 shows the registers."
                                : "No variables here.");
       return;
@@ -61,7 +61,7 @@ class LocalsPane : public Pane {
     for (int at = cursor_.top; at < cursor_.bottom(); ++at) {
       draw_row(canvas, at - cursor_.top, rows_[at], std::min(name_end, canvas.width() / 2) + 1, owner);
     }
-    if (active) canvas.set_row_paper(cursor_.row - cursor_.top, Paper::selected);
+    if (active) canvas.set_row_background(cursor_.row - cursor_.top, Background::selected);
     const auto& row = rows_[cursor_.row];
     selected_ = {row.path, row.variable->expression, row.variable->value, row.variable->kind, row.parent};
     if (active && row.depth == 0) note = row.variable->type;
@@ -101,7 +101,7 @@ class LocalsPane : public Pane {
     Context context;
     std::vector<Variable> variables;
   };
-  // Good only while drawing.
+  // A row points into an answer, so it is valid only during draw().
   struct Row {
     const Variable* variable;
     std::string path;
@@ -131,7 +131,7 @@ class LocalsPane : public Pane {
       if (own > visible_end_) return;
       const auto& answer = expansions_[path].get(
           model.fetcher, Scope::frame, variable.expression,
-          [&model, context = model.facts.context(), variable] { return expand(model.session, context, variable); });
+          [&model, context = model.view.context(), variable] { return expand(model.session, context, variable); });
       if (!answer) {
         rows_.back().trouble = answer.error.empty() ? "…" : answer.error;
         return;
@@ -158,15 +158,15 @@ class LocalsPane : public Pane {
         if (open_.erase(path) == 0) open_.insert(path);
       });
     }
-    value_column = std::max(value_column, canvas.put(x + 2, y, variable.name, {Ink::accent}) + 1);
+    value_column = std::max(value_column, canvas.put(x + 2, y, variable.name, {Color::accent}) + 1);
     if (open && variable.kind == Variable::Kind::aggregate) return;
     const bool changed = changes_.changed(row.epoch, owner + row.path, variable.value);
     const bool unavailable = variable.value.starts_with('<') || is_remainder(variable);
     const bool not_finite = contains(variable.value, "nan(") || variable.value == "inf" || variable.value == "-inf";
-    const auto look = not_finite ? strong(Ink::bad) : changed ? changed_look : unavailable ? muted : plain;
+    const auto style = not_finite ? strong(Color::bad) : changed ? changed_style : unavailable ? muted : plain;
     const auto value = is_remainder(variable) ? "more" : tight(variable.value);
-    const int end = canvas.put(value_column, y, elided(value, canvas.width() - value_column - 1), look);
-    if (changed) canvas.put(end, y, U'*', changed_look);
+    const int end = canvas.put(value_column, y, elided(value, canvas.width() - value_column - 1), style);
+    if (changed) canvas.put(end, y, U'*', changed_style);
     canvas.put(end + 2, y, row.trouble, muted);
   }
 

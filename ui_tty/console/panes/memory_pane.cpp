@@ -4,8 +4,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "ui_tty/console/panes/actions.hpp"
 #include "ui_tty/console/panes/pane.hpp"
-#include "ui_tty/console/state/actions.hpp"
 
 namespace warpsight::console {
 namespace {
@@ -114,7 +114,7 @@ class MemoryPane : public Pane {
     if (!require_stop(model, canvas)) return;
     page_ = std::max(1, canvas.height() - 1);
     const MemoryRequest request{view,
-                                model.facts.context(),
+                                model.view.context(),
                                 first_row_,
                                 first_column_,
                                 page_,
@@ -126,10 +126,10 @@ class MemoryPane : public Pane {
     const auto& window = window_.get(model.fetcher, Scope::frame, key,
                                      [&model, request] { return read_window(model.session, request); });
     if (!require_answer(window, canvas)) return;
-    const bool on_gpu = model.facts.gpu_focus() != nullptr;
+    const bool on_gpu = model.view.gpu_focus() != nullptr;
     note = fmt::format("{}: {} {:#x}, {}", view.expression, on_gpu ? name_of(window->origin.space) : "host",
                        window->origin.address, name_of(window->format));
-    draw_table(canvas, window, identity_of(model.facts.context().focus));
+    draw_table(canvas, window, identity_of(model.view.context().focus));
   }
 
   bool on_key(Model& model, Key key) override {
@@ -218,7 +218,7 @@ class MemoryPane : public Pane {
       const auto& values = window->rows[at];
       if (address_width > 0)
         canvas.put_right(address_width, at + 1, fmt::format("{:#x}", window->address_of(row, 0)), muted);
-      canvas.put_right(address_width + index_width, at + 1, index_of(row), {Ink::accent});
+      canvas.put_right(address_width + index_width, at + 1, index_of(row), {Color::accent});
       const int count = std::min<int>(shown, std::ssize(values));
       for (int column = 0; column < count; ++column) {
         const auto text = memory_text(values[column], format);
@@ -226,9 +226,9 @@ class MemoryPane : public Pane {
                                       window->address_of(row, window->first_column + column));
         const bool changed = changes_.changed(window.epoch, name, std::to_string(values[column]));
         const bool odd = text == "NaN" || text.ends_with("inf");
-        const auto look = odd ? strong(Ink::bad) : changed ? changed_look : values[column] == 0 ? muted : plain;
-        cells.put_right((column + 1) * pitch - 1, at + 1, text, look);
-        if (changed) cells.put((column + 1) * pitch - 1, at + 1, U'*', look);
+        const auto style = odd ? strong(Color::bad) : changed ? changed_style : values[column] == 0 ? muted : plain;
+        cells.put_right((column + 1) * pitch - 1, at + 1, text, style);
+        if (changed) cells.put((column + 1) * pitch - 1, at + 1, U'*', style);
       }
       if (row == window->ragged_row) {
         draw_message(cells.part({count * pitch, at + 1, cells.width(), cells.height()}), window->trouble);

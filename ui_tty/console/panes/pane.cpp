@@ -1,5 +1,7 @@
 #include "ui_tty/console/panes/pane.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -44,23 +46,28 @@ void ListCursor::fit(int count, const Canvas& canvas, int margin) {
   canvas.on_click({0, 0, canvas.width(), bottom() - top}, [this](Point point) { row = top + point.y; });
 }
 
-void draw_message(const Canvas& canvas, std::string_view message, Look look) {
+std::string short_count(std::uint64_t count) {
+  if (count < 10'000) return std::to_string(count);
+  return count < 1'000'000 ? fmt::format("{}k", count / 1000) : fmt::format("{}M", count / 1'000'000);
+}
+
+void draw_message(const Canvas& canvas, std::string_view message, CellStyle style) {
   int y = 0;
   for (const auto line : split_lines(message)) {
-    for (const auto& row : wrapped({{std::string(line), look}}, canvas.width() - 2)) canvas.put(1, y++, row);
+    for (const auto& row : wrapped({{std::string(line), style}}, canvas.width() - 2)) canvas.put(1, y++, row);
   }
 }
 
 bool require_stop(Model& model, const Canvas& canvas) {
-  if (model.facts.stop() != nullptr) return true;
-  if (!model.busy() || model.running_long()) draw_message(canvas, model.facts.why_no_stop());
+  if (model.view.stop() != nullptr) return true;
+  if (!model.busy() || model.running_long()) draw_message(canvas, model.view.why_no_stop());
   return false;
 }
 
 bool require_gpu_thread(Model& model, const Canvas& canvas) {
   if (!require_stop(model, canvas)) return false;
-  if (model.facts.gpu_focus() == nullptr) draw_message(canvas, "The focus is not on a GPU thread.");
-  return model.facts.gpu_focus() != nullptr;
+  if (model.view.gpu_focus() == nullptr) draw_message(canvas, "The focus is not on a GPU thread.");
+  return model.view.gpu_focus() != nullptr;
 }
 
 }  // namespace warpsight::console

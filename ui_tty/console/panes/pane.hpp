@@ -23,10 +23,10 @@ class Pane {
   virtual std::vector<Hint> hints() const { return {}; }
 
   bool active = false;
-  std::string note;  // For the right of its title. draw() sets it.
+  std::string note;  // Shown at the right of the pane's title. draw() sets it.
 };
 
-// One file in panes/ each.
+// Each is defined in the file of its name.
 std::unique_ptr<Pane> make_source_pane();
 std::unique_ptr<Pane> make_sass_pane();
 std::unique_ptr<Pane> make_ptx_pane();
@@ -47,7 +47,7 @@ class ListCursor {
   int row = 0;
   int top = 0;
 
-  // Arrows, pages, Home and End.
+  // Handles the arrows, the page keys, Home and End.
   bool on_key(Key key);
   // Scrolls so that the row is in view, and makes the canvas's rows clickable.
   void fit(int count, const Canvas& canvas, int margin = 0);
@@ -62,10 +62,13 @@ class ListCursor {
   bool jumped_ = false;
 };
 
-// In place of content.
-void draw_message(const Canvas& canvas, std::string_view message, Look look = muted);
+// A count in at most four characters: "32", "8448", "270k".
+std::string short_count(std::uint64_t count);
 
-// Each says why not, and returns false, if there is nothing to draw.
+// Draws a message in place of the pane's content.
+void draw_message(const Canvas& canvas, std::string_view message, CellStyle style = muted);
+
+// If there is nothing to draw, each of these draws the reason and returns false.
 bool require_stop(Model& model, const Canvas& canvas);
 bool require_gpu_thread(Model& model, const Canvas& canvas);
 template <class T>
@@ -74,9 +77,9 @@ bool require_answer(const Answer<T>& answer, const Canvas& canvas) {
   return static_cast<bool>(answer);
 }
 
-constexpr Look changed_look = strong(Ink::warning);
+constexpr CellStyle changed_style = strong(Color::warning);
 
-// The one after `now` in `cycle`.
+// The item after `now` in `cycle`, wrapping round.
 template <class T>
 T next_in(std::initializer_list<T> cycle, const T& now) {
   for (auto item = cycle.begin(); item + 1 < cycle.end(); ++item) {

@@ -2,8 +2,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "ui_tty/console/panes/actions.hpp"
 #include "ui_tty/console/panes/pane.hpp"
-#include "ui_tty/console/state/actions.hpp"
 
 namespace warpsight::console {
 namespace {
@@ -14,7 +14,7 @@ bool is_predicate(RegisterName name) {
   return name.kind == RegisterClass::predicate || name.kind == RegisterClass::uniform_predicate;
 }
 
-// The widest that most values get.
+// A width that holds most values of the format.
 int value_width(NumberFormat format) {
   return format.kind == FormatKind::hex ? 8 : format.size == 2 ? 20 : format.kind == FormatKind::floating ? 15 : 11;
 }
@@ -49,12 +49,12 @@ class RegistersPane : public Pane {
  public:
   void draw(Model& model, const Canvas& canvas) override {
     if (!require_stop(model, canvas)) return;
-    const auto* const focus = model.facts.gpu_focus();
+    const auto* const focus = model.view.gpu_focus();
     if (focus == nullptr) {
       draw_host(model, canvas);
       return;
     }
-    const auto kernel = fmt::format("{} {}", model.facts.process_number(), number(focus->kernel));
+    const auto kernel = fmt::format("{} {}", model.view.process_number(), number(focus->kernel));
     const auto& names = names_.get(model.fetcher, Scope::lasting, kernel,
                                    [&model, thread = *focus] { return allocated_registers(model.session, thread); });
     if (!require_answer(names, canvas) || names->empty()) return;
@@ -81,7 +81,7 @@ class RegistersPane : public Pane {
       case keys::left:
       case keys::right:
         if (by_lanes_) {
-          move_focus(model, Unit::lane, key == keys::left ? -1 : 1);
+          move_focus(model, FocusUnit::lane, key == keys::left ? -1 : 1);
         } else {
           selected_ = std::max(0, selected_ + (key == keys::left ? -1 : 1));
         }
@@ -105,7 +105,7 @@ class RegistersPane : public Pane {
  private:
   std::optional<RegisterName> selected_name(Model& model) const {
     const auto& names = names_.last();
-    if (!names || model.facts.gpu_focus() == nullptr || selected_ >= std::ssize(*names)) return std::nullopt;
+    if (!names || model.view.gpu_focus() == nullptr || selected_ >= std::ssize(*names)) return std::nullopt;
     return (*names)[selected_];
   }
 
@@ -116,7 +116,7 @@ class RegistersPane : public Pane {
     const auto format = is_predicate(*name) || format_.size == 2 ? NumberFormat{} : format_;
     const auto assign = [&model, name, format](const std::string& typed) {
       if (typed.empty()) return;
-      // Shown without 0x, so typed without it.
+      // Hexadecimal is shown without 0x, so it may be typed without it.
       const bool bare = format.kind == FormatKind::hex && !typed.starts_with("0x");
       const auto bits = parse_number(bare ? "0x" + typed : typed, format);
       if (is_predicate(*name) && bits > 1) fail("A predicate is 0 or 1.");
@@ -125,7 +125,7 @@ class RegistersPane : public Pane {
     model.ask({.label = fmt::format("{} ({}) =", to_string(*name), name_of(format)), .on_answer = assign});
   }
 
-  // The names in view.
+  // Scrolls to the selected register, and returns the names in view.
   std::vector<RegisterName> scroll(const Canvas& canvas, const std::vector<RegisterName>& names, int columns) {
     const int count = static_cast<int>(names.size());
     columns_ = columns;
@@ -145,10 +145,10 @@ class RegistersPane : public Pane {
     const bool changed = bits && changes_.changed(window.epoch, identity_of(window->threads[row]) + to_string(name),
                                                   std::to_string(*bits));
     canvas.put_right(end, y, elided(register_text(name, bits, format_), value_width(format_)),
-                     changed                           ? changed_look
+                     changed                           ? changed_style
                      : dimmed || bits.value_or(0) == 0 ? muted
                                                        : plain);
-    if (changed) canvas.put(end, y, U'*', changed_look);
+    if (changed) canvas.put(end, y, U'*', changed_style);
   }
 
   void draw_lane(Model& model, const Canvas& canvas, const GpuFocus& focus, const std::vector<RegisterName>& names) {
@@ -163,9 +163,9 @@ class RegistersPane : public Pane {
     for (int at = 0; at < std::ssize(shown); ++at) {
       const Rect area{at % columns_ * pitch, at / columns_, cell, 1};
       const int index = cursor_.top * columns_ + at;
-      canvas.put_right(area.x + 4, area.y, to_string(shown[at]), {Ink::accent});
+      canvas.put_right(area.x + 4, area.y, to_string(shown[at]), {Color::accent});
       if (window) draw_value(canvas, area.x + cell - 1, area.y, window, window->threads[0].lane, shown[at], false);
-      if (active && index == selected_) canvas.set_paper(area, Paper::selected);
+      if (active && index == selected_) canvas.set_background(area, Background::selected);
       canvas.on_click(area, [this, index](Point) { selected_ = index; });
     }
   }
@@ -184,20 +184,21 @@ class RegistersPane : public Pane {
       return read_lanes(model.session, focus, first, count, shown);
     });
     if (!window.error.empty() && !require_answer(window, canvas)) return;
-    const auto& lanes = model.facts.lanes();
-    for (int y = 0; y < std::ssize(shown); ++y) body.put_right(label - 1, y, to_string(shown[y]), {Ink::accent});
+    const auto& lanes = model.view.lanes();
+    for (int y = 0; y < std::ssize(shown); ++y) body.put_right(label - 1, y, to_string(shown[y]), {Color::accent});
     for (int column = 0; column < count; ++column) {
       const auto lane = static_cast<LaneId>(first_lane_ + column);
       const int end = label + (column + 1) * cell - 1;
       const bool idle = lanes && !lanes->active.has(lane);
       canvas.put_right(end, 0, std::to_string(number(lane)),
-                       lane == focus.lane ? badge(Ink::accent)
+                       lane == focus.lane ? badge(Color::accent)
                        : idle             ? muted
                                           : strong());
       if (idle) canvas.put(end, 0, U'·', muted);
       for (int y = 0; y < std::ssize(shown); ++y) draw_value(body, end, y, window, lane, shown[y], idle);
       const Rect area{end + 1 - cell, 0, cell, body.height()};
-      if (active && lane == focus.lane) body.set_paper({area.x, selected_ - cursor_.top, cell, 1}, Paper::selected);
+      if (active && lane == focus.lane)
+        body.set_background({area.x, selected_ - cursor_.top, cell, 1}, Background::selected);
       body.on_click(area, [this, &model, focus, lane](Point point) {
         selected_ = cursor_.top + point.y;
         model.run(focus_command(focus.slot, lane));
@@ -206,7 +207,7 @@ class RegistersPane : public Pane {
   }
 
   void draw_host(Model& model, const Canvas& canvas) {
-    const auto& text = host_.get(model.fetcher, Scope::frame, "", [&model, context = model.facts.context()] {
+    const auto& text = host_.get(model.fetcher, Scope::frame, "", [&model, context = model.view.context()] {
       return model.session.ask(context, mi::Command::console("info registers")).get().checked().output;
     });
     if (!require_answer(text, canvas)) return;
@@ -218,12 +219,12 @@ class RegistersPane : public Pane {
       auto rest = lines[at];
       const std::string name(take_word(rest));
       const std::string bits(take_word(rest));
-      const bool changed = changes_.changed(text.epoch, identity_of(model.facts.context().focus) + name, bits);
+      const bool changed = changes_.changed(text.epoch, identity_of(model.view.context().focus) + name, bits);
       const int y = at - cursor_.top;
-      canvas.put(1, y, name, {Ink::accent});
-      const int end = canvas.put(9, y, bits + (changed ? "*" : ""), changed ? changed_look : plain);
+      canvas.put(1, y, name, {Color::accent});
+      const int end = canvas.put(9, y, bits + (changed ? "*" : ""), changed ? changed_style : plain);
       if (rest != bits) canvas.put(std::max(end + 1, 29), y, rest, muted);
-      if (active && at == cursor_.row) canvas.set_row_paper(y, Paper::selected);
+      if (active && at == cursor_.row) canvas.set_row_background(y, Background::selected);
     }
   }
 

@@ -4,9 +4,9 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/session/stack.hpp"
+#include "ui_tty/console/panes/actions.hpp"
 #include "ui_tty/console/panes/pane.hpp"
 #include "ui_tty/console/screen/syntax.hpp"
-#include "ui_tty/console/state/actions.hpp"
 
 namespace warpsight::console {
 namespace {
@@ -33,8 +33,8 @@ Text with_matches(const Text& text, std::string_view line, std::string_view patt
   std::size_t at = 0;
   for (const auto& run : text) {
     for (const char byte : run.text) {
-      const Look look = matched[at++] ? badge(Ink::warning) : run.look;
-      if (marked.empty() || marked.back().look != look) marked.push_back({"", look});
+      const CellStyle style = matched[at++] ? badge(Color::warning) : run.style;
+      if (marked.empty() || marked.back().style != style) marked.push_back({"", style});
       marked.back().text += byte;
     }
   }
@@ -43,7 +43,7 @@ Text with_matches(const Text& text, std::string_view line, std::string_view patt
 
 struct LineMarks {
   std::uint64_t threads = 0;
-  std::uint64_t threads_in_calls = 0;  // In code that was inlined here.
+  std::uint64_t threads_in_calls = 0;  // Threads in code that was inlined at this line.
   std::optional<bool> breakpoint_enabled;
 };
 
@@ -56,7 +56,7 @@ class SourcePane : public Pane {
       draw_nothing(model, canvas);
       return;
     }
-    const auto& found = model.facts.source(name_);
+    const auto& found = model.view.source(name_);
     if (!require_answer(found, canvas)) return;
     if (file_ != *found) {
       file_ = *found;
@@ -116,15 +116,15 @@ class SourcePane : public Pane {
   }
 
   void follow(Model& model) {
-    auto& facts = model.facts;
-    if (facts.stop() != nullptr && followed_ != facts.view_number()) {
-      if (const auto frame = facts.place_to_show()) {
-        followed_ = facts.view_number();
+    auto& view = model.view;
+    if (view.stop() != nullptr && followed_ != view.view_number()) {
+      if (const auto frame = view.place_to_show()) {
+        followed_ = view.view_number();
         show(*frame);
       }
     }
     const auto* const program = std::get_if<ProgramTarget>(&model.session.target());
-    if (program != nullptr && facts.stop() == nullptr && !model.session.has_process() &&
+    if (program != nullptr && view.stop() == nullptr && !model.session.has_process() &&
         (name_.empty() || program->path != program_) && !model.busy()) {
       const auto& start = main_.get(model.fetcher, Scope::nothing, program->path,
                                     [&model] { return resolve_location(model.session, ""); });
@@ -133,13 +133,13 @@ class SourcePane : public Pane {
         show(start ? *start : Frame{});
       }
     }
-    if (program != nullptr && facts.stop() != nullptr) program_ = program->path;
+    if (program != nullptr && view.stop() != nullptr) program_ = program->path;
     if (const auto wanted = std::exchange(model.wanted_source, std::nullopt)) show(*wanted);
   }
 
   void draw_nothing(Model& model, const Canvas& canvas) const {
-    if (model.facts.stop() != nullptr) {
-      if (followed_ != model.facts.view_number()) return;
+    if (model.view.stop() != nullptr) {
+      if (followed_ != model.view.view_number()) return;
       draw_message(canvas,
                    "This code has no line information. nvcc adds it with -lineinfo, and all the rest with -g -G.");
     } else if (std::holds_alternative<NoTarget>(model.session.target())) {
@@ -165,11 +165,11 @@ class SourcePane : public Pane {
       }
       if (const auto line = pending_line(breakpoint)) mark(*line);
     }
-    if (model.facts.gpu_focus() == nullptr) return lines;
-    const auto& census = model.facts.census();
-    if (!census) return lines;
-    if (!census->counts_diverged_lanes) note += " (counts leave out diverged lanes)";
-    for (const auto& [frames, threads] : census->places) {
+    if (model.view.gpu_focus() == nullptr) return lines;
+    const auto& warp_map = model.view.warp_map();
+    if (!warp_map) return lines;
+    if (!warp_map->counts_diverged_lanes) note += " (counts leave out diverged lanes)";
+    for (const auto& [frames, threads] : warp_map->places) {
       std::optional<int> inner;
       for (const auto& frame : frames) {
         if (!frame.line || frame.line == inner || !same_file(frame.file, name_)) continue;
@@ -196,13 +196,13 @@ class SourcePane : public Pane {
   }
 
   void draw_lines(Model& model, const Canvas& canvas) {
-    auto& facts = model.facts;
+    auto& view = model.view;
     const auto& lines = file_->lines;
-    const int current = line_here(facts.place());
-    const int faulting = facts.fault_place() != nullptr ? line_here(*facts.fault_place()) : 0;
+    const int current = line_here(view.place());
+    const int faulting = view.fault_place() != nullptr ? line_here(*view.fault_place()) : 0;
     if (std::max(current, faulting) > std::ssize(lines)) note += " is too short: not the file that was compiled";
     auto marked = marks(model);
-    const int count_width = facts.gpu_focus() != nullptr ? 4 : 0;
+    const int count_width = view.gpu_focus() != nullptr ? 4 : 0;
     const int number_end = count_width + 2 + static_cast<int>(std::to_string(lines.size()).size());
     const auto code = canvas.right_of(number_end + 2);
 
@@ -212,20 +212,20 @@ class SourcePane : public Pane {
       const int line = row + 1;
       const auto& mark = marked[line];
       if (const auto threads = mark.threads + mark.threads_in_calls; threads > 0) {
-        canvas.put_right(count_width, y, short_count(threads), {Ink::good, mark.threads > 0});
+        canvas.put_right(count_width, y, short_count(threads), {Color::good, mark.threads > 0});
       }
-      if (mark.breakpoint_enabled) canvas.put(count_width + 1, y, *mark.breakpoint_enabled ? U'●' : U'○', {Ink::bad});
+      if (mark.breakpoint_enabled) canvas.put(count_width + 1, y, *mark.breakpoint_enabled ? U'●' : U'○', {Color::bad});
       const bool selected = active && row == cursor_.row;
-      canvas.put_right(number_end, y, std::to_string(line), selected ? badge(Ink::plain) : muted);
-      if (line == current) canvas.put(number_end, y, U'▶', strong(Ink::warning));
-      if (line == faulting) canvas.put(number_end, y, U'!', strong(Ink::warning));
+      canvas.put_right(number_end, y, std::to_string(line), selected ? badge(Color::plain) : muted);
+      if (line == current) canvas.put(number_end, y, U'▶', strong(Color::warning));
+      if (line == faulting) canvas.put(number_end, y, U'!', strong(Color::warning));
 
       bool open = in_comment_[row];
       const auto text = std::string_view(lines[row]).substr(0, longest_shown_line);
       const auto coloured = with_matches(highlight(text, language_of(name_), open), text, pattern_);
       if (code.put(-sideways_, y, coloured) > code.width()) code.put(code.width() - 1, y, U'…', muted);
       if (line == faulting || line == current)
-        canvas.set_row_paper(y, line == faulting ? Paper::fault : Paper::current);
+        canvas.set_row_background(y, line == faulting ? Background::fault : Background::current);
       canvas.on_click({0, y, number_end, 1}, [this, &model, line](Point) { toggle_at(model, line); });
     }
   }

@@ -5,8 +5,8 @@
 #include "debugger/binary/names.hpp"
 #include "debugger/sass/disassembler.hpp"
 #include "debugger/session/stack.hpp"
+#include "ui_tty/console/panes/actions.hpp"
 #include "ui_tty/console/panes/pane.hpp"
-#include "ui_tty/console/state/actions.hpp"
 
 namespace warpsight::console {
 namespace {
@@ -40,16 +40,16 @@ class StackPane : public Pane {
   void draw(Model& model, const Canvas& canvas) override {
     rows_.clear();
     if (!require_stop(model, canvas)) return;
-    const auto& frames = model.facts.stack();
+    const auto& frames = model.view.stack();
     if (!require_answer(frames, canvas)) return;
-    const int selected = model.facts.context().frame;
+    const int selected = model.view.context().frame;
     add_fault(model, *frames);
     const int first_frame = static_cast<int>(rows_.size());
     const auto* const chains = chains_for(model);
     add_frames(*frames, selected, {}, chains);
     if (!model.is_dump()) add_host(model);
-    if (followed_ != model.facts.view_number()) cursor_.jump(first_frame + selected);
-    followed_ = model.facts.view_number();
+    if (followed_ != model.view.view_number()) cursor_.jump(first_frame + selected);
+    followed_ = model.view.view_number();
     cursor_.fit(static_cast<int>(rows_.size()), canvas);
     for (int at = cursor_.top; at < cursor_.bottom(); ++at) {
       const auto& row = rows_[at];
@@ -57,9 +57,9 @@ class StackPane : public Pane {
       const int x = canvas.put(0, y, row.lead);
       const int room = canvas.width() - x - 1;
       const auto where = elided(row.place, std::max(room / 2, room - width_of(row.name.text) - 1));
-      canvas.put(x, y, elided(row.name.text, room - width_of(where) - 1), row.name.look);
-      canvas.put_right(canvas.width() - 1, y, where, {Ink::accent});
-      if (active && at == cursor_.row) canvas.set_row_paper(y, Paper::selected);
+      canvas.put(x, y, elided(row.name.text, room - width_of(where) - 1), row.name.style);
+      canvas.put_right(canvas.width() - 1, y, where, {Color::accent});
+      if (active && at == cursor_.row) canvas.set_row_background(y, Background::selected);
       canvas.on_click({0, y, canvas.width(), 1}, [this, &model, at](Point) { choose(model, cursor_.row = at); });
     }
   }
@@ -75,7 +75,7 @@ class StackPane : public Pane {
  private:
   struct Row {
     Text lead;
-    Run name;
+    Segment name;
     std::string place;
     std::vector<std::string> commands;
     bool folds_host = false;
@@ -84,13 +84,13 @@ class StackPane : public Pane {
 
   // A warp runs on for a few instructions after a fault, and so may have left the inlined calls that it was in.
   void add_fault(Model& model, const std::vector<Frame>& frames) {
-    const Stop& stop = *model.facts.stop();
-    if (model.facts.fault_place() == nullptr || !stop.report || model.facts.context().focus != stop.focus) return;
+    const Stop& stop = *model.view.stop();
+    if (model.view.fault_place() == nullptr || !stop.report || model.view.context().focus != stop.focus) return;
     for (const auto& frame : stop.report->frames) {
       const auto same_place = [&](const Frame& other) { return place(other) == place(frame); };
       if (std::ranges::any_of(frames, same_place) || !frame.line) return;
-      rows_.push_back({.lead = {{"!  ", strong(Ink::bad)}},
-                       .name = {sass::short_name(frame.function) + (frame.inlined ? " (inlined)" : ""), {Ink::bad}},
+      rows_.push_back({.lead = {{"!  ", strong(Color::bad)}},
+                       .name = {sass::short_name(frame.function) + (frame.inlined ? " (inlined)" : ""), {Color::bad}},
                        .place = place(frame),
                        .source = frame});
       if (!frame.inlined) return;
@@ -98,7 +98,7 @@ class StackPane : public Pane {
   }
 
   const InlineChains* chains_for(Model& model) {
-    const auto* const focus = model.facts.gpu_focus();
+    const auto* const focus = model.view.gpu_focus();
     if (focus == nullptr) return nullptr;
     const auto& chains = chains_.get(model.fetcher, Scope::thread, "",
                                      [&model, thread = *focus] { return inline_chains(model.session, thread); });
@@ -116,11 +116,11 @@ class StackPane : public Pane {
         const bool innermost = &frame == calls.data();
         auto name = frame.function.empty() ? "??" : sass::short_name(frame.function);
         if (frame.inlined) name += " (inlined)";
-        const Look look = level == selected ? strong() : is_user_code(frame) ? plain : muted;
+        const CellStyle style = level == selected ? strong() : is_user_code(frame) ? plain : muted;
         auto& row =
-            rows_.emplace_back(Row{{{level == selected && innermost ? "▶" : " ", strong(Ink::warning)},
+            rows_.emplace_back(Row{{{level == selected && innermost ? "▶" : " ", strong(Color::warning)},
                                     {fmt::format("{:>{}} ", innermost ? std::to_string(level) : "", digits), muted}},
-                                   {name, look},
+                                   {name, style},
                                    place(frame).empty() && frame.pc ? fmt::format("{:#x}", *frame.pc) : place(frame),
                                    first});
         if (level != selected) row.commands.push_back(fmt::format("frame {}", level));
@@ -129,9 +129,9 @@ class StackPane : public Pane {
     }
   }
 
-  // Folded at first, since unwinding through the driver at every step takes time.
+  // The host's threads start collapsed, since unwinding through the driver at every step takes time.
   void add_host(Model& model) {
-    const bool on_gpu = model.facts.gpu_focus() != nullptr;
+    const bool on_gpu = model.view.gpu_focus() != nullptr;
     rows_.push_back({{{host_open_ ? "▾ " : "▸ ", muted}}, {on_gpu ? "host" : "threads", muted}, "", {}, true});
     if (!host_open_) return;
     const auto& host = host_.get(model.fetcher, Scope::stop, on_gpu ? "with stack" : "", [&model, on_gpu] {
@@ -145,8 +145,8 @@ class StackPane : public Pane {
     }
     for (const auto& thread : host->threads) {
       const auto command = fmt::format("thread {}", thread.focus.thread);
-      const bool focused = model.facts.context().focus == Focus(thread.focus);
-      rows_.push_back({{{focused ? "▶ " : "  ", strong(Ink::warning)}},
+      const bool focused = model.view.context().focus == Focus(thread.focus);
+      rows_.push_back({{{focused ? "▶ " : "  ", strong(Color::warning)}},
                        {command + " " + thread.name, strong()},
                        place(thread.frame),
                        {command}});

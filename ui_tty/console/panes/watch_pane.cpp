@@ -5,8 +5,8 @@
 
 #include "base/text.hpp"
 #include "debugger/model/folding.hpp"
+#include "ui_tty/console/panes/actions.hpp"
 #include "ui_tty/console/panes/pane.hpp"
-#include "ui_tty/console/state/actions.hpp"
 
 namespace warpsight::console {
 namespace {
@@ -23,7 +23,7 @@ struct LaneCell {
 };
 
 struct WatchValues {
-  PerLane<std::optional<LaneCell>> lanes;  // On the host, just the first.
+  PerLane<std::optional<LaneCell>> lanes;  // A host thread's value is in the first.
   const LaneCell* first() const {
     const auto* const found = std::ranges::find_if(lanes, [](const auto& cell) { return cell.has_value(); });
     return found != lanes.end() ? &**found : nullptr;
@@ -79,7 +79,7 @@ class WatchPane : public Pane {
     for (const auto& watch : watches) name_width_ = std::max(name_width_, width_of(written(watch)) + 1);
     name_width_ = std::min(name_width_, std::max(8, canvas.width() / 5));
 
-    // How tall each one is, is known only once it has been drawn.
+    // A watch's height is known only after it has been drawn.
     heights_.resize(count, 1);
     top_ = std::min(top_, selected_);
     while (top_ > 0 && std::accumulate(heights_.begin() + top_ - 1, heights_.end(), 1) <= canvas.height()) --top_;
@@ -98,8 +98,8 @@ class WatchPane : public Pane {
       case keys::down: ++selected_; break;
       case keys::home: selected_ = 0; break;
       case keys::end: selected_ = known_count_; break;
-      case keys::left: move_focus(model, Unit::lane, -1); break;
-      case keys::right: move_focus(model, Unit::lane, 1); break;
+      case keys::left: move_focus(model, FocusUnit::lane, -1); break;
+      case keys::right: move_focus(model, FocusUnit::lane, 1); break;
       case 'x': chosen.format = next_in<char>({0, 'x', 'd', 't'}, chosen.format); break;
       case 'D':
       case keys::erase: watches.erase(watches.begin() + selected_); break;
@@ -143,13 +143,13 @@ class WatchPane : public Pane {
   int draw_watch(Model& model, const Canvas& canvas, int y, int at) {
     const auto& watch = model.preferences.watches[at];
     const auto label = [&](int row) {
-      canvas.put(1, row, elided(written(watch), name_width_ - 1), strong(Ink::accent));
-      if (active && at == selected_) canvas.set_paper({0, row, name_width_ + 1, 1}, Paper::selected);
+      canvas.put(1, row, elided(written(watch), name_width_ - 1), strong(Color::accent));
+      if (active && at == selected_) canvas.set_background({0, row, name_width_ + 1, 1}, Background::selected);
       canvas.on_click({0, row, name_width_, 1}, [this, at](Point) { selected_ = at; });
     };
     const auto table = canvas.right_of(name_width_ + 1);
     const Answer<WatchValues> none;
-    const auto& values = model.facts.stop() != nullptr ? values_of(model, watch) : none;
+    const auto& values = model.view.stop() != nullptr ? values_of(model, watch) : none;
     if (!values || values->first() == nullptr) {
       label(y);
       table.put(1, y, values.error.empty() ? "…" : values.error, muted);
@@ -183,7 +183,7 @@ class WatchPane : public Pane {
       if (!values->lanes[lane]) continue;
       draw_cell(model, cells.part({lane % per_row * pitch, row, pitch, 1}), watch, *values->lanes[lane], values.epoch);
     }
-    const auto* const focus = model.facts.gpu_focus();
+    const auto* const focus = model.view.gpu_focus();
     if (at == selected_ && focus != nullptr && values->lanes[number(focus->lane)]) {
       const auto& cell = *values->lanes[number(focus->lane)];
       if (cell_text(cell) != cell.text || width_of(cell.text) >= pitch) note = cell.text;
@@ -204,8 +204,8 @@ class WatchPane : public Pane {
                               cell.text + (odd       ? "!"
                                            : changed ? "*"
                                                      : ""),
-                              odd           ? strong(Ink::bad)
-                              : changed     ? changed_look
+                              odd           ? strong(Color::bad)
+                              : changed     ? changed_style
                               : cell.failed ? muted
                                             : plain);
     if (!cell.failed && std::holds_alternative<GpuFocus>(cell.thread)) table.put(end + 2, y, "in every lane", muted);
@@ -214,20 +214,20 @@ class WatchPane : public Pane {
   void draw_cell(Model& model, const Canvas& canvas, const Watch& watch, const LaneCell& cell, std::uint64_t epoch) {
     const bool changed = has_changed(watch, cell, epoch);
     const bool odd = cell.oddity != Oddity::none;
-    Look look = odd ? strong(Ink::bad) : changed ? changed_look : cell.active && !cell.failed ? plain : muted;
+    CellStyle style = odd ? strong(Color::bad) : changed ? changed_style : cell.active && !cell.failed ? plain : muted;
     const int end = canvas.width() - 1;
-    canvas.put(end, 0, odd ? U'!' : changed ? U'*' : cell.active ? U' ' : U'·', look);
+    canvas.put(end, 0, odd ? U'!' : changed ? U'*' : cell.active ? U' ' : U'·', style);
     const auto thread = std::get<GpuFocus>(cell.thread);
-    const auto* const focus = model.facts.gpu_focus();
-    if (focus != nullptr && focus->lane == thread.lane) look = badge(odd ? Ink::bad : Ink::accent);
-    canvas.put_right(end, 0, elided(cell_text(cell), end), look);
+    const auto* const focus = model.view.gpu_focus();
+    if (focus != nullptr && focus->lane == thread.lane) style = badge(odd ? Color::bad : Color::accent);
+    canvas.put_right(end, 0, elided(cell_text(cell), end), style);
     canvas.on_click({0, 0, canvas.width(), 1},
                     [&model, thread](Point) { model.run(focus_command(thread.slot, thread.lane)); });
   }
 
   void focus_on_odd_lane(Model& model, const Watch& watch) {
     const auto& values = queries_[written(watch)].last();
-    const auto* const focus = model.facts.gpu_focus();
+    const auto* const focus = model.view.gpu_focus();
     if (!values || focus == nullptr) return;
     for (std::uint32_t step = 1; step <= lanes_per_warp; ++step) {
       const auto lane = (number(focus->lane) + step) % lanes_per_warp;

@@ -43,27 +43,27 @@ Rect overlap(Rect a, Rect b) {
 
 }  // namespace
 
-Look look_of(Style style) {
+CellStyle cell_style_of(Style style) {
   switch (style) {
     case Style::plain: return plain;
     case Style::heading:
     case Style::name: return strong();
     case Style::muted:
     case Style::comment: return muted;
-    case Style::good: return {Ink::good};
-    case Style::warning: return {Ink::warning};
-    case Style::bad: return strong(Ink::bad);
-    case Style::place: return {Ink::accent};
-    case Style::number: return {Ink::number};
-    case Style::keyword: return {Ink::keyword};
-    case Style::string: return {Ink::string};
+    case Style::good: return {Color::good};
+    case Style::warning: return {Color::warning};
+    case Style::bad: return strong(Color::bad);
+    case Style::place: return {Color::accent};
+    case Style::number: return {Color::number};
+    case Style::keyword: return {Color::keyword};
+    case Style::string: return {Color::string};
   }
   return plain;
 }
 
 Text text_of(const Line& line) {
   Text text;
-  for (const auto& span : line) text.push_back({span.text, look_of(span.style)});
+  for (const auto& span : line) text.push_back({span.text, cell_style_of(span.style)});
   return text;
 }
 
@@ -98,13 +98,13 @@ std::vector<Text> wrapped(const Text& text, int width) {
   struct Piece {
     char32_t glyph;
     int cells;
-    Look look;
+    CellStyle style;
   };
   std::vector<Piece> pieces;
   int total = 0;
   for (const auto& run : text) {
     each_glyph(run.text, total, [&](char32_t glyph, int cells) {
-      pieces.push_back({glyph, cells, run.look});
+      pieces.push_back({glyph, cells, run.style});
       total += cells;
       return true;
     });
@@ -127,7 +127,7 @@ std::vector<Text> wrapped(const Text& text, int width) {
     }
     if (end < pieces.size() && last_blank > start) end = last_blank;
     for (; start < end; ++start) {
-      if (line.back().look != pieces[start].look) line.push_back({"", pieces[start].look});
+      if (line.back().style != pieces[start].style) line.push_back({"", pieces[start].style});
       line.back().text += utf8(pieces[start].glyph);
     }
     while (start < pieces.size() && pieces[start].glyph == U' ') ++start;
@@ -166,17 +166,17 @@ Canvas Canvas::part(Rect area) const {
   return {*screen_, overlap(area_, {area_.x + area.x, area_.y + area.y, area.width, area.height})};
 }
 
-void Canvas::set(int x, int y, char32_t glyph, int cells, Look look) const {
+void Canvas::set(int x, int y, char32_t glyph, int cells, CellStyle style) const {
   x += area_.x;
   y += area_.y;
-  // Half of a wide character can't stay.
+  // Overwriting half of a wide character erases the other half.
   if (x > 0 && screen_->at(x, y).glyph == 0) screen_->at(x - 1, y).glyph = U' ';
   if (x + cells < screen_->width() && screen_->at(x + cells, y).glyph == 0) screen_->at(x + cells, y).glyph = U' ';
-  screen_->at(x, y) = {glyph, 0, look};
-  if (cells == 2) screen_->at(x + 1, y) = {0, 0, look};
+  screen_->at(x, y) = {glyph, 0, style};
+  if (cells == 2) screen_->at(x + 1, y) = {0, 0, style};
 }
 
-int Canvas::write(int x, int y, std::string_view text, Look look, int origin) const {
+int Canvas::write(int x, int y, std::string_view text, CellStyle style, int origin) const {
   if (y < 0 || y >= height()) return x + width_of(text);
   int base = -1;
   each_glyph(text, x - origin, [&](char32_t glyph, int cells) {
@@ -185,47 +185,47 @@ int Canvas::write(int x, int y, std::string_view text, Look look, int origin) co
       return true;
     }
     base = x >= 0 && x + cells <= width() ? x : -1;
-    if (base >= 0) set(x, y, glyph, cells, look);
+    if (base >= 0) set(x, y, glyph, cells, style);
     x += cells;
     return x <= width();
   });
   return x;
 }
 
-int Canvas::put(int x, int y, std::string_view text, Look look) const { return write(x, y, text, look, x); }
+int Canvas::put(int x, int y, std::string_view text, CellStyle style) const { return write(x, y, text, style, x); }
 
 int Canvas::put(int x, int y, const Text& text) const {
   const int origin = x;
   for (const auto& run : text) {
-    if (x <= width()) x = write(x, y, run.text, run.look, origin);
+    if (x <= width()) x = write(x, y, run.text, run.style, origin);
   }
   return x;
 }
 
-void Canvas::put_right(int end, int y, std::string_view text, Look look) const {
-  put(end - width_of(text), y, text, look);
+void Canvas::put_right(int end, int y, std::string_view text, CellStyle style) const {
+  put(end - width_of(text), y, text, style);
 }
 
-void Canvas::put(int x, int y, char32_t glyph, Look look) const {
-  if (x >= 0 && x < width() && y >= 0 && y < height()) set(x, y, glyph, 1, look);
+void Canvas::put(int x, int y, char32_t glyph, CellStyle style) const {
+  if (x >= 0 && x < width() && y >= 0 && y < height()) set(x, y, glyph, 1, style);
 }
 
-void Canvas::fill(Rect area, char32_t glyph, Look look) const {
+void Canvas::fill(Rect area, char32_t glyph, CellStyle style) const {
   for (int y = area.y; y < area.y + area.height; ++y) {
-    for (int x = area.x; x < area.x + area.width; ++x) put(x, y, glyph, look);
+    for (int x = area.x; x < area.x + area.width; ++x) put(x, y, glyph, style);
   }
 }
 
-void Canvas::set_paper(Rect area, Paper paper) const {
+void Canvas::set_background(Rect area, Background background) const {
   area = part(area).area_;
   for (int y = area.y; y < area.y + area.height; ++y) {
-    for (int x = area.x; x < area.x + area.width; ++x) screen_->at(x, y).look.paper = paper;
+    for (int x = area.x; x < area.x + area.width; ++x) screen_->at(x, y).style.background = background;
   }
 }
 
 void Canvas::fade() const {
   for (int y = area_.y; y < area_.y + height(); ++y) {
-    for (int x = area_.x; x < area_.x + width(); ++x) screen_->at(x, y).look = muted;
+    for (int x = area_.x; x < area_.x + width(); ++x) screen_->at(x, y).style = muted;
   }
 }
 

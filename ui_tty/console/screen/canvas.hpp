@@ -13,30 +13,30 @@
 
 namespace warpsight::console {
 
-enum class Ink : std::uint8_t { plain, muted, accent, good, warning, bad, number, keyword, string };
-// Any but `plain` brings its own inks, so that it reads on light and dark terminals alike.
-enum class Paper : std::uint8_t { plain, bar, selected, current, fault };
+enum class Color : std::uint8_t { plain, muted, accent, good, warning, bad, number, keyword, string };
+// Any but `plain` brings its own colors, so that it reads on light and dark terminals alike.
+enum class Background : std::uint8_t { plain, bar, selected, current, fault };
 
-struct Look {
-  Ink ink = Ink::plain;
+struct CellStyle {
+  Color color = Color::plain;
   bool bold = false;
   bool reverse = false;
-  Paper paper = Paper::plain;
+  Background background = Background::plain;
 
-  bool operator==(const Look&) const = default;
+  bool operator==(const CellStyle&) const = default;
 };
 
-constexpr Look plain{};
-constexpr Look muted{Ink::muted};
-constexpr Look strong(Ink ink = Ink::plain) { return {.ink = ink, .bold = true}; }
-constexpr Look badge(Ink ink) { return {.ink = ink, .bold = true, .reverse = true}; }
-Look look_of(Style style);
+constexpr CellStyle plain{};
+constexpr CellStyle muted{Color::muted};
+constexpr CellStyle strong(Color color = Color::plain) { return {.color = color, .bold = true}; }
+constexpr CellStyle badge(Color color) { return {.color = color, .bold = true, .reverse = true}; }
+CellStyle cell_style_of(Style style);
 
-struct Run {
+struct Segment {
   std::string text;
-  Look look;
+  CellStyle style;
 };
-using Text = std::vector<Run>;
+using Text = std::vector<Segment>;
 
 Text text_of(const Line& line);
 // In cells, as Canvas::put would draw it.
@@ -50,7 +50,7 @@ std::vector<Text> wrapped(const Text& text, int width);
 struct Cell {
   char32_t glyph = U' ';  // 0 in the second cell of a wide character.
   char32_t accent = 0;    // One combining character.
-  Look look;
+  CellStyle style;
 
   bool operator==(const Cell&) const = default;
 };
@@ -111,16 +111,16 @@ class Canvas {
 
   // These take any bytes, and return the column after the text. Tabs are expanded; control characters and bytes that
   // aren't UTF-8 are spelled out.
-  int put(int x, int y, std::string_view text, Look look = {}) const;
+  int put(int x, int y, std::string_view text, CellStyle style = {}) const;
   int put(int x, int y, const Text& text) const;
   // Ending just before column `end`.
-  void put_right(int end, int y, std::string_view text, Look look = {}) const;
+  void put_right(int end, int y, std::string_view text, CellStyle style = {}) const;
   // One cell wide.
-  void put(int x, int y, char32_t glyph, Look look) const;
+  void put(int x, int y, char32_t glyph, CellStyle style) const;
 
-  void fill(Rect area, char32_t glyph, Look look = {}) const;
-  void set_paper(Rect area, Paper paper) const;
-  void set_row_paper(int y, Paper paper) const { set_paper({0, y, width(), 1}, paper); }
+  void fill(Rect area, char32_t glyph, CellStyle style = {}) const;
+  void set_background(Rect area, Background background) const;
+  void set_row_background(int y, Background background) const { set_background({0, y, width(), 1}, background); }
   void fade() const;
   void place_caret(int x, int y) const { screen_->caret = {area_.x + x, area_.y + y}; }
   // The action is told where in `area` the click was.
@@ -128,8 +128,8 @@ class Canvas {
 
  private:
   Canvas(Screen& screen, Rect area) : screen_(&screen), area_(area) {}
-  int write(int x, int y, std::string_view text, Look look, int origin) const;
-  void set(int x, int y, char32_t glyph, int cells, Look look) const;
+  int write(int x, int y, std::string_view text, CellStyle style, int origin) const;
+  void set(int x, int y, char32_t glyph, int cells, CellStyle style) const;
 
   Screen* screen_;
   Rect area_;

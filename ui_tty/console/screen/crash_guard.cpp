@@ -18,7 +18,7 @@ struct {
   std::size_t farewell_size;
   std::array<struct sigaction, fatal_signals.size()> earlier;
   stack_t earlier_stack;
-  std::array<char, 1 << 16> stack;  // For when the crash is a stack overflow.
+  std::array<char, 1 << 16> stack;  // The handler needs its own, since the crash may be a stack overflow.
 } rescue;
 
 void restore_earlier_handlers() {

@@ -27,12 +27,12 @@ constexpr std::string_view python_keywords =
 
 bool is_word_letter(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
 
-Look look_of_word(std::string_view word, Language language) {
+CellStyle look_of_word(std::string_view word, Language language) {
   const auto spaced = " " + std::string(word) + " ";
-  if (contains(language == Language::python ? python_keywords : cuda_keywords, spaced)) return {Ink::keyword};
+  if (contains(language == Language::python ? python_keywords : cuda_keywords, spaced)) return {Color::keyword};
   if (language == Language::python) return plain;
-  if (contains(cuda_types, spaced)) return {Ink::accent};
-  return contains(cuda_builtins, spaced) ? Look{Ink::warning} : plain;
+  if (contains(cuda_types, spaced)) return {Color::accent};
+  return contains(cuda_builtins, spaced) ? CellStyle{Color::warning} : plain;
 }
 
 std::size_t quoted_length(std::string_view text) {
@@ -50,31 +50,31 @@ void each_token(std::string_view line, Language language, bool& open, Visit visi
   const std::string_view closer = python ? R"(""")" : "*/";
   while (!line.empty()) {
     std::size_t length = 1;
-    Look look;
+    CellStyle style;
     bool is_word = false;
     const char first = line[0];
     if (open || line.starts_with(opener)) {
       const auto end = line.find(closer, open ? 0 : opener.size());
       open = end == std::string_view::npos;
       length = open ? line.size() : end + closer.size();
-      look = python ? Look{Ink::string} : muted;
+      style = python ? CellStyle{Color::string} : muted;
     } else if (line.starts_with(python ? "#" : "//")) {
       length = line.size();
-      look = muted;
+      style = muted;
     } else if (first == '"' || first == '\'') {
       length = quoted_length(line);
-      look = {Ink::string};
+      style = {Color::string};
     } else if (first >= '0' && first <= '9') {
       while (length < line.size() && (is_word_letter(line[length]) || line[length] == '.' || line[length] == '\'')) {
         ++length;
       }
-      look = {Ink::number};
+      style = {Color::number};
     } else if (is_word_letter(first) || first == (python ? '@' : '#')) {
       while (length < line.size() && is_word_letter(line[length])) ++length;
       is_word = is_word_letter(first);
-      if (!is_word) look = {Ink::keyword};
+      if (!is_word) style = {Color::keyword};
     }
-    visit(line.substr(0, length), look, is_word);
+    visit(line.substr(0, length), style, is_word);
     line.remove_prefix(length);
   }
 }
@@ -85,9 +85,9 @@ Language language_of(std::string_view file) { return file.ends_with(".py") ? Lan
 
 Text highlight(std::string_view line, Language language, bool& open) {
   Text text;
-  each_token(line, language, open, [&](std::string_view token, Look look, bool is_word) {
-    if (is_word) look = look_of_word(token, language);
-    if (text.empty() || text.back().look != look) text.push_back({"", look});
+  each_token(line, language, open, [&](std::string_view token, CellStyle style, bool is_word) {
+    if (is_word) style = look_of_word(token, language);
+    if (text.empty() || text.back().style != style) text.push_back({"", style});
     text.back().text += token;
   });
   return text;
@@ -108,8 +108,8 @@ Text highlight_instruction(std::string_view instruction) {
   if (instruction.starts_with("//")) return {{std::string(instruction), muted}};
   if (instruction.ends_with(':')) return {{std::string(instruction), strong()}};
   Text text;
-  if (instruction.starts_with('@')) text.push_back({std::string(take_word(instruction)) + " ", {Ink::warning}});
-  text.push_back({std::string(take_word(instruction)) + " ", {Ink::keyword}});
+  if (instruction.starts_with('@')) text.push_back({std::string(take_word(instruction)) + " ", {Color::warning}});
+  text.push_back({std::string(take_word(instruction)) + " ", {Color::keyword}});
   text.push_back({std::string(instruction)});
   return text;
 }

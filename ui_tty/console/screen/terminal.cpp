@@ -39,7 +39,7 @@ constexpr int paste_end_code = KEY_MAX + 1001;
 
 std::string terminal_name() { return environment_variable("TERM"); }
 
-// Without its padding, "$<2>".
+// Returns the capability without its padding, such as "$<2>".
 std::string capability(const char* name) {
   const char* const found = tigetstr(name);
   std::string text = found == nullptr || reinterpret_cast<std::intptr_t>(found) == -1 ? "" : found;
@@ -49,7 +49,7 @@ std::string capability(const char* name) {
   return text;
 }
 
-// TERM, or for one that this machine has never heard of, as often over SSH, the one that nearly all of them imitate.
+// Returns TERM, or xterm if this machine has no description of TERM, as often happens over SSH.
 std::optional<std::string> usable_description() {
   const auto name = terminal_name();
   if (name.empty() || name == "dumb" || name == "unknown") return std::nullopt;
@@ -116,7 +116,7 @@ Input mouse_input() {
   return {key, {event.x, event.y}};
 }
 
-// The rest of a key that nobody knows must not be taken for single keys. False if the escape stood alone.
+// Skips an unknown escape sequence, so that its bytes aren't taken for keys. Returns false for a lone Esc.
 bool skip_escape_sequence() {
   wint_t next = 0;
   const int kind = wget_wch(stdscr, &next);
@@ -150,27 +150,28 @@ struct Terminal::State {
 
   void choose_colors() {
     if (color_refused() || !has_colors() || start_color() != OK || use_default_colors() != OK) return;
-    // Direct-colour descriptions number their colours otherwise, beyond the first eight.
+    // Direct-colour terminals number their colours differently beyond the first eight.
     colors = COLORS == 256 ? &many_colors : &eight_colors;
-    for (int paper = 0; paper < paper_count; ++paper) {
-      const auto& inks = colors->papers[paper] < 0 ? colors->on_plain : colors->on_paper;
-      for (int ink = paper == 0 ? 1 : 0; ink < ink_count; ++ink) {
-        init_pair(static_cast<short>(paper * ink_count + ink), inks[ink], colors->papers[paper]);
+    for (int background = 0; background < background_count; ++background) {
+      const auto& foregrounds = colors->backgrounds[background] < 0 ? colors->on_plain : colors->on_background;
+      for (int color = background == 0 ? 1 : 0; color < color_count; ++color) {
+        init_pair(static_cast<short>(background * color_count + color), foregrounds[color],
+                  colors->backgrounds[background]);
       }
     }
   }
 
   void draw(int x, int y, const Cell& cell, bool wide) const {
-    const Look look = cell.look;
-    const int paper = static_cast<int>(look.paper);
-    const bool lacks_paper = paper != 0 && (colors == nullptr || colors->papers[paper] < 0);
-    const bool coloured = colors != nullptr && !lacks_paper;
-    attr_t attributes = look.bold ? A_BOLD : A_NORMAL;
-    const bool emphasised = look.paper == Paper::current || look.paper == Paper::fault;
-    if (lacks_paper && emphasised) attributes |= A_BOLD;
-    if (look.reverse != (lacks_paper && !emphasised)) attributes |= A_REVERSE;
-    if (look.ink == Ink::muted && paper == 0 && colors != &many_colors) attributes |= A_DIM;
-    const int pair = !coloured ? 0 : (look.reverse ? 0 : paper * ink_count) + static_cast<int>(look.ink);
+    const CellStyle style = cell.style;
+    const int background = static_cast<int>(style.background);
+    const bool lacks_background = background != 0 && (colors == nullptr || colors->backgrounds[background] < 0);
+    const bool coloured = colors != nullptr && !lacks_background;
+    attr_t attributes = style.bold ? A_BOLD : A_NORMAL;
+    const bool emphasised = style.background == Background::current || style.background == Background::fault;
+    if (lacks_background && emphasised) attributes |= A_BOLD;
+    if (style.reverse != (lacks_background && !emphasised)) attributes |= A_REVERSE;
+    if (style.color == Color::muted && background == 0 && colors != &many_colors) attributes |= A_DIM;
+    const int pair = !coloured ? 0 : (style.reverse ? 0 : background * color_count) + static_cast<int>(style.color);
 
     const bool ascii = repertoire == Repertoire::ascii;
     const std::array<wchar_t, 3> glyphs{static_cast<wchar_t>(glyph_for(cell.glyph, repertoire)),
@@ -273,7 +274,7 @@ void Terminal::refit() {
 void Terminal::suspend() {
   state_->mark_pastes(false);
   endwin();
-  // SIGTSTP itself, which the kernel ignores where no shell could continue us.
+  // Use SIGTSTP, not SIGSTOP: the kernel ignores it where no shell could continue us.
   struct sigaction stop{};
   struct sigaction caught{};
   stop.sa_handler = SIG_DFL;

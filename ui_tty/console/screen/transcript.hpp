@@ -13,7 +13,7 @@ class Transcript {
   static constexpr std::size_t longest_line = 4096;  // In bytes. A longer one is broken.
 
   void add(Text line);
-  // As a terminal would take them: a line may come in pieces, and a carriage return starts it again.
+  // Adds bytes as a terminal would: a line may come in pieces, and a carriage return starts it again.
   void add_bytes(std::string_view bytes);
 
   bool empty() const { return lines_.empty(); }

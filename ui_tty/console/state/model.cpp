@@ -30,7 +30,7 @@ Model::Model(Interpreter& commands, std::function<void()> on_change)
     : interpreter(commands),
       session(commands.session()),
       fetcher(session, on_change),
-      facts(session, fetcher),
+      view(session, fetcher),
       on_change_(std::move(on_change)),
       replay_(commands.find("next-stop") != nullptr) {
   subscription_ = session.subscribe([this](const SessionEvent& event) {
@@ -41,7 +41,7 @@ Model::Model(Interpreter& commands, std::function<void()> on_change)
                           },
                           [&](const Notice& notice) {
                             add_lines(log, styled(notice.text, notice.warning ? Style::warning : Style::plain));
-                            tell(notice.text, notice.warning ? Ink::warning : Ink::plain);
+                            tell(notice.text, notice.warning ? Color::warning : Color::plain);
                           }},
                event);
     changed();
@@ -62,12 +62,13 @@ void Model::on_state() {
       });
     }
   }
-  facts.follow(running_long_);
-  const Stop* const stop = facts.stop();
+  view.follow(running_long_);
+  const Stop* const stop = view.stop();
   if (stop == nullptr) report.reset();
-  if (stop == nullptr || std::exchange(reported_stop_, facts.stop_number()) == facts.stop_number()) return;
+  if (stop == nullptr || std::exchange(reported_stop_, view.stop_number()) == view.stop_number()) return;
   report = stop->report;
-  if (remark && remark->ink == Ink::plain && !is_dump()) remark.reset();  // Old news.
+  if (status_message && status_message->color == Color::plain && !is_dump())
+    status_message.reset();  // It was about the previous stop.
   // A dump taken at a breakpoint has a report too, but nothing has gone wrong.
   if (report && stop->kind != StopKind::breakpoint && report->kind != ReportKind::breakpoint) show_report(report);
 }
@@ -78,14 +79,14 @@ void Model::show_report(std::shared_ptr<const Report> shown) {
   if (report->hang || preferences.arrangement.zoomed) activate(PaneId::diagnosis);
 }
 
-void Model::tell(std::string text, Ink ink) {
-  remark = {std::move(text), ink};
+void Model::tell(std::string text, Color color) {
+  status_message = {std::move(text), color};
   changed();
 }
 
-void Model::complain(const std::string& error) {
+void Model::show_error(const std::string& error) {
   add_lines(log, styled(error, Style::bad));
-  tell(error, Ink::bad);
+  tell(error, Color::bad);
 }
 
 void Model::run(std::string command, Echo echo) {
@@ -95,7 +96,7 @@ void Model::run(std::string command, Echo echo) {
 
 void Model::perform(std::function<void()> job) {
   if (running_long_) {
-    tell("The program is running. Ctrl-C stops it.", Ink::warning);
+    tell("The program is running. Ctrl-C stops it.", Color::warning);
   } else {
     enqueue(std::move(job));
   }
@@ -118,7 +119,7 @@ void Model::work() {
     try {
       job();
     } catch (const std::exception& error) {
-      complain(error.what());
+      show_error(error.what());
     }
     on_state();
     if (after_job) after_job();
@@ -133,8 +134,9 @@ Outputs Model::execute(const std::string& command, Echo echo) {
   activity_ = command;
   if (echo == Echo::everything) {
     log.follow_end();
-    for (const auto line : split_lines(command)) log.add({{"> ", strong(Ink::accent)}, {std::string(line), strong()}});
-    facts.forget_sources();
+    for (const auto line : split_lines(command))
+      log.add({{"> ", strong(Color::accent)}, {std::string(line), strong()}});
+    view.forget_sources();
   }
   auto outputs = interpreter.execute(command);
   present(outputs, echo);
@@ -155,7 +157,7 @@ void Model::present(const Outputs& outputs, Echo echo) {
       const auto text = output_text(item, log_width);
       add_lines(log, text);
       if (is_news && (echo == Echo::none || ended)) {
-        tell(one_paragraph(text), message != nullptr && message->warning ? Ink::warning : Ink::plain);
+        tell(one_paragraph(text), message != nullptr && message->warning ? Color::warning : Color::plain);
       }
     }
     if (ended && !output.empty()) raise(PaneId::output);

@@ -1,45 +1,45 @@
 #pragma once
 
-// What the panes draw, and their way to act: every change to the session is a command, run one at a time.
+// The state that the panes draw. They change the session only through commands, which run one at a time.
 
 #include <deque>
 #include <functional>
 
 #include "debugger/commands/interpreter.hpp"
 #include "ui_tty/console/screen/transcript.hpp"
-#include "ui_tty/console/state/facts.hpp"
 #include "ui_tty/console/state/preferences.hpp"
+#include "ui_tty/console/state/stop_view.hpp"
 
 namespace warpsight::console {
 
-// Asked in the bottom line.
+// A request for input, shown in the bottom line.
 struct Question {
   enum class Kind {
     text,
     yes_or_no,  // One key answers. `on_answer` is called for yes.
     choice,     // What is typed filters `choices`, or is itself the answer.
     command,
-    input,  // For the program. Like `command`, it stays open.
+    input,  // Text for the program. Like `command`, it stays open after Enter.
   };
 
   Kind kind = Kind::text;
   std::string label;
   std::string text;
-  // May fail with an Error, and the question then stays.
+  // If it fails with an Error, the question stays open.
   std::function<void(const std::string&)> on_answer;
   // Runs in a task.
   std::function<std::vector<std::string>()> choices;
 };
 
-// Said at the foot of the screen until the next key.
-struct Remark {
+// Shown at the foot of the screen until the next key.
+struct StatusMessage {
   std::string text;
-  Ink ink = Ink::plain;
+  Color color = Color::plain;
 };
 
 enum class Echo {
-  none,       // A key's: the panes show its effect.
-  everything  // Typed, or given with -ex.
+  none,       // The command came from a key, and the panes show its effect.
+  everything  // The command was typed, or given with -ex.
 };
 
 class Model {
@@ -49,12 +49,12 @@ class Model {
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
 
-  // These queue the work and return at once. A failure becomes a remark.
+  // These queue the work and return at once. A failure becomes a status message.
   void run(std::string command, Echo echo = Echo::none);
   void perform(std::function<void()> job);
-  // As perform(), but never refused.
+  // Like perform(), but accepted while the program runs.
   void enqueue(std::function<void()> job);
-  // For a job. It waits, and fails with an Error.
+  // Call it only from a job, since it waits. It fails with an Error.
   Outputs execute(const std::string& command, Echo echo = Echo::none);
   void present(const Outputs& outputs, Echo echo);
   // Stops the program or the command, and forgets those queued.
@@ -63,7 +63,7 @@ class Model {
 
   bool busy() const { return working_; }
   bool has_queue() const { return !jobs_.empty(); }
-  // For longer than a step takes.
+  // Whether the program has been running, or a job working, for longer than a step takes.
   bool running_long() const { return running_long_; }
   bool busy_long() const { return busy_long_; }
   const std::string& activity() const { return activity_; }
@@ -71,8 +71,8 @@ class Model {
   bool is_dump() const { return std::holds_alternative<DumpTarget>(session.target()); }
   bool is_replay() const { return replay_; }
 
-  void tell(std::string text, Ink ink = Ink::plain);
-  void complain(const std::string& error);
+  void tell(std::string text, Color color = Color::plain);
+  void show_error(const std::string& error);
   void ask(Question asked) { question = std::move(asked); }
   void activate(PaneId pane) { preferences.arrangement.activate(pane); }
   void raise(PaneId pane) { preferences.arrangement.raise(pane); }
@@ -81,16 +81,16 @@ class Model {
   Interpreter& interpreter;
   Session& session;
   Fetcher fetcher;
-  Facts facts;
+  StopView view;
   Preferences preferences;
   Transcript log;
   Transcript output;
   int log_width = 78;
   bool output_unseen = false;
-  std::shared_ptr<const Report> report;  // Of this stop: its own, or that of `explain`.
-  std::optional<Frame> wanted_source;    // For the Source pane to go to.
-  std::optional<Question> question;      // Waiting to be opened.
-  std::optional<Remark> remark;
+  std::shared_ptr<const Report> report;  // The stop's own, or the one that `explain` gave.
+  std::optional<Frame> wanted_source;    // Where the Source pane should go when it is next drawn.
+  std::optional<Question> question;      // The console opens it after the present key.
+  std::optional<StatusMessage> status_message;
   std::function<void()> after_job;
 
  private:

@@ -9,7 +9,7 @@
 #include "base/files.hpp"
 #include "debugger/model/number_format.hpp"
 #include "debugger/model/snapshot.hpp"
-#include "ui_tty/console/screen/layout.hpp"
+#include "ui_tty/console/state/arrangement.hpp"
 
 namespace warpsight::console {
 
@@ -24,9 +24,9 @@ struct MemoryView {
   static constexpr int most_columns = 256;
 
   std::string expression;
-  std::optional<MemorySpace> space;    // Empty: by the expression's type.
-  std::optional<NumberFormat> format;  // Likewise.
-  int columns = 0;                     // 0: as many as fit.
+  std::optional<MemorySpace> space;    // If empty, the expression's type decides.
+  std::optional<NumberFormat> format;  // If empty, the expression's type decides.
+  int columns = 0;                     // 0 means as many as fit.
 
   bool operator==(const MemoryView&) const = default;
 };
@@ -51,7 +51,7 @@ struct Preferences {
 Path preferences_file(const std::string& program);
 // Fails if the text is damaged, or from a later version.
 Preferences parse_preferences(std::string_view text);
-// The defaults if there is no file.
+// Returns the defaults if there is no file.
 Preferences load_preferences(const std::string& program);
 void save_preferences(const std::string& program, const Preferences& preferences);
 

@@ -13,13 +13,13 @@
 
 namespace warpsight::console {
 
-// An outdated value stands in for this long, so that a step doesn't make the screen blink.
+// An outdated value stays on the screen for this long, so that a step doesn't make the screen blink.
 constexpr Duration outdated_grace = std::chrono::milliseconds(400);
 
 // What an answer depends on.
 enum class Scope {
   nothing,
-  lasting,  // Nothing but its key, though it can be fetched only at a stop.
+  lasting,  // It depends only on its key, but can be fetched only at a stop.
   stop,
   thread,
   frame,
@@ -64,7 +64,7 @@ struct Answer {
   std::optional<T> value;
   std::string error;
   std::uint64_t epoch = 0;
-  bool current = false;  // Else it is the answer to an earlier question, or there is none yet.
+  bool current = false;  // If false, it answers an earlier question, or there is no answer yet.
 
   explicit operator bool() const { return value.has_value(); }
   const T& operator*() const { return *value; }

@@ -1,4 +1,4 @@
-#include "ui_tty/console/state/facts.hpp"
+#include "ui_tty/console/state/stop_view.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 
 namespace warpsight::console {
 
-void Facts::follow(bool running_long) {
+void StopView::follow(bool running_long) {
   const Stop* const stop = session_.stop();
   if (stop == nullptr) {
     resumed_ = true;
@@ -28,22 +28,22 @@ void Facts::follow(bool running_long) {
   context_ = session_.context();
 }
 
-const WaitGroup* Facts::focused_group() const {
+const WaitGroup* StopView::focused_group() const {
   const auto* const thread = gpu_focus();
   if (thread == nullptr || !stop_->report || !stop_->report->hang) return nullptr;
   return group_of(*stop_->report->hang, thread->slot.device, thread->grid, thread->block, thread->thread);
 }
 
-const Frame* Facts::fault_place() const {
+const Frame* StopView::fault_place() const {
   const bool faulty =
       stop_ && (stop_->kind == StopKind::fault || stop_->kind == StopKind::trap || stop_->kind == StopKind::assertion);
   return faulty ? &stop_->place : nullptr;
 }
 
-std::optional<Frame> Facts::place() {
+std::optional<Frame> StopView::place() {
   if (!stop_) return std::nullopt;
   if (in_first_frame()) {
-    // The line of the barrier or the poll, where gdb has the line after.
+    // Show the line of the barrier or the polling load. gdb reports the line after it.
     const auto* const group = focused_group();
     if (group != nullptr && group->state != WaitState::computing && !group->frames.empty()) {
       return *leading_frame(group->frames);
@@ -55,7 +55,7 @@ std::optional<Frame> Facts::place() {
   return frames && context_.frame < std::ssize(*frames) ? (*frames)[context_.frame] : Frame{};
 }
 
-std::optional<Frame> Facts::place_to_show() {
+std::optional<Frame> StopView::place_to_show() {
   const auto* const focus = gpu_focus();
   const auto* const guilty = fault_place() != nullptr ? std::get_if<GpuFocus>(&stop_->focus) : nullptr;
   const bool in_guilty_warp = guilty != nullptr && focus != nullptr && focus->slot == guilty->slot;
@@ -65,7 +65,7 @@ std::optional<Frame> Facts::place_to_show() {
   return place();
 }
 
-std::optional<bool> Facts::source_missing() {
+std::optional<bool> StopView::source_missing() {
   if (!stop_) return false;
   const auto frame = place_to_show();
   if (!frame) return std::nullopt;
@@ -75,29 +75,31 @@ std::optional<bool> Facts::source_missing() {
   return !file || *file == nullptr;
 }
 
-const Answer<std::vector<Frame>>& Facts::stack() {
+const Answer<std::vector<Frame>>& StopView::stack() {
   return stack_.get(fetcher_, Scope::thread, "", [this, focus = context_.focus] { return stack_of(session_, focus); });
 }
 
-const Answer<WarpLanes>& Facts::lanes() {
+const Answer<WarpLanes>& StopView::lanes() {
   const auto focus = *gpu_focus();
   const auto warp = fmt::format("{} {} {}", number(focus.slot.device), number(focus.slot.sm), number(focus.slot.warp));
   return lanes_.get(fetcher_, Scope::stop, warp, [this, focus] { return lanes_of_warp(session_, focus); });
 }
 
-const Answer<Census>& Facts::census() {
-  return census_.get(fetcher_, Scope::stop, "", [this] {
+const Answer<WarpMap>& StopView::warp_map() {
+  return warp_map_.get(fetcher_, Scope::stop, "", [this] {
     if (std::exchange(functions_process_, process_number_) != process_number_) functions_.clear();
-    return take_census(session_, functions_);
+    const auto snapshot = session_.snapshot();
+    const bool is_live = !std::holds_alternative<DumpTarget>(session_.target());
+    return map_warps(*snapshot, session_.disassembler(), *session_.stop(), is_live, functions_);
   });
 }
 
-const Answer<std::shared_ptr<const SourceFile>>& Facts::source(const std::string& file) {
+const Answer<std::shared_ptr<const SourceFile>>& StopView::source(const std::string& file) {
   return sources_[file].get(fetcher_, Scope::nothing, std::to_string(source_generation_),
                             [this, file] { return session_.sources().find(file); });
 }
 
-std::string Facts::why_no_stop() const {
+std::string StopView::why_no_stop() const {
   if (std::holds_alternative<NoTarget>(session_.target())) return "Nothing is open.";
   if (std::holds_alternative<DumpTarget>(session_.target())) return "";
   return std::visit(Overloaded{[](const Running&) { return "Running. Ctrl-C stops it."; },
@@ -105,20 +107,6 @@ std::string Facts::why_no_stop() const {
                                [](const Lost&) { return "cuda-gdb has gone. r starts again."; },
                                [](const auto&) { return "Not started. r runs it."; }},
                     session_.state());
-}
-
-WarpLanes lanes_of_warp(Session& session, const GpuFocus& focus) {
-  // A dump's snapshot is at hand long before cuda-gdb has loaded it. A live one would list the whole GPU.
-  if (std::holds_alternative<DumpTarget>(session.target())) {
-    const auto snapshot = session.snapshot();
-    if (const Warp* const warp = snapshot->warp_at(focus.slot)) return {warp->valid, warp->active};
-  }
-  WarpLanes lanes;
-  for (const auto& lane : lanes_of(session, focus)) {
-    lanes.valid.add(lane.focus.lane);
-    if (lane.active) lanes.active.add(lane.focus.lane);
-  }
-  return lanes;
 }
 
 bool Changes::changed(std::uint64_t epoch, const std::string& name, const std::string& value) {

@@ -1,52 +1,12 @@
-#include "ui_tty/console/state/actions.hpp"
+#include "ui_tty/console/panes/actions.hpp"
 
 #include <algorithm>
-#include <tuple>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace warpsight::console {
 namespace {
-
-GpuFocus required_gpu_focus(const Session& session) {
-  const auto* const focus = std::get_if<GpuFocus>(&session.focus());
-  if (focus == nullptr) fail("The focus is not on a GPU thread.");
-  return *focus;
-}
-
-std::string neighbouring_lane(Session& session, int direction) {
-  const auto focus = required_gpu_focus(session);
-  const auto valid = lanes_of_warp(session, focus).valid;
-  auto lane = focus.lane;
-  for (std::uint32_t tries = 0; tries < lanes_per_warp; ++tries) {
-    lane = static_cast<LaneId>((number(lane) + lanes_per_warp + direction) % lanes_per_warp);
-    if (valid.has(lane)) break;
-  }
-  return focus_command(focus.slot, lane);
-}
-
-std::string neighbouring_warp(Session& session, Unit unit, int direction) {
-  const auto focus = required_gpu_focus(session);
-  auto warps = session.snapshot()->warps();
-  const auto block_of = [](const Warp& warp) { return std::tuple(warp.slot.device, warp.grid, warp.block); };
-  std::ranges::sort(warps, {}, [&](const Warp& warp) { return std::pair(block_of(warp), warp.rank); });
-  if (direction < 0) std::ranges::reverse(warps);
-  const auto here = std::ranges::find(warps, focus.slot, &Warp::slot);
-  if (here == warps.end()) fail("The focused warp is no longer resident.");
-  const Warp from = *here;
-  std::rotate(warps.begin(), here + 1, warps.end());
-  auto next = warps.begin();
-  if (unit == Unit::block) {
-    next = std::ranges::find_if(warps, [&](const Warp& warp) { return block_of(warp) != block_of(from); });
-    if (next == warps.end()) fail("No other block is resident.");
-    const auto twin = std::ranges::find_if(
-        warps, [&](const Warp& warp) { return block_of(warp) == block_of(*next) && warp.rank == from.rank; });
-    if (twin != warps.end()) next = twin;
-  }
-  if (next->slot == from.slot) fail("No other warp is resident.");
-  return focus_command(next->slot, next->valid.has(focus.lane) ? focus.lane : next->valid.first());
-}
 
 void add_watch(Model& model, std::string_view text) {
   const auto watch = parse_watch(text);
@@ -78,10 +38,10 @@ std::string focus_command(WarpSlot slot, std::optional<LaneId> lane) {
                      lane ? fmt::format(" lane {}", number(*lane)) : "");
 }
 
-void move_focus(Model& model, Unit unit, int direction) {
+void move_focus(Model& model, FocusUnit unit, int direction) {
   model.perform([&model, unit, direction] {
-    model.execute(unit == Unit::lane ? neighbouring_lane(model.session, direction)
-                                     : neighbouring_warp(model.session, unit, direction));
+    const auto [slot, lane] = neighbouring_thread(model.session, model.session.gpu_focus(), unit, direction);
+    model.execute(focus_command(slot, lane));
   });
 }
 
@@ -105,12 +65,9 @@ void toggle_host_focus(Model& model) {
     if (std::holds_alternative<GpuFocus>(session.focus())) {
       if (model.is_dump()) fail("A GPU core dump has no host threads.");
       model.execute("thread 1");
-    } else if (const auto* const gpu = std::get_if<GpuFocus>(&session.stop()->focus)) {
-      model.execute(focus_command(gpu->slot, gpu->lane));
     } else {
-      const auto warps = session.snapshot()->warps();
-      if (warps.empty()) fail("No kernel is running.");
-      model.execute(focus_command(warps[0].slot, warps[0].valid.first()));
+      const auto [slot, lane] = default_gpu_thread(session);
+      model.execute(focus_command(slot, lane));
     }
   });
 }
@@ -137,7 +94,7 @@ void run_to(Model& model, const std::string& location) {
   if (model.is_dump()) fail("A dump can't run.");
   model.perform([&model, location] {
     model.execute("tbreak " + location);
-    model.remark.reset();
+    model.status_message.reset();
     model.execute(model.session.has_process() ? "continue" : "run");
   });
 }

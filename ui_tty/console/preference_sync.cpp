@@ -1,4 +1,4 @@
-#include "ui_tty/console/state/remembering.hpp"
+#include "ui_tty/console/preference_sync.hpp"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 namespace warpsight::console {
 namespace {
 
-// Empty where there is no lasting name: a process, or a recording, whose story is fixed.
+// Empty for an attached process, which has no stable name, and for a recording, whose breakpoints are fixed.
 std::string lasting_name(const Model& model) {
   const auto& target = model.session.target();
   std::string path;
@@ -22,7 +22,7 @@ std::string lasting_name(const Model& model) {
   return error ? path : absolute.string();
 }
 
-// Addresses differ from run to run.
+// Breakpoints at addresses are left out, since addresses differ from run to run.
 std::vector<SavedBreakpoint> lasting_breakpoints(const Session& session) {
   std::vector<SavedBreakpoint> saved;
   for (const auto& breakpoint : session.breakpoints()) {
@@ -39,7 +39,7 @@ std::vector<SavedBreakpoint> lasting_breakpoints(const Session& session) {
 
 }  // namespace
 
-void Remembering::follow_target() {
+void PreferenceSync::follow_target() {
   const auto program = lasting_name(model_);
   if (program == program_) return;
   program_ = program;
@@ -58,11 +58,11 @@ void Remembering::follow_target() {
     if (!model_.is_dump()) restore_breakpoints();
     saved_ = loaded;
   } catch (const Error& error) {
-    model_.complain(error.what());
+    model_.show_error(error.what());
   }
 }
 
-void Remembering::restore_breakpoints() {
+void PreferenceSync::restore_breakpoints() {
   const auto existing = lasting_breakpoints(model_.session);
   for (const auto& saved : std::vector(model_.preferences.breakpoints)) {
     if (std::ranges::count(existing, saved.command, &SavedBreakpoint::command) > 0) continue;
@@ -73,12 +73,12 @@ void Remembering::restore_breakpoints() {
     } catch (const Error& error) {
       // The program may have changed. But if cuda-gdb has gone, the breakpoints aren't to blame and must be kept.
       if (std::holds_alternative<Lost>(model_.session.state())) throw;
-      model_.complain(fmt::format("Can't restore '{}': {}", saved.command, error.what()));
+      model_.show_error(fmt::format("Can't restore '{}': {}", saved.command, error.what()));
     }
   }
 }
 
-void Remembering::save() {
+void PreferenceSync::save() {
   if (!saved_ || lasting_name(model_) != program_) return;
   model_.preferences.breakpoints = lasting_breakpoints(model_.session);
   if (model_.preferences == *saved_) return;
@@ -87,7 +87,7 @@ void Remembering::save() {
     saved_ = model_.preferences;
   } catch (const Error& error) {
     saved_.reset();
-    model_.complain(error.what());
+    model_.show_error(error.what());
   }
 }
 

@@ -1,30 +1,26 @@
 #pragma once
 
-// What several panes want to know of the stop. Nothing here waits.
+// The parts of the present stop that several panes show. No call waits: each returns what is known so far.
 
 #include <map>
 
+#include "debugger/diagnosis/warp_map.hpp"
+#include "debugger/session/navigation.hpp"
 #include "debugger/session/values.hpp"
-#include "ui_tty/console/state/census.hpp"
 #include "ui_tty/console/state/query.hpp"
 
 namespace warpsight::console {
 
-struct WarpLanes {
-  LaneMask valid;
-  LaneMask active;
-};
-
-class Facts {
+class StopView {
  public:
-  Facts(Session& session, Fetcher& fetcher) : session_(session), fetcher_(fetcher) {}
+  StopView(Session& session, Fetcher& fetcher) : session_(session), fetcher_(fetcher) {}
 
   // Catches up with the session. The last stop stays on the screen through a step, unless `running_long`.
   void follow(bool running_long);
   // Commands can change where sources are found.
   void forget_sources() { ++source_generation_; }
 
-  // Null with no stop.
+  // Null while the program is not stopped.
   const Stop* stop() const { return stop_ ? &*stop_ : nullptr; }
   const Context& context() const { return context_; }
   const GpuFocus* gpu_focus() const { return stop_ ? std::get_if<GpuFocus>(&context_.focus) : nullptr; }
@@ -38,14 +34,14 @@ class Facts {
   std::optional<Frame> place();
   // The instruction that faulted, trapped or asserted.
   const Frame* fault_place() const;
-  // Of those two, the one to bring into view.
+  // Whichever of those two the code panes should scroll to.
   std::optional<Frame> place_to_show();
-  // Empty while that isn't known yet.
+  // Whether that place has no source to show. Empty while that is not known yet.
   std::optional<bool> source_missing();
 
   const Answer<std::vector<Frame>>& stack();
   const Answer<WarpLanes>& lanes();
-  const Answer<Census>& census();
+  const Answer<WarpMap>& warp_map();
   // The value is null for a file that is nowhere to be found.
   const Answer<std::shared_ptr<const SourceFile>>& source(const std::string& file);
 
@@ -60,7 +56,7 @@ class Facts {
   Fetcher& fetcher_;
   std::optional<Stop> stop_;
   Context context_;
-  Context first_context_;  // At the stop, which selects the innermost frame in the user's own code.
+  Context first_context_;  // What the stop selected: the innermost frame in the user's own code.
   bool resumed_ = false;
   std::uint64_t view_number_ = 0;
   std::uint64_t stop_number_ = 0;
@@ -68,13 +64,11 @@ class Facts {
   std::uint64_t source_generation_ = 0;
   Query<std::vector<Frame>> stack_;
   Query<WarpLanes> lanes_;
-  Query<Census> census_;
+  Query<WarpMap> warp_map_;
   KnownFunctions functions_;
   std::uint64_t functions_process_ = 0;
   std::map<std::string, Query<std::shared_ptr<const SourceFile>>> sources_;
 };
-
-WarpLanes lanes_of_warp(Session& session, const GpuFocus& focus);
 
 // Tells which values differ from those shown at the stop before.
 class Changes {
@@ -87,7 +81,7 @@ class Changes {
   std::map<std::string, std::string> before_;
 };
 
-// For Changes: the same from stop to stop, for as long as the thread lives.
+// A key for Changes that stays the same for as long as the thread lives.
 std::string identity_of(const Focus& focus);
 
 }  // namespace warpsight::console

@@ -1,28 +1,26 @@
 #pragma once
 
-// What both keys and panes do.
+// The actions that both the global keys and the panes offer. Each one queues commands.
 
 #include "debugger/session/machine_state.hpp"
 #include "ui_tty/console/state/model.hpp"
 
 namespace warpsight::console {
 
-// With no lane, the warp's first active one.
+// The command that moves the focus there. With no lane, it goes to the warp's first active one.
 std::string focus_command(WarpSlot slot, std::optional<LaneId> lane = std::nullopt);
 
-enum class Unit { lane, warp, block };
-
-// To the next or previous resident one, going round at the end. Warps are in the order of their threads.
-void move_focus(Model& model, Unit unit, int direction);
-// To the thread that stopped the program.
+// Moves the focus as neighbouring_thread() describes.
+void move_focus(Model& model, FocusUnit unit, int direction);
+// Moves the focus to the thread that stopped the program.
 void focus_on_stop(Model& model);
 void toggle_host_focus(Model& model);
 
-// As `break` and `advance` take it.
+// A source line as `break` and `advance` take it.
 std::string location_of(const std::string& file, int line);
-// Deletes those at the place, or else sets one.
+// Deletes the breakpoints at the place, or sets one if there is none.
 void toggle_breakpoint(Model& model, std::string location, std::function<bool(const Frame&)> is_there);
-// Runs to there, starting the program if need be.
+// Runs to the location, starting the program if need be.
 void run_to(Model& model, const std::string& location);
 
 // `text` may start with a format: "/x mask".

@@ -1,24 +1,9 @@
-#include "ui_tty/console/screen/layout.hpp"
+#include "ui_tty/console/layout.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace warpsight::console {
 namespace {
-
-constexpr std::array<PaneLabel, pane_count> pane_labels{{{'1', "Source"},
-                                                         {'2', "SASS"},
-                                                         {'X', "PTX"},
-                                                         {'3', "Locals"},
-                                                         {'4', "Registers"},
-                                                         {'5', "Stack"},
-                                                         {'B', "Breakpoints"},
-                                                         {'6', "Watch"},
-                                                         {'7', "Memory"},
-                                                         {'8', "GPU"},
-                                                         {'9', "Diagnosis"},
-                                                         {'0', "Output"},
-                                                         {':', "Commands"}}};
 
 class Planner {
  public:
@@ -138,41 +123,11 @@ class Planner {
   std::vector<Area> areas_;
 };
 
-template <class Matches>
-std::optional<PaneId> pane_whose_label(Matches matches) {
-  const auto found = std::ranges::find_if(pane_labels, matches);
-  return found != pane_labels.end() ? std::optional(static_cast<PaneId>(found - pane_labels.begin())) : std::nullopt;
-}
-
 }  // namespace
-
-PaneLabel label_of(PaneId pane) { return pane_labels[static_cast<int>(pane)]; }
-
-std::optional<PaneId> pane_titled(std::string_view title) {
-  return pane_whose_label([&](PaneLabel label) { return label.title == title; });
-}
-
-std::optional<PaneId> pane_with_key(char32_t key) {
-  return pane_whose_label([&](PaneLabel label) { return static_cast<char32_t>(label.key) == key; });
-}
-
-Arrangement::Arrangement() {
-  for (int pane = 0; pane < pane_count; ++pane) order.push_back(static_cast<PaneId>(pane));
-}
-
-void Arrangement::raise(PaneId pane) {
-  const auto found = std::ranges::find(order, pane);
-  std::rotate(order.begin(), found, found + 1);
-}
-
-void Arrangement::activate(PaneId pane) {
-  raise(pane);
-  active = pane;
-}
 
 std::vector<Area> lay_out(int width, int height, const Arrangement& arrangement, LayoutNeeds needs) {
   auto areas = Planner(width, height, arrangement, needs).plan();
-  // Only the lowest areas give way, so that nothing else moves.
+  // Only the lowest areas shrink for a long message, so that nothing else moves.
   for (auto& area : areas) {
     if (area.frame.y + area.frame.height != height - 1 || area.inside.height <= needs.rows_kept) continue;
     area.frame.height -= needs.rows_kept;

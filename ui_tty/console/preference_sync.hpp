@@ -5,13 +5,13 @@
 namespace warpsight::console {
 
 // Keeps the model's preferences and breakpoints in step with the file of whichever program is open.
-class Remembering {
+class PreferenceSync {
  public:
-  explicit Remembering(Model& model) : model_(model) {}
+  explicit PreferenceSync(Model& model) : model_(model) {}
 
-  // In a job, since restoring breakpoints waits.
+  // Call it from a job, since restoring breakpoints waits.
   void follow_target();
-  // Writes if anything has changed. A failure is told once.
+  // Writes the file if anything has changed. A failure is reported once.
   void save();
 
  private:
