@@ -20,7 +20,7 @@ bool names_no_thread(const Stop& stop) {
          (!stop.report->culprit || stop.report->culprit->threads.empty());
 }
 
-bool blames(const Report& report, const Whereabouts& where) {
+bool blames(const Report& report, const PlaceFilter& where) {
   if (!where.block && !where.thread) return true;
   if (report.hang) {
     return std::ranges::any_of(report.hang->groups, [&](const WaitGroup& group) {
@@ -66,7 +66,7 @@ Mismatch check_focus(const ExpectFocus& expected, Session& session) {
   return unless(met, actual);
 }
 
-bool says(const Report& report, const std::string& text) {
+bool mentions(const Report& report, const std::string& text) {
   auto sentences = report.evidence;
   sentences.insert(sentences.end(), {report.title + ": " + report.verdict, report.message, report.instruction});
   if (report.culprit) sentences.push_back(report.culprit->reason);
@@ -88,7 +88,7 @@ Mismatch check_diagnosis(const ExpectDiagnosis& expected, Session& session) {
   return unless((expected.kind.empty() || expected.kind == name_of(report->kind)) &&
                     (expected.certainty.empty() || expected.certainty == certainty) &&
                     is_at(frames_of(*report), expected.where) && blames(*report, expected.where) &&
-                    says(*report, expected.text),
+                    mentions(*report, expected.text),
                 fmt::format("{}: {}", actual, report->verdict));
 }
 
@@ -107,15 +107,15 @@ std::size_t find_text(std::string_view text, const ExpectText& expected) {
   return std::string_view::npos;
 }
 
-Mismatch check_text(const ExpectText& expected, const Heard& heard) {
+Mismatch check_text(const ExpectText& expected, const CapturedText& captured) {
   const bool of_program = expected.source == ExpectText::Source::program;
-  const std::string_view text = of_program ? heard.program_output : heard.printed;
+  const std::string_view text = of_program ? captured.program_output : captured.printed;
   const auto at = find_text(text, expected);
   if (at != std::string_view::npos) {
     const auto line = text.substr(at == 0 ? 0 : text.rfind('\n', at - 1) + 1);
     return unless(!expected.absent, "the line " + shortened(line.substr(0, line.find('\n'))));
   }
-  if (of_program && heard.output_was_dropped) return "unknown: the program printed more than can be kept";
+  if (of_program && captured.output_was_dropped) return "unknown: the program printed more than can be kept";
   if (expected.absent) return std::nullopt;
   const auto lines = split_lines(text);
   if (lines.empty()) return fmt::format("the {} printed nothing", of_program ? "program" : "command");
@@ -123,9 +123,9 @@ Mismatch check_text(const ExpectText& expected, const Heard& heard) {
   return fmt::format("not among {}, the last of them {}", counted(lines.size(), "line"), shortened(lines.back()));
 }
 
-Mismatch check_error(const ExpectError& expected, const Heard& heard) {
-  if (!heard.error) return "the command succeeded";
-  return unless(contains(*heard.error, expected.text), "error " + quoted_text(*heard.error));
+Mismatch check_error(const ExpectError& expected, const CapturedText& captured) {
+  if (!captured.error) return "the command succeeded";
+  return unless(contains(*captured.error, expected.text), "error " + quoted_text(*captured.error));
 }
 
 Mismatch check_exit(const ExpectExit& expected, const RunState& state) {
@@ -156,7 +156,7 @@ std::string describe(const RunState& state) {
       state);
 }
 
-Mismatch check(const Expectation& expectation, Session& session, const Heard& heard) {
+Mismatch check(const Expectation& expectation, Session& session, const CapturedText& captured) {
   try {
     return std::visit(Overloaded{[&](const ExpectStop& stop) { return check_stop(stop, session); },
                                  [&](const ExpectValue& value) { return check_value(value, session); },
@@ -164,8 +164,8 @@ Mismatch check(const Expectation& expectation, Session& session, const Heard& he
                                  [&](const ExpectFocus& focus) { return check_focus(focus, session); },
                                  [&](const ExpectCount& count) { return check_count(count, session); },
                                  [&](const ExpectDiagnosis& diagnosis) { return check_diagnosis(diagnosis, session); },
-                                 [&](const ExpectText& text) { return check_text(text, heard); },
-                                 [&](const ExpectError& error) { return check_error(error, heard); },
+                                 [&](const ExpectText& text) { return check_text(text, captured); },
+                                 [&](const ExpectError& error) { return check_error(error, captured); },
                                  [&](const ExpectExit& exit) { return check_exit(exit, session.state()); }},
                       expectation);
   } catch (const Error& error) {

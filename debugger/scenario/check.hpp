@@ -1,6 +1,6 @@
 #pragma once
 
-// Holds one expectation against a session, and leaves the session as it was.
+// Checks one expectation against a session, and leaves the session as it was.
 
 #include <optional>
 #include <string>
@@ -10,19 +10,19 @@
 
 namespace warpsight::scenario {
 
-// What has been said, as opposed to what the session can be asked.
-struct Heard {
-  std::string program_output;        // Of this run, with plain line ends.
-  bool output_was_dropped = false;   // Its start, beyond the limit.
-  std::string printed;               // By the last command.
-  std::optional<std::string> error;  // Of the last command.
+// Text that has been printed, which the session itself does not keep.
+struct CapturedText {
+  std::string program_output;        // Since the program was last started, with LF line ends.
+  bool output_was_dropped = false;   // The output passed the limit, and its start was dropped.
+  std::string printed;               // What the last command printed.
+  std::optional<std::string> error;  // The last command's error.
 };
 
-// Empty when the expectation is met. Otherwise what is so instead, in the expectation's own terms.
+// Empty when the expectation is met. Otherwise it describes the actual state, in the expectation's own terms.
 using Mismatch = std::optional<std::string>;
 
-// What can't be found out is a mismatch too.
-Mismatch check(const Expectation& expectation, Session& session, const Heard& heard);
+// An expectation that can't be evaluated is a mismatch too.
+Mismatch check(const Expectation& expectation, Session& session, const CapturedText& captured);
 
 Mismatch check_value(const ExpectValue& expected, Session& session);
 Mismatch check_register(const ExpectRegister& expected, Session& session);

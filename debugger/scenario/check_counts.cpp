@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/diagnosis/warp_map.hpp"
 #include "debugger/model/report.hpp"
 #include "debugger/sass/disassembler.hpp"
 #include "debugger/scenario/check.hpp"
@@ -14,10 +15,6 @@
 
 namespace warpsight::scenario {
 namespace {
-
-bool covers(const std::vector<IndexRange>& ranges, std::uint64_t index) {
-  return std::ranges::any_of(ranges, [&](auto range) { return range.first <= index && index <= range.last; });
-}
 
 // Where threads are, as a report would say it: at the barrier that they wait at or the trap that they ran, and not at
 // the instruction after it.
@@ -28,16 +25,7 @@ class Locator {
 
   const WaitGroup* group_of(const Warp& warp, LaneId lane, const Grid& grid) const {
     if (!report_ || !report_->hang) return nullptr;
-    for (const auto& group : report_->hang->groups) {
-      if (group.grid.device != grid.device || group.grid.id != grid.id) continue;
-      for (const auto& set : group.members) {
-        if (covers(set.blocks, linear(warp.block, grid.blocks)) &&
-            covers(set.threads, warp.rank * lanes_per_warp + number(lane))) {
-          return &group;
-        }
-      }
-    }
-    return nullptr;
+    return warpsight::group_of(*report_->hang, grid.device, grid.id, warp.block, thread_of(warp, lane, grid));
   }
 
   const std::vector<Frame>& frames_of(const Warp& warp, LaneId lane, Address pc) {
@@ -65,12 +53,12 @@ class Locator {
   std::map<std::pair<WarpSlot, Address>, std::vector<Frame>> by_warp_;
 };
 
-// Of the threads in the wanted blocks, by state and place.
-using Census = std::map<std::string, std::uint64_t>;
+// How many threads of the wanted blocks are in each state and place. A failure lists them.
+using ThreadCounts = std::map<std::string, std::uint64_t>;
 
-std::string summary_of(const Census& census) {
+std::string summary_of(const ThreadCounts& counts) {
   constexpr std::size_t most_listed = 6;
-  std::vector<std::pair<std::string, std::uint64_t>> entries(census.begin(), census.end());
+  std::vector<std::pair<std::string, std::uint64_t>> entries(counts.begin(), counts.end());
   std::ranges::stable_sort(entries, std::greater(), [](const auto& entry) { return entry.second; });
   std::vector<std::string> parts;
   for (const auto& [label, count] : entries) {
@@ -99,9 +87,9 @@ Mismatch check_count(const ExpectCount& expected, Session& session) {
   const auto pcs = needs_pcs ? snapshot->lane_pcs(warps) : std::vector<PerLane<Address>>();
   Locator locator(session, *snapshot, report);
 
-  Census census;
+  ThreadCounts counts;
   std::uint64_t count = 0;
-  std::uint64_t most = 0;  // If all those whose place is unknown are there too.
+  std::uint64_t most = 0;  // The count if every thread whose place is unknown matches too.
   for (std::size_t at = 0; at < warps.size(); ++at) {
     const auto& warp = warps[at];
     const auto* const grid = snapshot->grid_of(warp);
@@ -126,7 +114,7 @@ Mismatch check_count(const ExpectCount& expected, Session& session) {
         met = met && is_placed && is_at(frames, where);
         label += is_placed ? phrase_for(*leading) : " in code with no line table";
       }
-      ++census[label];
+      ++counts[label];
       threads += met ? 1 : 0;
     }
     count += expected.warps ? std::min<std::uint64_t>(threads, 1) : threads;
@@ -138,7 +126,7 @@ Mismatch check_count(const ExpectCount& expected, Session& session) {
                           [&](auto possible) { return holds(expected.relation, possible, expected.count); }))
     return std::nullopt;
   const auto least = most > count ? fmt::format("unknown: {} to ", with_commas(count)) : "";
-  return least + counted(most, expected.warps ? "warp" : "thread") + summary_of(census);
+  return least + counted(most, expected.warps ? "warp" : "thread") + summary_of(counts);
 }
 
 }  // namespace warpsight::scenario

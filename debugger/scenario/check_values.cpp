@@ -24,13 +24,13 @@ void restore(Session& session, const Context& context) {
   if (context.frame != session.context().frame) session.select_frame(context.frame);
 }
 
-template <class Look>
-std::vector<Observation> observe_in(const Scope& scope, Session& session, const Look& look) {
-  if (!scope.block && !scope.thread && !scope.lane) return look();
+template <class Observe>
+std::vector<Observation> observe_in(const Scope& scope, Session& session, const Observe& observe) {
+  if (!scope.block && !scope.thread && !scope.lane) return observe();
   const auto before = session.context();
   session.set_focus({.block = scope.block, .thread = scope.thread, .lane = scope.lane});
   try {
-    auto observations = look();
+    auto observations = observe();
     restore(session, before);
     return observations;
   } catch (const Error&) {
@@ -45,7 +45,8 @@ std::string name_in(const Scope& scope, const GpuFocus& thread) {
                                          : "thread " + to_string(thread.thread);
 }
 
-Mismatch judge(const std::string& subject, const Scope& scope, const std::vector<Observation>& observations) {
+Mismatch summarize_observations(const std::string& subject, const Scope& scope,
+                                const std::vector<Observation>& observations) {
   constexpr std::size_t most_listed = 4;
   if (observations.empty()) return "there is no such thread";
   const std::size_t met = std::ranges::count_if(observations, &Observation::met);
@@ -137,13 +138,14 @@ std::vector<Observation> observe_registers(const ExpectRegister& expected, Sessi
 }  // namespace
 
 Mismatch check_value(const ExpectValue& expected, Session& session) {
-  return judge(expected.expression, expected.scope,
-               observe_in(expected.scope, session, [&] { return observe_values(expected, session); }));
+  return summarize_observations(expected.expression, expected.scope,
+                                observe_in(expected.scope, session, [&] { return observe_values(expected, session); }));
 }
 
 Mismatch check_register(const ExpectRegister& expected, Session& session) {
-  return judge(to_string(expected.name), expected.scope,
-               observe_in(expected.scope, session, [&] { return observe_registers(expected, session); }));
+  return summarize_observations(to_string(expected.name), expected.scope, observe_in(expected.scope, session, [&] {
+                                  return observe_registers(expected, session);
+                                }));
 }
 
 }  // namespace warpsight::scenario

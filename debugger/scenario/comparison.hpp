@@ -12,7 +12,7 @@ namespace warpsight::scenario {
 // 15, 0x1f, 1.5f, 97 'a', (int *) 0x7f00, true, -nan(0x7fffff). A long double holds every 64-bit integer.
 std::optional<long double> number_in(std::string_view value);
 
-// Whether it can only be meant as it stands, and not as an expression: a number, {…} or <optimized out>.
+// Whether the text is a value to compare with, not an expression to evaluate: a number, {…} or <optimized out>.
 bool is_literal(std::string_view value);
 
 bool holds(Relation relation, long double actual, long double expected);

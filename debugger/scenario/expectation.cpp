@@ -18,7 +18,7 @@ namespace {
 
 constexpr auto nowhere = std::string_view::npos;
 
-// In the order in which they are looked for: a template's brackets are not comparisons where a surer sign is there.
+// They are searched for in this order, so that a template's < and > count only if there is no other operator.
 constexpr std::array<std::pair<std::string_view, Relation>, 6> relation_signs{{{"==", Relation::equal},
                                                                                {"!=", Relation::not_equal},
                                                                                {"<=", Relation::less_or_equal},
@@ -61,9 +61,9 @@ SourcePlace take_place(std::string_view& text) {
   return {colon == nowhere ? "" : spelling.substr(0, colon), static_cast<int>(*line)};
 }
 
-const WordList whereabouts_words{"at", "in", "block", "thread"};
+const WordList place_filter_words{"at", "in", "block", "thread"};
 
-bool take_whereabouts(std::string_view& text, Whereabouts& where) {
+bool take_place_filter(std::string_view& text, PlaceFilter& where) {
   const auto once = [](bool given, std::string_view name) {
     if (given) fail("'{}' is given twice.", name);
   };
@@ -88,7 +88,7 @@ bool take_whereabouts(std::string_view& text, Whereabouts& where) {
   return true;
 }
 
-// One of `known`, if `chosen` is still empty.
+// Takes the next word into `chosen` if it is one of `known` and `chosen` is still empty.
 bool take_choice(std::string_view& text, const WordList& known, std::string& chosen) {
   const auto word = leading_name(text);
   if (!chosen.empty() || !is_among(known, word)) return false;
@@ -104,8 +104,8 @@ ExpectStop parse_stop(std::string_view text) {
   const auto kinds = joined(stop_kinds(), report_kinds());
   ExpectStop stop;
   while (!text.empty()) {
-    if (take_whereabouts(text, stop.where) || take_choice(text, kinds, stop.kind)) continue;
-    refuse_next(text, joined(whereabouts_words, stop.kind.empty() ? kinds : WordList()));
+    if (take_place_filter(text, stop.where) || take_choice(text, kinds, stop.kind)) continue;
+    refuse_next(text, joined(place_filter_words, stop.kind.empty() ? kinds : WordList()));
   }
   return stop;
 }
@@ -115,12 +115,12 @@ ExpectDiagnosis parse_diagnosis(std::string_view text) {
   const WordList certainties{"proven", "inferred", "unknown"};
   ExpectDiagnosis diagnosis;
   while (!text.empty()) {
-    if (take_whereabouts(text, diagnosis.where) || take_choice(text, report_kinds(), diagnosis.kind) ||
+    if (take_place_filter(text, diagnosis.where) || take_choice(text, report_kinds(), diagnosis.kind) ||
         take_choice(text, certainties, diagnosis.certainty)) {
       continue;
     }
     const auto quoted = diagnosis.text.empty() ? take_quoted(text) : std::nullopt;
-    if (!quoted) refuse_next(text, joined(joined(whereabouts_words, certainties), report_kinds()));
+    if (!quoted) refuse_next(text, joined(joined(place_filter_words, certainties), report_kinds()));
     if (quoted->empty()) fail("The text is empty, so this would check nothing.");
     diagnosis.text = *quoted;
   }
@@ -135,8 +135,8 @@ ExpectFocus parse_focus(std::string_view text) {
       focus.host = true;
     } else if (take_keyword(text, "lane")) {
       focus.lane = take_lane(text);
-    } else if (!take_whereabouts(text, focus.where)) {
-      refuse_next(text, joined(whereabouts_words, {"lane", "host"}));
+    } else if (!take_place_filter(text, focus.where)) {
+      refuse_next(text, joined(place_filter_words, {"lane", "host"}));
     }
   }
   return focus;
@@ -146,10 +146,10 @@ ExpectCount parse_count(std::string_view text, bool warps) {
   ExpectCount count{.warps = warps};
   std::optional<std::uint64_t> number;
   while (!text.empty()) {
-    if (take_whereabouts(text, count.where) || take_choice(text, thread_states(), count.state)) continue;
+    if (take_place_filter(text, count.where) || take_choice(text, thread_states(), count.state)) continue;
     const auto* const sign = std::ranges::find_if(relation_signs, [&](auto& s) { return text.starts_with(s.first); });
     if (number || (sign == relation_signs.end() && std::isdigit(static_cast<unsigned char>(text[0])) == 0)) {
-      refuse_next(text, joined(whereabouts_words, thread_states()));
+      refuse_next(text, joined(place_filter_words, thread_states()));
     }
     if (sign != relation_signs.end()) {
       count.relation = sign->second;
@@ -211,7 +211,7 @@ void take_span(std::string_view& text, Scope& scope) {
   }
 }
 
-// Removes them from the end of `subject`.
+// Removes the `in`, `within` and `as` clauses from the end of `subject`.
 Clauses take_clauses(std::string_view& subject) {
   std::size_t start = nowhere;
   for (const auto* const keyword : {"in", "within", "as"}) start = std::min(start, find_clause(subject, keyword));
@@ -272,7 +272,7 @@ void refuse_side_effects(std::string_view expression) {
   if (has_side_effects(expression)) fail("'{}' would change the program. To compare, write '=='.", expression);
 }
 
-// "1 whithin 0.1": no expression has a name straight after a number.
+// Catches typos such as "1 whithin 0.1". No expression has a name straight after a number.
 void refuse_stray_word(std::string_view expected) {
   if (!number_in(take_word(expected)) || expected.empty() || leading_name(expected).empty()) return;
   refuse_next(expected, {"within", "in"});

@@ -17,7 +17,7 @@ enum class Relation { equal, not_equal, less, less_or_equal, greater, greater_or
 
 struct Tolerance {
   long double amount = 0;
-  bool relative = false;  // To the expected value.
+  bool relative = false;  // The amount is a fraction of the expected value.
 };
 
 struct Comparison {
@@ -27,23 +27,23 @@ struct Comparison {
 };
 
 struct SourcePlace {
-  std::string file;  // Any tail of its path. Empty: any file.
+  std::string file;  // Any tail of its path. If empty, any file matches.
   int line = 0;
 };
 
 // at FILE:LINE in FUNCTION block B thread T
-struct Whereabouts {
+struct PlaceFilter {
   std::optional<SourcePlace> place;
   std::string function;
   std::optional<BlockIndex> block;
   std::optional<ThreadIndex> thread;
 };
 
-// The threads in which a value is looked at. With nothing set, the focused one.
+// The threads in which a value is checked. By default that is the focused one.
 struct Scope {
   enum class Span { one_thread, warp, block };
   Span span = Span::one_thread;
-  bool any = false;  // Else all.
+  bool any = false;  // If false, it must hold in all of them.
   std::optional<BlockIndex> block;
   std::optional<ThreadIndex> thread;
   std::optional<LaneId> lane;
@@ -51,12 +51,12 @@ struct Scope {
 
 struct ExpectStop {
   std::string kind;  // A StopKind's name, or a report's kind.
-  Whereabouts where;
+  PlaceFilter where;
 };
 
 struct ExpectValue {
   std::string expression;
-  std::optional<Comparison> comparison;  // Empty: the expression must be true.
+  std::optional<Comparison> comparison;  // Without one, the expression must be true.
   Scope scope;
 };
 
@@ -70,22 +70,22 @@ struct ExpectRegister {
 struct ExpectFocus {
   bool host = false;
   std::optional<LaneId> lane;
-  Whereabouts where;
+  PlaceFilter where;
 };
 
 struct ExpectCount {
-  bool warps = false;  // Else threads.
+  bool warps = false;  // If false, threads are counted.
   Relation relation = Relation::equal;
   std::uint64_t count = 0;
   std::string state;  // "active", "diverged", or a WaitState's name.
-  Whereabouts where;
+  PlaceFilter where;
 };
 
 struct ExpectDiagnosis {
   std::string kind;
   std::string certainty;
   std::string text;
-  Whereabouts where;
+  PlaceFilter where;
 };
 
 struct ExpectText {
@@ -112,7 +112,7 @@ using Expectation = std::variant<ExpectStop, ExpectValue, ExpectRegister, Expect
 // What follows `expect`. A failure names the word that is wrong, and the one that may have been meant.
 Expectation parse_expectation(std::string_view text);
 
-// In double quotes, as parse_expectation reads text.
+// Quotes and escapes the text so that parse_expectation reads it back.
 std::string quoted_text(std::string_view text);
 
 }  // namespace warpsight::scenario

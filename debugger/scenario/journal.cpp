@@ -12,12 +12,12 @@
 namespace warpsight::scenario {
 namespace {
 
-constexpr std::size_t most_deeds = 100'000;
+constexpr std::size_t most_entries = 100'000;
 constexpr std::size_t output_tail_size = 4096;
 
-void add_stop(Deed& deed, const Stop& stop) {
-  deed.stop = stop;
-  if (stop.report) deed.finding = finding_in(*stop.report);
+void add_stop(JournalEntry& entry, const Stop& stop) {
+  entry.stop = stop;
+  if (stop.report) entry.summary = summarize(*stop.report);
 }
 
 class Journal {
@@ -25,33 +25,33 @@ class Journal {
   explicit Journal(Interpreter& interpreter)
       : interpreter_(interpreter),
         session_(interpreter.session()),
-        listening_(session_.subscribe([this](const SessionEvent& event) { hear(event); })) {}
+        subscription_(session_.subscribe([this](const SessionEvent& event) { on_event(event); })) {}
 
   void note(std::string_view text, const Outputs& outputs, std::string_view error) {
     const auto resumed = std::exchange(resumed_, std::nullopt);
     auto command = recording::canonical_command(interpreter_, text);
-    if (command.empty() || (!error.empty() && !resumed) || deeds_.size() >= most_deeds) return;
+    if (command.empty() || (!error.empty() && !resumed) || entries_.size() >= most_entries) return;
     if (command == "run" && !session_.arguments().empty()) command += " " + session_.arguments();
-    Deed deed{.command = command, .target = session_.target(), .focus = session_.focus()};
+    JournalEntry entry{.command = command, .target = session_.target(), .focus = session_.focus()};
     if (const auto* const stop = session_.stop(); stop != nullptr && resumed) {
-      add_stop(deed, *stop);
-      if (stop->kind == StopKind::interrupt) deed.interrupted_after = last_stop_ - *resumed;
+      add_stop(entry, *stop);
+      if (stop->kind == StopKind::interrupt) entry.interrupted_after = last_stop_ - *resumed;
     }
     if (const auto* const exit = std::get_if<Exited>(&session_.state()); exit != nullptr && resumed) {
-      deed.exit = *exit;
-      deed.last_output = std::exchange(output_tail_, {});
+      entry.exit = *exit;
+      entry.last_output = std::exchange(output_tail_, {});
     }
     for (const auto& output : outputs) {
-      std::visit(Overloaded{[&](const PrintedValue& value) { deed.values.push_back(value); },
-                            [&](const FoldedValues& values) { deed.lane_values.push_back(values); },
+      std::visit(Overloaded{[&](const PrintedValue& value) { entry.values.push_back(value); },
+                            [&](const FoldedValues& values) { entry.lane_values.push_back(values); },
                             [&](const BreakpointList& list) {
                               if (list.just_set && list.breakpoints.size() == 1)
-                                deed.new_breakpoint = list.breakpoints[0];
+                                entry.new_breakpoint = list.breakpoints[0];
                             },
                             [](const auto&) {}},
                  output);
     }
-    deeds_.add(deed);
+    entries_.add(entry);
   }
 
   Outputs save(std::string_view arguments) {
@@ -59,13 +59,13 @@ class Journal {
     const bool forced = std::erase(words, "-force") > 0;
     if (words.empty()) fail("Name the file: save-scenario trap{}", scenario_extension);
     const Path path = join(words, " ");
-    if (deeds_.size() == 0) fail("There is nothing to save yet.");
-    if (deeds_.size() >= most_deeds)
-      fail("This session has run more than the limit of {} commands.", with_commas(most_deeds));
+    if (entries_.size() == 0) fail("There is nothing to save yet.");
+    if (entries_.size() >= most_entries)
+      fail("This session has run more than the limit of {} commands.", with_commas(most_entries));
     if (is_regular_file(path) && !forced && !saved_.contains(absolute(path))) {
       fail("{0} exists. To replace it: save-scenario -force {0}", path.string());
     }
-    const auto text = scenario_of(deeds_.unpack(), absolute(path).parent_path());
+    const auto text = scenario_of(entries_.unpack(), absolute(path).parent_path());
     write_file_atomically(path, text);
     saved_.insert(absolute(path));
     const auto checks = parse_scenario(text, path).expectation_count();
@@ -75,7 +75,7 @@ class Journal {
   }
 
  private:
-  void hear(const SessionEvent& event) {
+  void on_event(const SessionEvent& event) {
     if (const auto* const output = std::get_if<ProgramOutput>(&event)) {
       output_tail_ += output->bytes;
       if (output_tail_.size() > 2 * output_tail_size) {
@@ -87,25 +87,25 @@ class Journal {
     if (running && !resumed_) resumed_ = Clock::now();
     if (!running && was_running_) last_stop_ = Clock::now();
     was_running_ = running;
-    // A dump is often opened by the command line, which no observer hears of.
+    // A dump is often opened by the command line, which the observers don't see.
     const auto* const dump = std::get_if<DumpTarget>(&session_.target());
     if (dump != nullptr && session_.stop() != nullptr && std::exchange(last_dump_, dump->path) != dump->path) {
-      Deed opening{.target = *dump, .focus = session_.focus()};
+      JournalEntry opening{.target = *dump, .focus = session_.focus()};
       add_stop(opening, *session_.stop());
-      deeds_.add(opening);
+      entries_.add(opening);
     }
   }
 
   Interpreter& interpreter_;
   Session& session_;
-  PackedDeeds deeds_;
+  PackedJournal entries_;
   std::set<Path> saved_;
-  std::optional<Clock::time_point> resumed_;  // During the present command.
+  std::optional<Clock::time_point> resumed_;  // When the present command first resumed the program.
   Clock::time_point last_stop_;
   bool was_running_ = false;
   std::string output_tail_;
   std::string last_dump_;
-  Subscription listening_;
+  Subscription subscription_;
 };
 
 }  // namespace

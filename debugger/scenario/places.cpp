@@ -29,12 +29,12 @@ bool is_same_function(const std::string& actual, const std::string& expected) {
 
 }  // namespace
 
-bool is_at(const Frame& frame, const Whereabouts& where) {
+bool is_at(const Frame& frame, const PlaceFilter& where) {
   if (where.place && (frame.line != where.place->line || !is_same_file(frame.file, where.place->file))) return false;
   return where.function.empty() || is_same_function(frame.function, where.function);
 }
 
-bool is_at(const std::vector<Frame>& frames, const Whereabouts& where) {
+bool is_at(const std::vector<Frame>& frames, const PlaceFilter& where) {
   if (!where.place && where.function.empty()) return true;
   bool reached_user_code = false;
   for (const auto& frame : frames) {
@@ -45,11 +45,11 @@ bool is_at(const std::vector<Frame>& frames, const Whereabouts& where) {
   return false;
 }
 
-bool is_in(BlockIndex block, ThreadIndex thread, const Whereabouts& where) {
+bool is_in(BlockIndex block, ThreadIndex thread, const PlaceFilter& where) {
   return where.block.value_or(block) == block && where.thread.value_or(thread) == thread;
 }
 
-bool is_in(const Focus& focus, const Whereabouts& where) {
+bool is_in(const Focus& focus, const PlaceFilter& where) {
   const auto* const gpu = std::get_if<GpuFocus>(&focus);
   return gpu != nullptr ? is_in(gpu->block, gpu->thread, where) : !where.block && !where.thread;
 }

@@ -11,13 +11,13 @@
 
 namespace warpsight::scenario {
 
-// By `at` and `in`.
-bool is_at(const Frame& frame, const Whereabouts& where);
-// Of a stack, innermost first: the frames down to the first in the user's code, and the calls that it is inlined at.
-bool is_at(const std::vector<Frame>& frames, const Whereabouts& where);
-// By `block` and `thread`.
-bool is_in(BlockIndex block, ThreadIndex thread, const Whereabouts& where);
-bool is_in(const Focus& focus, const Whereabouts& where);
+// Checks the filter's `at` and `in` parts.
+bool is_at(const Frame& frame, const PlaceFilter& where);
+// A stack matches by any frame down to the first in the user's code, or by a call that this frame is inlined at.
+bool is_at(const std::vector<Frame>& frames, const PlaceFilter& where);
+// Checks the filter's `block` and `thread` parts.
+bool is_in(BlockIndex block, ThreadIndex thread, const PlaceFilter& where);
+bool is_in(const Focus& focus, const PlaceFilter& where);
 
 // As an expectation says them, with a space in front: " at faults.cu:19 in trap_one", " block (0,0,0) thread (15,0,0)".
 std::string phrase_for(const Frame& frame);

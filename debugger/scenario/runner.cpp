@@ -19,11 +19,13 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t most_output_kept = 64 << 20;
 constexpr Duration least_build_limit = 30min;
-// For what we do ourselves once a limit has passed: stopping and diagnosing a full GPU, say.
+// Time for our own work after a limit has passed, such as stopping and diagnosing a full GPU.
 constexpr Duration grace = 30s;
 constexpr Duration late_output_wait = 500ms;
 
-std::string spelled(Duration duration) { return fmt::format("{:g}s", std::chrono::duration<double>(duration).count()); }
+std::string format_seconds(Duration duration) {
+  return fmt::format("{:g}s", std::chrono::duration<double>(duration).count());
+}
 
 class WorkingFolder {
  public:
@@ -39,8 +41,8 @@ class WorkingFolder {
   Path previous_ = std::filesystem::current_path();
 };
 
-// Whether the scenario means its program not to finish here.
-bool awaits_hang(const Expectation& expectation) {
+// Whether the scenario expects its program to be still running here.
+bool expects_hang(const Expectation& expectation) {
   if (const auto* const stop = std::get_if<ExpectStop>(&expectation)) {
     return stop->kind == "hang" || stop->kind == "interrupt" || stop->kind == "running";
   }
@@ -59,7 +61,7 @@ class Run {
         session_(player_     ? player_->session_options()
                  : recorder_ ? recorder_->tap(options.session)
                              : options.session),
-        listening_(session_.subscribe([this](const SessionEvent& event) { hear(event); })) {
+        subscription_(session_.subscribe([this](const SessionEvent& event) { on_event(event); })) {
     if (player_) player_->serve(session_, [this] { run_out_of_time(); });
     if (recorder_) recorder_->watch(interpreter_, recording::Survey::none);
   }
@@ -67,40 +69,40 @@ class Run {
   RunResult finish() {
     for (; at_ < scenario_.steps.size() && !result_.failure && !interpreter_.memory().wants_quit; ++at_) take_step();
     for (; at_ < scenario_.steps.size() && !result_.failure; ++at_) {
-      if (std::holds_alternative<Expectation>(step().action)) give_up("to be checked", "'quit' came first");
+      if (std::holds_alternative<Expectation>(step().action)) record_failure("to be checked", "'quit' came first");
     }
-    if (result_.failure && !stuck_) within(grace, [this] { look_around(); });
-    if (!stuck_) within(grace, [this] { session_.close(); });
+    if (result_.failure && !unresponsive_) within(grace, [this] { capture_surroundings(); });
+    if (!unresponsive_) within(grace, [this] { session_.close(); });
     if (recorder_) recorder_->finish();
-    result_.program_output = std::move(heard_.program_output);
+    result_.program_output = std::move(captured_.program_output);
     return std::move(result_);
   }
 
  private:
   const Step& step() const { return scenario_.steps[at_]; }
-  // A recording says itself where time ran out.
+  // In a replay, the recording tells where time ran out.
   Duration limit() const { return player_ ? default_limit : step().limit.value_or(options_.limit); }
 
-  void give_up(std::string expected, std::string actual) {
+  void record_failure(std::string expected, std::string actual) {
     if (!result_.failure) result_.failure = {step().line, step().text, std::move(expected), std::move(actual)};
   }
 
-  void hear(const SessionEvent& event) {
-    if (const auto* const notice = std::get_if<Notice>(&event)) heard_.printed += notice->text + "\n";
+  void on_event(const SessionEvent& event) {
+    if (const auto* const notice = std::get_if<Notice>(&event)) captured_.printed += notice->text + "\n";
     const auto* const output = std::get_if<ProgramOutput>(&event);
     if (output == nullptr) return;
-    auto& text = heard_.program_output;
+    auto& text = captured_.program_output;
     for (const char letter : output->bytes) {
       if (letter == '\n' && text.ends_with('\r')) text.pop_back();
       text += letter;
     }
     if (text.size() > most_output_kept) {
       text.erase(0, most_output_kept / 2);
-      heard_.output_was_dropped = true;
+      captured_.output_was_dropped = true;
     }
   }
 
-  // False if it took too long. Its failures are its own to handle.
+  // Returns false if the work took too long. The work must handle its own errors.
   bool within(Duration allowed, std::function<void()> work) {
     if (tasks_.spawn(std::move(work)).wait_for(allowed)) return true;
     abandon();
@@ -109,7 +111,7 @@ class Run {
 
   void abandon() {
     tasks_.cancel();
-    stuck_ = true;
+    unresponsive_ = true;
   }
 
   void run_out_of_time() {
@@ -124,7 +126,7 @@ class Run {
     if (!done.wait_for(allowed)) run_out_of_time();
     if (!done.wait_for(grace)) {
       abandon();
-      give_up("an answer within " + spelled(allowed), "cuda-gdb does not answer, even to an interrupt");
+      record_failure("an answer within " + format_seconds(allowed), "cuda-gdb does not answer, even to an interrupt");
       return std::nullopt;
     }
     try {
@@ -142,46 +144,47 @@ class Run {
                           [this](const SetEnvironment& variable) {
                             environment_.emplace_back(variable.name, variable.value);
                             execute(fmt::format("set environment {}={}", variable.name, variable.value), limit());
-                            if (heard_.error) give_up("the variable to be set", *heard_.error);
+                            if (captured_.error) record_failure("the variable to be set", *captured_.error);
                           }},
                step().action);
   }
 
   void execute(const std::string& text, Duration allowed) {
-    heard_.printed.clear();
-    heard_.error = interrupting_after(allowed, [&] {
+    captured_.printed.clear();
+    captured_.error = interrupting_after(allowed, [&] {
       if (player_) player_->begin_command(recording::canonical_command(interpreter_, text));
-      heard_.printed += options_.render(interpreter_.execute(text));
+      captured_.printed += options_.render(interpreter_.execute(text));
     });
     if (!player_) return;
-    if (const auto mismatch = player_->end_command()) give_up("a command that the recording has", *mismatch);
+    if (const auto mismatch = player_->end_command()) record_failure("a command that the recording has", *mismatch);
   }
 
-  // Among the expectations that follow the present step.
-  bool is_foreseen(const std::function<bool(const Expectation&)>& foresees) const {
+  // Whether one of the expectations that directly follow the present step matches.
+  bool is_expected_next(const std::function<bool(const Expectation&)>& matches) const {
     for (auto next = at_ + 1; next < scenario_.steps.size(); ++next) {
       const auto* const expectation = std::get_if<Expectation>(&scenario_.steps[next].action);
       if (expectation == nullptr) break;
-      if (foresees(*expectation)) return true;
+      if (matches(*expectation)) return true;
     }
     return false;
   }
 
   void fail_on_time() {
-    give_up(fmt::format("to be done within {}", spelled(step().limit.value_or(options_.limit))),
-            session_.stop() != nullptr ? "time ran out: " + describe(session_.state()) : "time ran out");
+    record_failure(fmt::format("to be done within {}", format_seconds(step().limit.value_or(options_.limit))),
+                   session_.stop() != nullptr ? "time ran out: " + describe(session_.state()) : "time ran out");
   }
 
   void run_command(const RunCommand& command) {
     const auto* const spec = interpreter_.find(step().text);
-    if (spec != nullptr && (spec->name == "run" || spec->name == "start")) heard_ = {};
+    if (spec != nullptr && (spec->name == "run" || spec->name == "start")) captured_ = {};
     execute(step().text, player_ ? limit() : command.interrupt_after.value_or(limit()));
-    const bool overran = out_of_time_ && !command.interrupt_after && !is_foreseen(awaits_hang);
+    const bool overran = out_of_time_ && !command.interrupt_after && !is_expected_next(expects_hang);
     if (overran) fail_on_time();
-    if (heard_.error && !is_foreseen([](const auto& next) { return std::holds_alternative<ExpectError>(next); })) {
-      give_up("the command to succeed", "error: " + *heard_.error);
+    if (captured_.error &&
+        !is_expected_next([](const auto& next) { return std::holds_alternative<ExpectError>(next); })) {
+      record_failure("the command to succeed", "error: " + *captured_.error);
     }
-    if (recorder_ && !stuck_) {
+    if (recorder_ && !unresponsive_) {
       const auto survey = options_.record_briefly ? recording::Survey::brief : recording::Survey::full;
       within(grace + limit(), [&] { recorder_->capture(survey); });
     }
@@ -189,12 +192,12 @@ class Run {
 
   Mismatch await_text(const ExpectText& text) {
     const auto start = Clock::now();
-    auto mismatch = check(text, session_, heard_);
+    auto mismatch = check(text, session_, captured_);
     while (mismatch && !text.absent && text.source == ExpectText::Source::program && !out_of_time_ &&
            (std::holds_alternative<Running>(session_.state()) || Clock::now() - start < late_output_wait)) {
-      const auto size = heard_.program_output.size();
+      const auto size = captured_.program_output.size();
       sleep_for(20ms);
-      if (size != heard_.program_output.size()) mismatch = check(text, session_, heard_);
+      if (size != captured_.program_output.size()) mismatch = check(text, session_, captured_);
     }
     return mismatch;
   }
@@ -210,13 +213,13 @@ class Run {
         return;
       }
       if (!std::holds_alternative<ExpectError>(expectation)) session_.wait_for_stop();
-      mismatch = check(expectation, session_, heard_);
+      mismatch = check(expectation, session_, captured_);
     });
-    if (out_of_time_ && !awaits_hang(expectation)) fail_on_time();
+    if (out_of_time_ && !expects_hang(expectation)) fail_on_time();
     if (error || mismatch) {
       std::string_view expected = step().text;
       take_word(expected);
-      give_up(std::string(expected), error ? *error : *mismatch);
+      record_failure(std::string(expected), error ? *error : *mismatch);
     }
     if (!result_.failure) ++result_.checks;
   }
@@ -235,11 +238,11 @@ class Run {
       if (!result.status.success()) fail("it {}\n{}", result.status.describe(), trim(result.output));
       finished_builds_.insert(key);
     } catch (const Error& error) {
-      give_up("the build to succeed", std::string(trim(error.what())));
+      record_failure("the build to succeed", std::string(trim(error.what())));
     }
   }
 
-  void look_around() {
+  void capture_surroundings() {
     constexpr int lines_around = 3;
     if (recorder_) recorder_->capture(recording::Survey::full);
     if (session_.stop() == nullptr) return;
@@ -261,16 +264,16 @@ class Run {
   std::set<std::string>& finished_builds_;
   std::size_t at_ = 0;
   RunResult result_;
-  Heard heard_;
+  CapturedText captured_;
   std::vector<std::pair<std::string, std::string>> environment_;
   bool out_of_time_ = false;
-  bool stuck_ = false;
+  bool unresponsive_ = false;
   bool has_built_ = false;
   std::unique_ptr<recording::Player> player_;
   std::unique_ptr<recording::Recorder> recorder_;
   Session session_;
   Interpreter interpreter_{session_};
-  Subscription listening_;
+  Subscription subscription_;
   Tasks tasks_;
 };
 

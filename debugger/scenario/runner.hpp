@@ -17,10 +17,10 @@ constexpr Duration default_limit = std::chrono::seconds(60);
 
 struct RunOptions {
   SessionOptions session;
-  Duration limit = default_limit;  // Of each step, until a `timeout` line.
+  Duration limit = default_limit;  // For each step, until a `timeout` line changes it.
   bool build = true;
   std::optional<Path> record_to;
-  bool record_briefly = false;  // In full only where it fails.
+  bool record_briefly = false;  // Record the full state only at a failure.
   std::optional<Path> replay_from;
   // A command's outputs as the prompt would print them.
   std::function<std::string(const Outputs&)> render;
@@ -42,8 +42,8 @@ struct RunResult {
 
 class Runner {
  public:
-  // It works in the scenario's folder meanwhile, so paths in `options` must be absolute. It ends at the first failure.
-  // Fails only if the recording can't be read or written.
+  // It changes into the scenario's folder while it runs, so paths in `options` must be absolute. It ends at the first
+  // failure. Fails only if the recording can't be read or written.
   RunResult run(const Scenario& scenario, const RunOptions& options);
 
  private:

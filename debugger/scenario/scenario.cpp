@@ -21,7 +21,7 @@ std::string with_plain_line_ends(std::string text) {
   return text;
 }
 
-// Without its comment, and with the odd blanks that web pages leave in pasted text made plain.
+// Removes the line's comment, and normalises the Unicode blanks that text pasted from web pages has.
 std::string bare_line(std::string_view line) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 3> odd_blanks{
       {{"\u00a0", " "}, {"\u200b", ""}, {"\ufeff", ""}}};
@@ -95,7 +95,7 @@ class Reader {
       has_command_ = true;
       add(RunCommand{std::exchange(interrupt_after_, std::nullopt)});
       read_block(scenario_.steps.back().text);
-      spelling_.check(text);
+      command_checker_.check(text);
     }
   }
 
@@ -135,7 +135,7 @@ class Reader {
   bool has_command_ = false;
   Session idle_session_{{}};
   Interpreter interpreter_{idle_session_};
-  Spelling spelling_{interpreter_};
+  CommandChecker command_checker_{interpreter_};
 };
 
 }  // namespace

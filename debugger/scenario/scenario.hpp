@@ -44,7 +44,7 @@ struct Scenario {
   Path path;
   bool needs_gpu = false;
   std::vector<Step> steps;
-  std::vector<Mistake> mistakes;  // With any, it must not be run.
+  std::vector<Mistake> mistakes;  // A scenario with any of these must not be run.
 
   std::size_t expectation_count() const;
 };

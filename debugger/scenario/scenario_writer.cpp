@@ -1,6 +1,6 @@
-// Turns deeds into a scenario that passes on every run. Which warp reaches a breakpoint first, where it sits and what
-// its addresses are all change from run to run. So breakpoints are narrowed to the thread that the user looked at, and
-// what still depends on timing is kept as a comment.
+// Turns a session's journal into a scenario that passes on every run. Which warp reaches a breakpoint first, where it
+// sits and what its addresses are all change from run to run. So breakpoints are narrowed to the thread that the user
+// looked at, and what still depends on timing is kept as a comment.
 
 #include <algorithm>
 #include <cctype>
@@ -34,7 +34,8 @@ std::size_t longest_run(std::string_view text, int (*belongs)(int)) {
   return longest;
 }
 
-// Pointers, and numbers large enough to be one. Integers of 32 bits have at most 8 hexadecimal or 10 decimal digits.
+// True for pointers, and for numbers large enough to be one. Integers of 32 bits have at most 8 hexadecimal or 10
+// decimal digits.
 bool may_hold_address(std::string_view text) {
   constexpr std::size_t most_hexadecimal = 8;
   constexpr std::size_t most_decimal = 11;
@@ -54,16 +55,16 @@ bool names_hardware(std::string_view command) {
 }
 
 // The last line with nothing in it that looks like a time, an address or a process number.
-std::optional<std::string_view> steady_line(std::string_view output) {
+std::optional<std::string_view> stable_line(std::string_view output) {
   const auto lines = split_lines(output);
-  const auto steady = std::find_if(lines.rbegin(), lines.rend(), [](std::string_view line) {
+  const auto stable = std::find_if(lines.rbegin(), lines.rend(), [](std::string_view line) {
     const auto digits = longest_run(line, std::isdigit);
     const bool timed = contains(line, ".") || contains(line, "ms") || contains(line, "us") || contains(line, " s") ||
                        contains(line, "0x") || std::ranges::count(line, ':') > 1;
     return !trim(line).empty() && !contains(line, "\r") && !contains(line, "/") &&
            (digits == 0 || (digits < 3 && !timed));
   });
-  return steady == lines.rend() ? std::nullopt : std::optional(*steady);
+  return stable == lines.rend() ? std::nullopt : std::optional(*stable);
 }
 
 std::string place_phrase(const Frame& frame) {
@@ -71,46 +72,48 @@ std::string place_phrase(const Frame& frame) {
   return at.empty() ? "" : " at " + (contains(at, " ") || contains(at, "#") ? quoted_text(at) : at);
 }
 
-const GpuFocus* gpu_hit(const Deed& deed) {
-  const bool is_hit = deed.stop && deed.stop->kind == StopKind::breakpoint && deed.stop->breakpoint;
-  return is_hit ? std::get_if<GpuFocus>(&deed.stop->focus) : nullptr;
+const GpuFocus* gpu_hit(const JournalEntry& entry) {
+  const bool is_hit = entry.stop && entry.stop->kind == StopKind::breakpoint && entry.stop->breakpoint;
+  return is_hit ? std::get_if<GpuFocus>(&entry.stop->focus) : nullptr;
 }
 
 // For each breakpoint that can be narrowed, the thread at whose stops the user did most.
-std::map<int, ThreadName> choose_threads(const std::vector<Deed>& deeds) {
+std::map<int, ThreadName> choose_threads(const std::vector<JournalEntry>& entries) {
   struct Use {
-    std::map<ThreadName, int> deeds;
+    std::map<ThreadName, int> entries;
     std::set<GridId> grids;
   };
   std::map<int, Use> uses;
   int* tally = nullptr;
-  for (const auto& deed : deeds) {
-    if (const auto* const hit = gpu_hit(deed)) {
-      auto& use = uses[*deed.stop->breakpoint];
+  for (const auto& entry : entries) {
+    if (const auto* const hit = gpu_hit(entry)) {
+      auto& use = uses[*entry.stop->breakpoint];
       use.grids.insert(hit->grid);
-      tally = &use.deeds[{hit->block, hit->thread}];
-    } else if (deed.exit || (deed.stop && deed.stop->kind != StopKind::step)) {
+      tally = &use.entries[{hit->block, hit->thread}];
+    } else if (entry.exit || (entry.stop && entry.stop->kind != StopKind::step)) {
       tally = nullptr;
     }
     if (tally != nullptr) ++*tally;
   }
-  const bool counts_hits = std::ranges::any_of(deeds, [](const Deed& deed) {
-    return is_one_of(deed.command, {"ignore"}) || (is_one_of(deed.command, {"continue"}) && deed.command != "continue");
+  const bool counts_hits = std::ranges::any_of(entries, [](const JournalEntry& entry) {
+    return is_one_of(entry.command, {"ignore"}) ||
+           (is_one_of(entry.command, {"continue"}) && entry.command != "continue");
   });
   std::map<int, ThreadName> chosen;
-  for (const auto& deed : deeds) {
-    const auto use = deed.new_breakpoint ? uses.find(deed.new_breakpoint->number) : uses.end();
-    if (use == uses.end() || counts_hits || (use->second.grids.size() > 1 && use->second.deeds.size() > 1)) continue;
+  for (const auto& entry : entries) {
+    const auto use = entry.new_breakpoint ? uses.find(entry.new_breakpoint->number) : uses.end();
+    if (use == uses.end() || counts_hits || (use->second.grids.size() > 1 && use->second.entries.size() > 1)) continue;
     chosen[use->first] =
-        std::ranges::max_element(use->second.deeds, {}, [](auto& entry) { return entry.second; })->first;
+        std::ranges::max_element(use->second.entries, {}, [](auto& entry) { return entry.second; })->first;
   }
   return chosen;
 }
 
 class Writer {
  public:
-  Writer(const std::vector<Deed>& deeds, Path folder) : folder_(std::move(folder)), chosen_(choose_threads(deeds)) {
-    for (const auto& deed : deeds) write(deed);
+  Writer(const std::vector<JournalEntry>& entries, Path folder)
+      : folder_(std::move(folder)), chosen_(choose_threads(entries)) {
+    for (const auto& entry : entries) write(entry);
   }
 
   std::string text() const {
@@ -124,11 +127,11 @@ class Writer {
     const auto* const now = std::get_if<GpuFocus>(&focus_);
     const auto* const stopped = std::get_if<GpuFocus>(&stopped_focus_);
     const bool same_warp = stopped != nullptr ? now == nullptr || now->slot == stopped->slot : now == nullptr;
-    return is_frozen_ || (is_known_thread_ && same_warp);
+    return is_deterministic_ || (is_known_thread_ && same_warp);
   }
 
   void add(const std::string& line, bool live = true) {
-    for (const auto part : split(line, '\n')) lines_ += fmt::format("{}{}\n", live && !is_aside_ ? "" : "# ", part);
+    for (const auto part : split(line, '\n')) lines_ += fmt::format("{}{}\n", live && !is_skipping_ ? "" : "# ", part);
   }
 
   // What can't be read back, such as a value that is no expression, is kept as a comment.
@@ -141,29 +144,30 @@ class Writer {
     add("expect " + text, live && !contains(mask_nested(text, false), " #"));
   }
 
-  void write(const Deed& deed) {
-    write_target(deed.target);
-    if (is_one_of(deed.command, {"file", "open", "help", "list", "quit", "save-scenario", "shell", "complete"})) return;
-    if (deed.stop || deed.exit) return write_motion(deed);
-    if (deed.new_breakpoint) return write_breakpoint(*deed.new_breakpoint);
-    const auto* const gpu = std::get_if<GpuFocus>(&deed.focus);
-    if (gpu != nullptr && deed.focus != focus_) return write_focus(*gpu);
-    focus_ = deed.focus;
-    if (is_one_of(deed.command, {"cuda"})) return;
-    if (is_one_of(deed.command,
+  void write(const JournalEntry& entry) {
+    write_target(entry.target);
+    if (is_one_of(entry.command, {"file", "open", "help", "list", "quit", "save-scenario", "shell", "complete"}))
+      return;
+    if (entry.stop || entry.exit) return write_motion(entry);
+    if (entry.new_breakpoint) return write_breakpoint(*entry.new_breakpoint);
+    const auto* const gpu = std::get_if<GpuFocus>(&entry.focus);
+    if (gpu != nullptr && entry.focus != focus_) return write_focus(*gpu);
+    focus_ = entry.focus;
+    if (is_one_of(entry.command, {"cuda"})) return;
+    if (is_one_of(entry.command,
                   {"delete", "disable", "enable", "condition", "ignore", "clear", "commands", "define"})) {
-      lines_ += deed.command + "\n";
-    } else if (is_one_of(deed.command, {"kill"})) {
-      is_aside_ = false;
-      add(deed.command, pending_run_.empty());
-      is_frozen_ = true;
+      lines_ += entry.command + "\n";
+    } else if (is_one_of(entry.command, {"kill"})) {
+      is_skipping_ = false;
+      add(entry.command, pending_run_.empty());
+      is_deterministic_ = true;
     } else {
-      const bool is_setting = is_one_of(deed.command, {"set"}) && !deed.command.starts_with("set var");
-      const bool steady = !may_hold_address(deed.command) && !names_hardware(deed.command);
-      if (!steady && !is_setting) return;
-      if (is_setting) lines_ += deed.command + "\n";
-      if (!is_setting) add(deed.command, is_repeatable());
-      write_values(deed);
+      const bool is_setting = is_one_of(entry.command, {"set"}) && !entry.command.starts_with("set var");
+      const bool stable = !may_hold_address(entry.command) && !names_hardware(entry.command);
+      if (!stable && !is_setting) return;
+      if (is_setting) lines_ += entry.command + "\n";
+      if (!is_setting) add(entry.command, is_repeatable());
+      write_values(entry);
     }
   }
 
@@ -181,7 +185,7 @@ class Writer {
     if (relative.starts_with("../../../")) relative = std::filesystem::weakly_canonical(path);
     if (!contains(relative, "/")) relative.insert(0, "./");
     is_dump_ = dump != nullptr;
-    is_aside_ = false;
+    is_skipping_ = false;
     add(fmt::format("{} {}", is_dump_ ? "open" : "file", shell_quote(relative)));
   }
 
@@ -203,15 +207,15 @@ class Writer {
     focus_ = focus;
     add("cuda" + kernel + phrase_for(focus_), is_repeatable());
     if (is_repeatable()) add_expectation("focus" + phrase_for(focus_));
-    if (!is_repeatable() && !is_aside_) add("(That warp may be elsewhere on another run.)", false);
+    if (!is_repeatable() && !is_skipping_) add("(That warp may be elsewhere on another run.)", false);
   }
 
-  void write_values(const Deed& deed) {
+  void write_values(const JournalEntry& entry) {
     const auto check = [&](const std::string& expression, const std::string& value, std::string_view scope) {
       // History and registers hold what earlier commands, or the addresses of this run, left there.
       if (expression.empty() || expression.starts_with('/') || contains(expression, "$") ||
           has_side_effects(expression) || may_hold_address(value) || !is_literal(value) || contains(value, "<") ||
-          contains(value, "\n") || (value.starts_with('{') && contains(deed.command, " /"))) {
+          contains(value, "\n") || (value.starts_with('{') && contains(entry.command, " /"))) {
         return;
       }
       const auto subject =
@@ -221,15 +225,15 @@ class Writer {
       add_expectation(fmt::format("value {} == {}{}", subject, value, scope), is_repeatable());
     };
     // Other formats, such as binary, don't read back as the same number.
-    const auto format = deed.command.find(" /");
-    if (format != std::string::npos && !deed.command.substr(format).starts_with(" /d")) return;
-    std::string_view printed = deed.command;
+    const auto format = entry.command.find(" /");
+    if (format != std::string::npos && !entry.command.substr(format).starts_with(" /d")) return;
+    std::string_view printed = entry.command;
     if (take_word(printed) == "print" && printed.starts_with('/')) take_word(printed);
-    for (const auto& value : deed.values)
+    for (const auto& value : entry.values)
       check(value.expression.empty() ? std::string(printed) : value.expression, value.value, "");
-    for (const auto& lanes : deed.lane_values) {
+    for (const auto& lanes : entry.lane_values) {
       constexpr std::size_t most_folds = 4;
-      if (lanes.whole_block && !is_frozen_) continue;
+      if (lanes.whole_block && !is_deterministic_) continue;
       for (std::size_t at = 0; at < std::min(lanes.folds.size(), most_folds); ++at) {
         const auto& fold = lanes.folds[at];
         if (fold.failed) continue;
@@ -244,65 +248,65 @@ class Writer {
     }
   }
 
-  void write_motion(const Deed& deed) {
-    auto command = deed.command;
-    const bool is_step = deed.stop && deed.stop->kind == StopKind::step && !is_one_of(command, {"run", "start"});
-    const auto* const hit = gpu_hit(deed);
-    const auto chosen = hit != nullptr ? chosen_.find(*deed.stop->breakpoint) : chosen_.end();
+  void write_motion(const JournalEntry& entry) {
+    auto command = entry.command;
+    const bool is_step = entry.stop && entry.stop->kind == StopKind::step && !is_one_of(command, {"run", "start"});
+    const auto* const hit = gpu_hit(entry);
+    const auto chosen = hit != nullptr ? chosen_.find(*entry.stop->breakpoint) : chosen_.end();
     if (chosen != chosen_.end() && chosen->second != ThreadName(hit->block, hit->thread)) {
       // The narrowed breakpoint won't stop here. The next stop that it does make is reached in this one's place.
       if (is_one_of(command, {"run"})) pending_run_ = command;
-      is_aside_ = true;
+      is_skipping_ = true;
       add("Another thread's stop is left out: the order of warps changes from run to run.");
-    } else if (!is_step && std::exchange(is_aside_, false) && !is_one_of(command, {"run"})) {
+    } else if (!is_step && std::exchange(is_skipping_, false) && !is_one_of(command, {"run"})) {
       command = pending_run_.empty() ? "continue" : pending_run_;
     } else if (is_step && !is_repeatable()) {
-      is_aside_ = true;
+      is_skipping_ = true;
     }
-    if (!is_aside_) pending_run_.clear();
-    if (deed.interrupted_after) {
-      const auto seconds = std::chrono::duration<double>(*deed.interrupted_after).count();
+    if (!is_skipping_) pending_run_.clear();
+    if (entry.interrupted_after) {
+      const auto seconds = std::chrono::duration<double>(*entry.interrupted_after).count();
       add(fmt::format("interrupt-after {}s", std::ceil(seconds) + 1));
     }
     if (!command.empty()) add(command);
-    focus_ = stopped_focus_ = deed.focus;
-    needs_gpu_ |= !is_dump_ && std::holds_alternative<GpuFocus>(deed.focus);
-    if (deed.stop) write_stop(*deed.stop, deed.finding.value_or(Finding{}), chosen != chosen_.end());
-    if (deed.exit) write_exit(*deed.exit, deed.last_output);
+    focus_ = stopped_focus_ = entry.focus;
+    needs_gpu_ |= !is_dump_ && std::holds_alternative<GpuFocus>(entry.focus);
+    if (entry.stop) write_stop(*entry.stop, entry.summary.value_or(ReportSummary{}), chosen != chosen_.end());
+    if (entry.exit) write_exit(*entry.exit, entry.last_output);
   }
 
-  void write_stop(const Stop& stop, const Finding& finding, bool is_narrowed) {
+  void write_stop(const Stop& stop, const ReportSummary& summary, bool is_narrowed) {
     const bool on_gpu = std::holds_alternative<GpuFocus>(stop.focus);
-    const bool is_hang = finding.kind == ReportKind::hang;
-    is_frozen_ = is_dump_ || is_hang;
+    const bool is_hang = summary.kind == ReportKind::hang;
+    is_deterministic_ = is_dump_ || is_hang;
     if (stop.kind == StopKind::step) {
       is_known_thread_ = is_known_thread_ && !is_hang;
     } else {
       // Where several threads are guilty, another may be caught first next time.
-      is_known_thread_ = stop.kind != StopKind::interrupt && (!on_gpu || is_narrowed || finding.has_one_culprit);
+      is_known_thread_ = stop.kind != StopKind::interrupt && (!on_gpu || is_narrowed || summary.has_one_culprit);
     }
-    if (is_hang) return write_hang(finding);
+    if (is_hang) return write_hang(summary);
     if (stop.kind == StopKind::interrupt) return add_expectation("stop interrupt");
     const bool names_thread = on_gpu && (is_known_thread_ || (is_dump_ && stop.kind != StopKind::fault));
     const auto where = place_phrase(stop.place) + (names_thread ? phrase_for(stop.focus) : "");
     add_expectation(fmt::format("stop {}{}", name_of(stop.kind), where));
-    if (stop.kind == StopKind::fault && finding.kind != ReportKind::idle)
-      add_expectation(fmt::format("diagnosis {}", name_of(finding.kind)));
+    if (stop.kind == StopKind::fault && summary.kind != ReportKind::idle)
+      add_expectation(fmt::format("diagnosis {}", name_of(summary.kind)));
   }
 
-  void write_hang(const Finding& finding) {
+  void write_hang(const ReportSummary& summary) {
     add_expectation("stop hang");
     std::map<WaitState, std::uint64_t> counts;
-    for (const auto& group : finding.groups) counts[group.state] += group.thread_count;
+    for (const auto& group : summary.groups) counts[group.state] += group.thread_count;
     for (const auto& [state, count] : counts) add_expectation(fmt::format("threads {} {}", count, name_of(state)));
-    for (const auto& [state, count, where] : finding.groups) {
+    for (const auto& [state, count, where] : summary.groups) {
       if (where.line) add_expectation(fmt::format("threads >= {} {}{}", count, name_of(state), place_phrase(where)));
     }
   }
 
   void write_exit(const Exited& exit, std::string_view output) {
-    is_frozen_ = true;
-    if (const auto line = steady_line(output)) add_expectation("output line " + quoted_text(*line));
+    is_deterministic_ = true;
+    if (const auto line = stable_line(output)) add_expectation("output line " + quoted_text(*line));
     add_expectation("exit " + (exit.code ? std::to_string(*exit.code) : exit.signal));
   }
 
@@ -315,13 +319,15 @@ class Writer {
   Focus stopped_focus_;
   bool needs_gpu_ = false;
   bool is_dump_ = false;
-  bool is_frozen_ = true;  // No thread can be elsewhere on another run: a dump, a hang, or no process.
+  bool is_deterministic_ = true;  // Every thread is in the same place on every run: a dump, a hang, or no process.
   bool is_known_thread_ = true;
-  bool is_aside_ = false;  // At a stop that the scenario won't make.
+  bool is_skipping_ = false;  // Commands become comments, at a stop that the scenario won't make.
 };
 
 }  // namespace
 
-std::string scenario_of(const std::vector<Deed>& deeds, const Path& folder) { return Writer(deeds, folder).text(); }
+std::string scenario_of(const std::vector<JournalEntry>& entries, const Path& folder) {
+  return Writer(entries, folder).text();
+}
 
 }  // namespace warpsight::scenario

@@ -26,7 +26,7 @@ bool opens_only_dumps(const Scenario& scenario) {
   return !scenario.needs_gpu && count("open") > 0 && count("file") + count("run") + count("r") == 0;
 }
 
-// NAME.recording, or else NAME with any ending. A dump needs none: it is a record of its own.
+// Finds NAME.recording, or else NAME with any extension. A scenario that only opens dumps needs no recording.
 std::optional<Path> recording_to_replay(const Scenario& scenario) {
   const auto own = own_recording(scenario);
   if (exists(own)) return fs::absolute(own);

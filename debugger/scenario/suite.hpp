@@ -10,7 +10,7 @@
 namespace warpsight::scenario {
 
 struct SuiteOptions {
-  RunOptions run;  // Its recordings are chosen here, for each scenario.
+  RunOptions run;  // The suite sets its recording paths for each scenario.
   int repeat = 1;
   bool replay = false;
   bool update_recordings = false;

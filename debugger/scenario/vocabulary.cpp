@@ -98,7 +98,7 @@ const WordList& thread_states() {
   return states;
 }
 
-Spelling::Spelling(const Interpreter& interpreter)
+CommandChecker::CommandChecker(const Interpreter& interpreter)
     : interpreter_(interpreter),
       commands_{"expect", "needs", "build", "env", "timeout", "interrupt-after"},
       info_topics_(word_list(gdb_info_topics)) {
@@ -110,7 +110,7 @@ Spelling::Spelling(const Interpreter& interpreter)
   for (auto& name : word_list(gdb_commands)) commands_.push_back(std::move(name));
 }
 
-void Spelling::check(std::string_view command) {
+void CommandChecker::check(std::string_view command) {
   if (command.starts_with('!') || command.starts_with('|')) return;
   std::string_view arguments;
   const auto* const ours = interpreter_.find(command, &arguments);

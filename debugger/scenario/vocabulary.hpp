@@ -16,9 +16,9 @@ const WordList& stop_kinds();
 const WordList& report_kinds();
 const WordList& thread_states();
 
-class Spelling {
+class CommandChecker {
  public:
-  explicit Spelling(const Interpreter& interpreter);
+  explicit CommandChecker(const Interpreter& interpreter);
 
   // Fails for a command that neither we nor cuda-gdb have. Learns those that the command defines.
   void check(std::string_view command);
@@ -27,7 +27,7 @@ class Spelling {
   const Interpreter& interpreter_;
   WordList commands_;
   WordList info_topics_;
-  bool has_foreign_commands_ = false;  // A script has been loaded, and may have defined any.
+  bool has_foreign_commands_ = false;  // A script has been loaded, which may have defined any command.
 };
 
 }  // namespace warpsight::scenario

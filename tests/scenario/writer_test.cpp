@@ -12,32 +12,32 @@ GpuFocus thread_at(std::uint32_t block, std::uint32_t thread) {
           .lane = LaneId{thread % 32}};
 }
 
-Deed deed_in(const GpuFocus& thread, std::string command) {
+JournalEntry entry_in(const GpuFocus& thread, std::string command) {
   return {std::move(command), ProgramTarget{"kernel"}, thread};
 }
 
-Deed hit_by(const GpuFocus& thread, std::string command) {
-  auto deed = deed_in(thread, std::move(command));
-  deed.stop = {
+JournalEntry hit_by(const GpuFocus& thread, std::string command) {
+  auto entry = entry_in(thread, std::move(command));
+  entry.stop = {
       .kind = StopKind::breakpoint, .focus = thread, .place = {.file = "/src/k.cu", .line = 9}, .breakpoint = 1};
-  return deed;
+  return entry;
 }
 
-Deed print_in(const GpuFocus& thread, const std::string& expression, std::string value) {
-  auto deed = deed_in(thread, "print " + expression);
-  deed.values = {{"$1", expression, std::move(value)}};
-  return deed;
+JournalEntry print_in(const GpuFocus& thread, const std::string& expression, std::string value) {
+  auto entry = entry_in(thread, "print " + expression);
+  entry.values = {{"$1", expression, std::move(value)}};
+  return entry;
 }
 
 TEST_CASE("a saved scenario depends on no warp's luck, place or addresses", "[scenario]") {
-  const Deed set{.command = "break k.cu:9",
-                 .target = ProgramTarget{"kernel"},
-                 .new_breakpoint = Breakpoint{1, {.location = "k.cu:9"}}};
+  const JournalEntry set{.command = "break k.cu:9",
+                         .target = ProgramTarget{"kernel"},
+                         .new_breakpoint = Breakpoint{1, {.location = "k.cu:9"}}};
   const auto text = scenario_of(
       {set, hit_by(thread_at(3, 0), "run x"), hit_by(thread_at(5, 32), "continue"),
-       print_in(thread_at(5, 32), "out", "(int *) 0x7ffdb8000000"), deed_in(thread_at(5, 34), "cuda lane 2"),
-       print_in(thread_at(5, 34), "i", "674"), deed_in(thread_at(5, 34), "info cuda warps sm 105"),
-       deed_in(thread_at(6, 0), "cuda sm 106 warp 0"), print_in(thread_at(6, 0), "i", "768")},
+       print_in(thread_at(5, 32), "out", "(int *) 0x7ffdb8000000"), entry_in(thread_at(5, 34), "cuda lane 2"),
+       print_in(thread_at(5, 34), "i", "674"), entry_in(thread_at(5, 34), "info cuda warps sm 105"),
+       entry_in(thread_at(6, 0), "cuda sm 106 warp 0"), print_in(thread_at(6, 0), "i", "768")},
       "/");
   CHECK(text.substr(text.find('\n') + 1) == R"(needs gpu
 file ./kernel
@@ -59,28 +59,28 @@ expect value i == 674
 )");
 }
 
-TEST_CASE("packed deeds give the same scenario as the deeds themselves", "[scenario]") {
+TEST_CASE("a packed journal gives the same scenario as its entries", "[scenario]") {
   const auto thread = thread_at(5, 32);
-  std::vector<Deed> deeds{{.command = "tbreak k.cu:9",
-                           .target = ProgramTarget{"kernel"},
-                           .new_breakpoint = Breakpoint{1, {.location = "k.cu:9", .temporary = true}}},
-                          hit_by(thread, "run"),
-                          print_in(thread, "name", "\"caf\xe9\"")};
-  for (int round = 0; round < 1000; ++round) deeds.push_back(print_in(thread, "i", std::to_string(round)));
-  deeds.emplace_back(deed_in(thread, "print -lanes i")).lane_values = {
+  std::vector<JournalEntry> entries{{.command = "tbreak k.cu:9",
+                                     .target = ProgramTarget{"kernel"},
+                                     .new_breakpoint = Breakpoint{1, {.location = "k.cu:9", .temporary = true}}},
+                                    hit_by(thread, "run"),
+                                    print_in(thread, "name", "\"caf\xe9\"")};
+  for (int round = 0; round < 1000; ++round) entries.push_back(print_in(thread, "i", std::to_string(round)));
+  entries.emplace_back(entry_in(thread, "print -lanes i")).lane_values = {
       {.expression = "i", .block_size = {8, 8, 1}, .first_thread = 32, .folds = {{{0, 1, 9}, "4", "13", "1"}}}};
-  auto& hang = deeds.emplace_back(deed_in(thread, "continue"));
+  auto& hang = entries.emplace_back(entry_in(thread, "continue"));
   hang.stop = {.kind = StopKind::interrupt, .focus = thread};
-  hang.finding = {.kind = ReportKind::hang, .groups = {{WaitState::spinning, 32, {.file = "k.cu", .line = 12}}}};
+  hang.summary = {.kind = ReportKind::hang, .groups = {{WaitState::spinning, 32, {.file = "k.cu", .line = 12}}}};
   hang.interrupted_after = std::chrono::milliseconds(2500);
-  auto& end = deeds.emplace_back(deed_in(thread, "continue"));
+  auto& end = entries.emplace_back(entry_in(thread, "continue"));
   end.exit = {.code = 3};
   end.last_output = "done\n";
 
-  PackedDeeds packed;
-  for (const auto& deed : deeds) packed.add(deed);
+  PackedJournal packed;
+  for (const auto& entry : entries) packed.add(entry);
   const auto text = scenario_of(packed.unpack(), "/");
-  CHECK(text == scenario_of(deeds, "/"));
+  CHECK(text == scenario_of(entries, "/"));
   CHECK(text.ends_with(R"(expect value i == 999
 print -lanes i
 expect value i == 4 in thread (0,4,0)

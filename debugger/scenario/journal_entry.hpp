@@ -12,8 +12,8 @@
 namespace warpsight::scenario {
 
 // The part of a report that a scenario can expect again.
-struct Finding {
-  struct Waiters {
+struct ReportSummary {
+  struct Group {
     WaitState state = WaitState::unknown;
     std::uint64_t thread_count = 0;
     Frame place;
@@ -21,18 +21,18 @@ struct Finding {
 
   ReportKind kind = ReportKind::idle;
   bool has_one_culprit = false;
-  std::vector<Waiters> groups;  // Of a hang, unless they are too many to list.
+  std::vector<Group> groups;  // A hang's groups, unless they are too many to list.
 };
 
-Finding finding_in(const Report& report);
+ReportSummary summarize(const Report& report);
 
 // One command that succeeded.
-struct Deed {
-  std::string command;  // With its full name.
-  Target target;        // These are as it left them.
+struct JournalEntry {
+  std::string command;  // Abbreviations are spelled out.
+  Target target;        // The target and the focus are those after the command.
   Focus focus;
-  std::optional<Stop> stop;  // If it ran the program to one, or opened a dump. `finding` stands for its report.
-  std::optional<Finding> finding;
+  std::optional<Stop> stop;  // Set if the command ran to a stop or opened a dump. `summary` replaces its report.
+  std::optional<ReportSummary> summary;
   std::optional<Exited> exit;
   std::optional<Duration> interrupted_after;
   std::optional<Breakpoint> new_breakpoint;
@@ -41,12 +41,12 @@ struct Deed {
   std::string last_output;  // At an exit, the end of what the program printed.
 };
 
-// Every session keeps its deeds and few save them, so they are kept compressed: a step takes some tens of bytes.
-class PackedDeeds {
+// Every session keeps a journal and few save it, so it is kept compressed: a step takes some tens of bytes.
+class PackedJournal {
  public:
-  void add(const Deed& deed);
+  void add(const JournalEntry& entry);
   std::size_t size() const { return size_; }
-  std::vector<Deed> unpack() const;
+  std::vector<JournalEntry> unpack() const;
 
  private:
   std::vector<std::string> batches_;
