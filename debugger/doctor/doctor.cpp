@@ -22,13 +22,6 @@ Environment cuda_environment(Machine& machine) {
   return environment;
 }
 
-std::string active_displays(Machine& machine) {
-  return machine
-      .run({{machine.require_tool("nvidia-smi"), "--query-gpu=display_active", "--format=csv,noheader"}}, {},
-           tool_time_limit)
-      .output;
-}
-
 class Examination {
  public:
   Examination(std::shared_ptr<Machine> machine, const std::function<void(const Finding&)>& on_finding)
@@ -43,6 +36,7 @@ class Examination {
     const auto dumper = tasks.spawn([&] { return check_tool(machine, "cuobjdump"); });
     const auto installed = tasks.spawn([&] { return find_gpus(machine); });
     const auto environment = tasks.spawn([&] { return cuda_environment(machine); });
+    const auto platform = tasks.spawn([&] { return gpu_platform(machine); });
     const auto rules = ptrace_rules(machine);
     std::optional<Binary> binary;
     if (program && dumper.get().status == Status::pass) binary.emplace(machine_, *program);
@@ -54,10 +48,17 @@ class Examination {
     given({"cuda_gdb", "gpu"}, "versions", [&] { return check_versions(debugger.get().release, installed.get()); });
     given({"gpu"}, "debugger_library",
           [&] { return check_debugger_library(find_debugger_library(machine), installed.get(), rules.in_container); });
-    given({"gpu"}, "display", [&] { return check_displays(installed.get(), active_displays(machine)); });
+    const auto displays = installed.get().gpus.empty() ? std::vector<std::size_t>() : gpus_with_displays(machine);
+    given({"gpu"}, "display", [&] { return check_displays(installed.get(), displays); });
     given({"cuda_gdb"}, "ptrace_launch", [&] { return check_launching(machine, rules); });
     note(check_attaching(rules));
-    for (auto& finding : check_dump_settings(machine, environment.get())) note(std::move(finding));
+    if (failed_among({"gpu"}).empty()) {
+      for (auto& finding : check_gpu_attach(platform.get(), displays)) note(std::move(finding));
+    } else {
+      note({"gpu_attach", Status::skip, "Needs gpu."});
+    }
+    for (auto& finding : check_dump_settings(machine, environment.get(), installed.get().cuda))
+      note(std::move(finding));
     if (binary) {
       for (auto& finding : check_program(*binary, *program, installed.get())) note(std::move(finding));
     } else if (program) {
@@ -77,9 +78,9 @@ class Examination {
   std::vector<std::string> failed_among(const std::vector<std::string>& checks) const {
     std::vector<std::string> failed;
     for (const auto& finding : checkup_.findings) {
-      // The rules for attaching only warn, since all else works without.
+      // The checks of attaching only warn, since everything else works without it.
       const bool blocks =
-          finding.status == Status::fail || (finding.status == Status::warn && finding.check == "ptrace_attach");
+          finding.status == Status::fail || (finding.status == Status::warn && finding.check.ends_with("_attach"));
       if (blocks && std::ranges::count(checks, finding.check) > 0 && std::ranges::count(failed, finding.check) == 0) {
         failed.push_back(finding.check);
       }
@@ -104,7 +105,7 @@ class Examination {
     feature("inspect", "inspect", {"cuobjdump"});
     feature("run", "unattended runs", {"gpu", "program_code"});
     feature("debug", "debugging kernels live", live);
-    live.emplace_back("ptrace_attach");
+    live.insert(live.end(), {"ptrace_attach", "gpu_attach"});
     feature("attach", "attaching to kernels", live);
   }
 

@@ -6,8 +6,7 @@
 namespace warpsight::doctor {
 namespace {
 
-// Before it, the debugger's half of the driver was part of libcuda.
-constexpr std::uint64_t first_driver_with_library = 520;
+// An older GPU can't be stopped while it drives a display.
 constexpr std::uint32_t first_architecture_to_share = 60;
 
 // In the order of the dynamic loader.
@@ -45,6 +44,9 @@ Finding check_gpus(const InstalledGpus& installed, const Environment& environmen
     return {"gpu", Status::fail, fmt::format("{} CUDA_VISIBLE_DEVICES='{}' hides every GPU.", present, visible->second),
             "Unset CUDA_VISIBLE_DEVICES, or name a GPU in it."};
   }
+  if (const auto limits = limits_of(Component::driver, installed.cuda); !limits.empty()) {
+    return {"gpu", Status::warn, present + limits, "A newer driver lifts these limits."};
+  }
   return {"gpu", Status::pass, present};
 }
 
@@ -75,9 +77,8 @@ std::string find_debugger_library(Machine& machine) {
 
 Finding check_debugger_library(const std::string& library, const InstalledGpus& installed, bool in_container) {
   const std::string check = "debugger_library";
-  const auto branch = installed.driver.substr(0, installed.driver.find('.'));
   if (library.empty()) {
-    if (parse_unsigned(branch).value_or(first_driver_with_library) < first_driver_with_library) {
+    if (!has(Capability::separate_debugger_library, cuda_of_driver(installed.driver))) {
       return {check, Status::pass, "This driver has its debugger support built in."};
     }
     return {check, Status::fail,
@@ -99,22 +100,32 @@ Finding check_debugger_library(const std::string& library, const InstalledGpus& 
   return {check, Status::pass, library};
 }
 
-Finding check_displays(const InstalledGpus& installed, std::string_view displays) {
-  const auto states = split_lines(displays);
-  bool all_known = true;
-  for (std::size_t index = 0; index < installed.gpus.size(); ++index) {
+Finding check_displays(const InstalledGpus& installed, const std::vector<std::size_t>& displays) {
+  for (const auto index : displays) {
+    if (index >= installed.gpus.size()) continue;
     const auto& gpu = installed.gpus[index];
-    if (gpu.architecture && gpu.architecture->number >= first_architecture_to_share) continue;
-    const auto state = index < states.size() ? trim(states[index]) : "";
-    if (state == "Enabled" && gpu.architecture) {
-      return {"display", Status::fail,
-              fmt::format("GPU {}, {}, drives a display, and can't be stopped while it does.", index, label(gpu)),
-              "Stop the display server, or choose another GPU with CUDA_VISIBLE_DEVICES."};
-    }
-    all_known &= state == "Disabled";
+    if (!gpu.architecture) return {"display", Status::skip, "nvidia-smi doesn't say how old the display's GPU is."};
+    if (gpu.architecture->number >= first_architecture_to_share) continue;
+    return {"display", Status::fail,
+            fmt::format("GPU {}, {}, drives a display, and can't be stopped while it does.", index, label(gpu)),
+            "Stop the display server, or choose another GPU with CUDA_VISIBLE_DEVICES."};
   }
-  if (!all_known) return {"display", Status::skip, "nvidia-smi doesn't say whether an old GPU drives a display."};
   return {"display", Status::pass, "No display is on a GPU too old to share it."};
+}
+
+std::vector<Finding> check_gpu_attach(const GpuPlatform& platform, const std::vector<std::size_t>& displays) {
+  std::vector<Finding> findings;
+  for (const auto& obstacle : obstacles_to_gpu_attach(platform, displays)) {
+    findings.push_back({"gpu_attach", Status::warn, obstacle.rule, obstacle.cure});
+  }
+  if (findings.empty()) findings.push_back({"gpu_attach", Status::pass, "The driver should let a debugger attach."});
+  if (platform.is_wsl) {
+    findings.push_back({"wsl", Status::warn,
+                        "Under WSL, debugging and dumps need a setting in Windows, and a hung process can't be asked "
+                        "for a dump.",
+                        R"(Set the DWORD HKLM\SOFTWARE\NVIDIA Corporation\GPUDebugger\EnableInterface to 1.)"});
+  }
+  return findings;
 }
 
 }  // namespace warpsight::doctor

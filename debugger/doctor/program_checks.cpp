@@ -105,8 +105,9 @@ Finding check_stop_in_kernel(const std::shared_ptr<Machine>& machine) {
   }
   Session session({.machine = machine});
   Tasks tasks;
-  const auto trial = tasks.spawn([&] { return trouble_stopping(session, program); });
-  const auto trouble = trial.wait_for(tool_time_limit) ? trial.get() : "cuda-gdb did not reach the kernel in a minute.";
+  const auto attempt = tasks.spawn([&] { return trouble_stopping(session, program); });
+  const auto trouble =
+      attempt.wait_for(tool_time_limit) ? attempt.get() : "cuda-gdb did not reach the kernel in a minute.";
   tasks.cancel();
   session.close();
   if (trouble.empty()) return {check, Status::pass, "Stopped in a kernel on the GPU, and read a variable."};

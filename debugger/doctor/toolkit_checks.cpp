@@ -3,12 +3,10 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/doctor/checks.hpp"
+#include "debugger/machine/versions.hpp"
 
 namespace warpsight::doctor {
 namespace {
-
-// The first that the workarounds for cuda-gdb's MI are written for.
-constexpr Release oldest_cuda_gdb{12, 0};
 
 std::string install_cure(const std::string& tool) {
   const auto package = tool.starts_with("cuda-") ? tool : "cuda-" + tool;
@@ -30,21 +28,20 @@ std::string cure_for_start(const std::string& tool, std::string_view complaint) 
   return install_cure(tool);
 }
 
-// "NVIDIA (R) cuda-gdb 13.2", "13.0 release", "release 13.0, V13.0.85"
-std::optional<Release> release_in(std::string_view banner) {
-  for (auto rest = banner.substr(std::min(banner.find("NVIDIA"), banner.size())); !rest.empty();) {
-    const auto word = take_word(rest);
-    if (!contains(word, ".")) continue;
-    if (const auto release = parse_release(word.substr(0, word.find_first_not_of("0123456789.")))) return release;
-  }
-  return std::nullopt;
-}
-
 std::string titled(const std::string& tool, std::optional<Release> release, const std::string& path) {
   return fmt::format("{}{} at {}.", tool, release ? " " + to_string(*release) : "", path);
 }
 
 }  // namespace
+
+std::string limits_of(Component component, std::optional<Release> release) {
+  std::string limits;
+  for (const auto& range : version_table()) {
+    if (range.component != component || range.without.empty() || has(range.capability, release)) continue;
+    limits += fmt::format("\n{}", range.without);
+  }
+  return limits;
+}
 
 std::string last_words(const ProcessResult& result) {
   constexpr std::size_t most_lines = 3;
@@ -64,17 +61,17 @@ DebuggerFinding check_cuda_gdb(Machine& machine) {
     return DebuggerFinding{{"cuda_gdb", Status::fail, message, cure}};
   };
   try {
-    const auto talk =
+    const auto exchange =
         machine.run({{*path, "-nx", "-q", "--interpreter=mi3"}}, "7-gdb-version\n-gdb-exit\n", tool_time_limit);
-    if (!contains(talk.output, "7^done")) {
-      return failure(fmt::format("{} does not start: {}", *path, last_words(talk)),
-                     cure_for_start(tool, talk.errors + talk.output));
+    if (!contains(exchange.output, "7^done")) {
+      return failure(fmt::format("{} does not start: {}", *path, last_words(exchange)),
+                     cure_for_start(tool, exchange.errors + exchange.output));
     }
     const auto banner = machine.run({{*path, "--version"}}, {}, tool_time_limit).output;
     if (!contains(banner, "NVIDIA")) return failure(*path + " is a gdb, but not NVIDIA's.", install_cure(tool));
-    const auto release = release_in(banner);
-    if (release && *release < oldest_cuda_gdb) {
-      return {{"cuda_gdb", Status::warn, titled(tool, release, *path) + " It is older than any that warpsight knows.",
+    const auto release = release_in_banner(banner);
+    if (const auto limits = limits_of(Component::cuda_gdb, release); !limits.empty()) {
+      return {{"cuda_gdb", Status::warn, titled(tool, release, *path) + limits,
                "Use the newest cuda-gdb that the driver supports."},
               release};
     }
@@ -89,7 +86,7 @@ Finding check_tool(Machine& machine, const std::string& name) {
   if (!path) return not_found(name, name);
   try {
     const auto banner = machine.run({{*path, "--version"}}, {}, tool_time_limit);
-    if (banner.status.success()) return {name, Status::pass, titled(name, release_in(banner.output), *path)};
+    if (banner.status.success()) return {name, Status::pass, titled(name, release_in_banner(banner.output), *path)};
     return {name, Status::fail, fmt::format("{} does not start: {}", *path, last_words(banner)),
             cure_for_start(name, banner.errors)};
   } catch (const Error& error) {
@@ -100,12 +97,12 @@ Finding check_tool(Machine& machine, const std::string& name) {
 Finding check_launching(Machine& machine, const PtraceRules& rules) {
   std::string complaint;
   try {
-    const auto trial = machine.run({{machine.require_tool("cuda-gdb"), "-nx", "-q", "--batch", "-ex", "run", "-ex",
-                                     "print $_exitcode", "--args", "/bin/sh", "-c", "exit 42"}},
-                                   {}, tool_time_limit);
-    if (contains(trial.output, "= 42"))
+    const auto attempt = machine.run({{machine.require_tool("cuda-gdb"), "-nx", "-q", "--batch", "-ex", "run", "-ex",
+                                       "print $_exitcode", "--args", "/bin/sh", "-c", "exit 42"}},
+                                     {}, tool_time_limit);
+    if (contains(attempt.output, "= 42"))
       return {"ptrace_launch", Status::pass, "cuda-gdb can start and trace a program."};
-    complaint = last_words(trial);
+    complaint = last_words(attempt);
   } catch (const Error& error) {
     complaint = error.what();
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// A machine's GPUs, as nvidia-smi tells of them.
+// A machine's GPUs, as nvidia-smi lists them.
 
 #include <optional>
 #include <string>
@@ -25,6 +25,8 @@ struct InstalledGpus {
 };
 
 InstalledGpus find_gpus(Machine& machine);
+// A line for each GPU, with those fields of nvidia-smi --query-gpu between commas. Empty if nvidia-smi can't tell.
+std::string query_gpus(Machine& machine, std::string_view fields);
 
 // `table` is from --query-gpu=compute_cap,driver_version,name, and `details` from -q.
 InstalledGpus parse_gpus(std::string_view table, std::string_view details);

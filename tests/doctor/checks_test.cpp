@@ -65,22 +65,25 @@ TEST_CASE("the driver is judged against cuda-gdb, its library and displays", "[d
   CHECK(check_debugger_library("", {.driver = "470.82.01"}, false).status == Status::pass);
 
   const InstalledGpus mixed{{{"H100", Architecture{90}}, {"GTX 980", Architecture{52}}}};
-  CHECK(check_displays(mixed, "Enabled\nDisabled\n").status == Status::pass);
-  CHECK(check_displays(mixed, "Disabled\nEnabled\n").status == Status::fail);
-  CHECK(check_displays(mixed, "").status == Status::skip);
+  CHECK(check_displays(mixed, {0}).status == Status::pass);
+  CHECK(check_displays(mixed, {1}).status == Status::fail);
 
   CHECK(check_gpus(hopper, {{"CUDA_VISIBLE_DEVICES", "0"}}, false).status == Status::pass);
   CHECK(check_gpus(hopper, {{"CUDA_VISIBLE_DEVICES", ""}}, false).status == Status::fail);
 }
 
 TEST_CASE("dump settings known to be bad are named", "[doctor]") {
-  const auto judged = [](const Environment& settings) {
-    return check_dump_settings(*local_machine(), settings).at(0).status;
+  const auto judged = [](const Environment& settings, Release driver = {13, 0}) {
+    return check_dump_settings(*local_machine(), settings, driver).at(0).status;
   };
   const std::string flags = "CUDA_COREDUMP_GENERATION_FLAGS";
   CHECK(judged({{flags, "skip_global_memory"}}) == Status::fail);
   CHECK(judged({{flags, "skip_global_memory,skip_constbank_memory"}}) == Status::pass);
   CHECK(judged({{flags, "skip_abort"}}) == Status::warn);
+  CHECK(judged({{flags, "skip_local_memory, log_only"}}) == Status::warn);
+  CHECK(judged({{flags, "skip_global_memory,skip_constbank_memory"}}, {12, 2}) == Status::warn);
+  CHECK(judged({{"CUDA_ENABLE_LIGHTWEIGHT_COREDUMP", "1"}}, {12, 2}) == Status::pass);
+  CHECK(judged({{"CUDA_ENABLE_LIGHTWEIGHT_COREDUMP", "1"}}, {13, 0}) == Status::warn);
   CHECK(judged({{"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1"}, {"CUDA_COREDUMP_FILE", "/no/such/gpu.%p"}}) ==
         Status::fail);
 }
