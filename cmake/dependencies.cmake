@@ -21,6 +21,9 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 # Older releases don't know NVIDIA's inlined calls in the line table.
 pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw>=0.186 libelf)
 
+# conda-forge keeps libiberty in GCC's own folder. Debian calls it libiberty-dev.
+find_library(IBERTY_LIBRARY NAMES libiberty.a REQUIRED HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES})
+
 # The layout of GPU core dumps and the exception codes come with cuda-gdb.
 find_path(CUDA_DEBUGGER_INCLUDE_DIR cudacoredump.h REQUIRED
   HINTS ${CMAKE_PREFIX_PATH} ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda

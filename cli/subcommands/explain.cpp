@@ -20,6 +20,7 @@ class Explain : public Subcommand {
  public:
   Flags flags() override {
     return {{{"--json", "", "Print one JSON object", &json_},
+             {"--full", "", "Show every frame, every group and every template argument", &page_.full},
              {"--pid", "PID", "Explain a running process, and leave it running. May be repeated", &pids_}},
             {"DUMP_OR_FOLDER...", "GPU core dumps (plain, .gz, .xz or .zst), or folders to search for them", &inputs_}};
   }
@@ -32,7 +33,7 @@ class Explain : public Subcommand {
     if (json_) {
       print_raw(reports_document(reports_, errors_));
     } else if (!reports_.empty()) {
-      print(reports_.size() == 1 ? report_text(reports_.front()) : clustered_text(reports_));
+      print(reports_.size() == 1 ? report_text(reports_.front(), page_) : clustered_text(reports_, page_));
     }
     for (const auto& error : errors_) print_error(error.message);
     return errors_.empty() ? exit_done : exit_bad_input;
@@ -92,6 +93,7 @@ class Explain : public Subcommand {
   }
 
   bool json_ = false;
+  ReportPage page_;
   std::vector<std::string> inputs_;
   std::vector<std::string> pids_;
   std::vector<Report> reports_;

@@ -1,2 +1,2 @@
 add_folder(USES debugger/model)
-target_link_libraries(${folder} PRIVATE PkgConfig::dw)
+target_link_libraries(${folder} PRIVATE PkgConfig::dw ${IBERTY_LIBRARY} Threads::Threads)

@@ -1,12 +1,58 @@
 #include "debugger/binary/names.hpp"
 
-#include <cxxabi.h>
+#include <pthread.h>
 
-#include <cstdlib>
-#include <memory>
+#include <optional>
+#include <stdexcept>
+
+// From libiberty's demangle.h, which GCC does not install. The C++ runtime has the same demangler, but refuses every
+// name of more than 1,024 characters, and CUTLASS's are longer.
+extern "C" int cplus_demangle_v3_callback(const char* mangled, int options,
+                                          void (*print)(const char* text, std::size_t size, void* context),
+                                          void* context);
 
 namespace warpsight::sass {
 namespace {
+
+std::optional<std::string> run_demangler(const std::string& symbol) {
+  constexpr int with_parameters = 1 << 0;
+  constexpr int without_length_limit = 1 << 18;
+  const auto append = [](const char* text, std::size_t size, void* name) {
+    // A mangled name refers back to its own parts, so a corrupt one can expand exponentially.
+    constexpr std::size_t longest_name = 4 << 20;
+    if (static_cast<std::string*>(name)->append(text, size).size() > longest_name) throw std::length_error("name");
+  };
+  try {
+    std::string name;
+    const bool done =
+        cplus_demangle_v3_callback(symbol.c_str(), with_parameters | without_length_limit, append, &name) != 0;
+    return done ? std::optional(name) : std::nullopt;
+  } catch (const std::length_error&) {
+    return std::nullopt;
+  }
+}
+
+// The demangler keeps all its tables on the stack, and one of them grows with the square of the name's length. A long
+// name therefore gets a thread whose stack is large enough. Only the pages that are used cost memory.
+std::optional<std::string> demangle_with_enough_stack(const std::string& symbol) {
+  constexpr std::size_t fits_any_stack = 1024;
+  if (symbol.size() <= fits_any_stack) return run_demangler(symbol);
+  struct Job {
+    const std::string& symbol;
+    std::optional<std::string> name;
+  } job{symbol, std::nullopt};
+  const auto work = [](void* argument) -> void* {
+    auto& given = *static_cast<Job*>(argument);
+    given.name = run_demangler(given.symbol);
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, (1 << 20) + symbol.size() * (1024 + 2 * symbol.size()));
+  if (pthread_t thread{}; pthread_create(&thread, &attributes, work, &job) == 0) pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
+  return job.name;
+}
 
 // nvcc wraps static functions in a namespace named after the file: "_INTERNAL_9d5e3738_9_faults_cu_81c8656b::".
 void drop_internal_namespaces(std::string& name) {
@@ -36,9 +82,7 @@ std::string demangle(std::string_view symbol) {
   }
   std::string name(symbol);
   if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, decltype(&std::free)> plain(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                          &std::free);
-  if (plain) name = plain.get();
+  if (auto plain = demangle_with_enough_stack(name)) name = std::move(*plain);
   drop_internal_namespaces(name);
   return name;
 }
@@ -53,10 +97,13 @@ std::string short_name(std::string_view demangled) {
   if (!name.ends_with('>')) return std::string(name);
   int depth = 0;
   for (std::size_t at = name.size(); at-- > 0;) {
+    const auto before = name.substr(0, at);
+    if ((name[at] == '<' || name[at] == ' ') &&
+        before.substr(0, before.find_last_not_of('<') + 1).ends_with("operator"))
+      continue;
     if (name[at] == '>' || name[at] == ')' || name[at] == '}') ++depth;
     if (name[at] == '<' || name[at] == '(' || name[at] == '{') --depth;
-    if (name[at] == ' ' && depth == 0 && !name.substr(0, at).ends_with("operator"))
-      return std::string(name.substr(at + 1));
+    if (name[at] == ' ' && depth == 0) return std::string(name.substr(at + 1));
   }
   return std::string(name);
 }

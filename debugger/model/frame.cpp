@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
+#include <initializer_list>
+#include <string_view>
 
 #include "base/text.hpp"
 
@@ -24,13 +25,27 @@ bool same_file(std::string_view a, std::string_view b) {
   return !b.empty() && a.ends_with(b) && (a.size() == b.size() || a[a.size() - b.size() - 1] == '/');
 }
 
-bool is_user_code(const Frame& frame) {
-  static constexpr std::array<std::string_view, 11> foreign_folders{
-      "-linux/include/", "/cuda/include/", "/usr/include/", "/include/c++/",     "/include/crt/",  "/include/cccl/",
-      "/nvidia/cu",      "/cuda/std/",     "/sysdeps/",     "/triton/language/", ".cudafe1.stub.c"};
+CodeOwner owner_of(const Frame& frame) {
+  if (place(frame).empty()) return CodeOwner::unknown;
+  const auto is_in = [&](std::initializer_list<std::string_view> folders) {
+    return std::ranges::any_of(folders, [&](auto folder) { return contains(frame.file, folder); });
+  };
+  if (is_in({"include/cute/", "include/cutlass/arch/", "include/cutlass/pipeline/", "include/cutlass/barrier.h",
+             "include/cutlass/array", "include/cutlass/functional.h", "include/cutlass/device_kernel.h", "/cub/thread/",
+             "/cub/iterator/", "/thrust/iterator/", "/thrust/detail/", "/c10/util/"})) {
+    return CodeOwner::primitive;
+  }
+  if (is_in({"include/cutlass/", "/cub/agent/", "/cub/block/", "/cub/warp/", "/cub/device/", "/cub/detail/",
+             "/thrust/system/", "/torch/include/", "/aten/src/ATen/", "/torch/_inductor/"})) {
+    return CodeOwner::library;
+  }
   const bool in_versioned_toolkit = frame.file.starts_with("/usr/local/cuda") && contains(frame.file, "/include/");
-  return !place(frame).empty() && !in_versioned_toolkit &&
-         std::ranges::none_of(foreign_folders, [&](auto folder) { return contains(frame.file, folder); });
+  const bool in_system =
+      is_in({"-linux/include/", "/cuda/include/", "/usr/include/", "/include/c++/", "/include/crt/", "/include/cccl/",
+             "/nvidia/cu", "/cuda/std/", "/sysdeps/", "/triton/language/", ".cudafe1.stub.c"});
+  return in_versioned_toolkit || in_system ? CodeOwner::system : CodeOwner::user;
 }
+
+bool is_user_code(const Frame& frame) { return owner_of(frame) == CodeOwner::user; }
 
 }  // namespace warpsight

@@ -25,7 +25,16 @@ std::string place(const Frame& frame);
 // Whether both name one file. gdb and a line table may give a longer and a shorter path for it.
 bool same_file(std::string_view a, std::string_view b);
 
-// False for a frame with no source, and for one in the headers of the toolkit, the compiler or the system.
+// Whose source a frame is in, from the most to the least telling for someone who reads a stack.
+enum class CodeOwner {
+  user,
+  library,    // An algorithm of CUTLASS, CUB, Thrust or PyTorch.
+  primitive,  // What those are built from: a copy, a barrier, an iterator.
+  system,     // The headers of the toolkit, the compiler or the system.
+  unknown,    // There is no line table.
+};
+
+CodeOwner owner_of(const Frame& frame);
 bool is_user_code(const Frame& frame);
 
 }  // namespace warpsight

@@ -69,10 +69,7 @@ std::string_view name_of(CauseId id) {
 }
 
 const Frame* leading_frame(const std::vector<Frame>& frames) {
-  auto found = std::ranges::find_if(frames, is_user_code);
-  if (found == frames.end()) found = std::ranges::find_if(frames, [](const auto& f) { return !place(f).empty(); });
-  if (found == frames.end()) found = frames.begin();
-  return found == frames.end() ? nullptr : &*found;
+  return frames.empty() ? nullptr : &*std::ranges::min_element(frames, {}, owner_of);
 }
 
 std::optional<ThreadPlace> thread_to_show(const Report& report) {

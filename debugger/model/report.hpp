@@ -215,7 +215,7 @@ std::string_view name_of(MemorySpace space);
 std::string_view name_of(Progress progress);
 std::string_view name_of(CauseId id);
 
-// The innermost frame in the user's own code, else the innermost with a line, else the innermost. Null for no frames.
+// The innermost of the frames whose CodeOwner is the most telling. Null for no frames.
 const Frame* leading_frame(const std::vector<Frame>& frames);
 
 // Where a session should put its focus: on the lowest guilty thread, or in the first group of a hang.

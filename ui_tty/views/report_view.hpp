@@ -10,10 +10,16 @@ namespace warpsight {
 
 constexpr std::size_t report_width = 110;
 
-// Verdict, place, evidence, next step. Sentences are wrapped to `width`; the verdict, code and commands are not.
-StyledText report_text(const Report& report, std::size_t width = report_width);
+struct ReportPage {
+  std::size_t width = report_width;  // Sentences are wrapped to it. The verdict, code and commands are not.
+  bool full = false;                 // Show every frame, every group and every template argument.
+};
+
+// Verdict, place, evidence, next step.
+StyledText report_text(const Report& report, ReportPage page = {});
+StyledText report_text(const Report& report, std::size_t width);
 
 // Each cause once, the commonest first.
-StyledText clustered_text(const std::vector<Report>& reports);
+StyledText clustered_text(const std::vector<Report>& reports, ReportPage page = {});
 
 }  // namespace warpsight

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "debugger/diagnosis/wording/readable_name.hpp"
 #include "debugger/model/ranges.hpp"
 
 namespace warpsight {
@@ -63,10 +64,18 @@ std::string describe_wait(const WaitGroup& group) {
   return one ? "is stopped" : "are stopped";
 }
 
+std::string role_of(const WaitGroup& group) {
+  const Frame* const leading = leading_frame(group.frames);
+  if (leading == nullptr || leading == group.frames.data()) return "";
+  const auto owner = owner_of(leading[-1]);
+  return owner == CodeOwner::library || owner == CodeOwner::primitive ? unqualified_name(leading[-1].function) : "";
+}
+
 std::string describe_place(const WaitGroup& group) {
   const Frame* const leading = leading_frame(group.frames);
   if (leading == nullptr || place(*leading).empty()) return fmt::format("{:#x}", group.pc);
-  const auto outermost = place(group.frames.back());
+  if (const auto role = role_of(group); !role.empty()) return role + " at " + place(*leading);
+  const auto outermost = is_user_code(group.frames.back()) ? place(group.frames.back()) : "";
   return outermost.empty() || outermost == place(*leading) ? place(*leading) : place(*leading) + " from " + outermost;
 }
 

@@ -19,7 +19,10 @@ std::string describe_threads(const std::vector<ThreadSet>& sets, const Grid& gri
 // "spin", "wait at barrier 3", or for one thread "spins".
 std::string describe_wait(const WaitGroup& group);
 
-// "faults.cu:73", or "pipeline.cu:14 from pipeline.cu:38" in a helper, or the address.
+// The library function that the group's own code waits in, such as "consumer_wait". Empty if there is none.
+std::string role_of(const WaitGroup& group);
+
+// "faults.cu:73", "pipeline.cu:14 from pipeline.cu:38" in a helper, "consumer_wait at gemm.cu:52", or the address.
 std::string describe_place(const WaitGroup& group);
 
 std::uint64_t count_of(const std::vector<IndexRange>& ranges);
