@@ -17,8 +17,9 @@ ordered_json figure_json(std::optional<double> value) {
 
 ordered_json profiled_kernel_json(const KernelProfile& kernel, const std::vector<MetricRequest>& asked) {
   const auto figure = [&](std::string_view name) { return figure_json(kernel.value(name)); };
-  const auto cache = [&](std::string_view hits, std::string_view misses, std::string_view rate) {
-    return ordered_json{{"hits", figure(hits)}, {"misses", figure(misses)}, {"hit_percent", figure(rate)}};
+  const auto cache = [&](std::string_view hits, std::string_view misses, GpuCache level) {
+    return ordered_json{
+        {"hits", figure(hits)}, {"misses", figure(misses)}, {"hit_percent", json_or_null(kernel.hit_percent(level))}};
   };
   auto metrics = ordered_json::object();
   for (const auto& each : kernel.measurements) {
@@ -33,8 +34,8 @@ ordered_json profiled_kernel_json(const KernelProfile& kernel, const std::vector
           {"time_ns", figure(metric::time)},
           {"ipc", figure(metric::ipc)},
           {"occupancy_percent", figure(metric::occupancy)},
-          {"l1", cache(metric::l1_hits, metric::l1_misses, metric::l1_hit_rate)},
-          {"l2", cache(metric::l2_hits, metric::l2_misses, metric::l2_hit_rate)},
+          {"l1", cache(metric::l1_hits, metric::l1_misses, GpuCache::l1)},
+          {"l2", cache(metric::l2_hits, metric::l2_misses, GpuCache::l2)},
           {"dram_read_bytes", figure(metric::dram_read)},
           {"dram_written_bytes", figure(metric::dram_written)},
           {"sectors_per_request", figure_json(kernel.sectors_per_request())},

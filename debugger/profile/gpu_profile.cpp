@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "base/error.hpp"
@@ -56,21 +57,39 @@ std::optional<double> value_in(const std::vector<Measurement>& measurements, std
   return found == measurements.end() ? std::nullopt : found->value;
 }
 
+struct CacheMetrics {
+  std::string_view rate, hits, misses;
+};
+
+// In the order of GpuCache.
+constexpr std::array<CacheMetrics, 2> cache_metrics{{{metric::l1_hit_rate, metric::l1_hits, metric::l1_misses},
+                                                     {metric::l2_hit_rate, metric::l2_hits, metric::l2_misses}}};
+
+std::optional<double> lookups_in(const std::vector<Measurement>& measurements, const CacheMetrics& cache) {
+  const auto hits = value_in(measurements, cache.hits);
+  const auto misses = value_in(measurements, cache.misses);
+  return hits && misses ? std::optional(*hits + *misses) : std::nullopt;
+}
+
 double weight_of(const MeasuredLaunch& launch, std::string_view name) {
-  const auto lookups = [&](std::string_view hits, std::string_view misses) -> std::optional<double> {
-    const auto hit = value_in(launch.measurements, hits);
-    const auto missed = value_in(launch.measurements, misses);
-    return hit && missed ? std::optional(*hit + *missed) : std::nullopt;
-  };
-  const auto weight = name == metric::l1_hit_rate   ? lookups(metric::l1_hits, metric::l1_misses)
-                      : name == metric::l2_hit_rate ? lookups(metric::l2_hits, metric::l2_misses)
-                                                    : std::nullopt;
-  // Never nothing, so that launches with no lookups still have a mean.
-  return std::max(weight.value_or(value_in(launch.measurements, metric::time).value_or(1)), 1e-9);
+  const auto* const cache = std::ranges::find(cache_metrics, name, &CacheMetrics::rate);
+  const auto lookups = cache != cache_metrics.end() ? lookups_in(launch.measurements, *cache) : std::nullopt;
+  // The weight is never 0, so that launches with no lookups still have a mean.
+  return std::max(lookups.value_or(value_in(launch.measurements, metric::time).value_or(1)), 1e-9);
+}
+
+// Gives what a newer GPU measured under another name the usual name too.
+void add_usual_names(MeasuredLaunch& launch) {
+  for (auto each : std::vector(launch.measurements)) {
+    each.metric = usual_metric_name(each.metric);
+    if (!each.value || value_in(launch.measurements, each.metric)) continue;
+    std::erase_if(launch.measurements, [&](const Measurement& other) { return other.metric == each.metric; });
+    launch.measurements.push_back(std::move(each));
+  }
 }
 
 // One metric over a kernel's launches.
-struct Tally {
+struct RunningTotal {
   std::size_t position = 0;
   double weight = 0;
 
@@ -88,17 +107,17 @@ struct Tally {
 };
 
 std::vector<KernelProfile> by_kernel(const std::vector<MeasuredLaunch>& launches, std::string_view part) {
-  std::map<std::string, std::pair<KernelProfile, std::map<std::string, Tally>>> sums;
+  std::map<std::string, std::pair<KernelProfile, std::map<std::string, RunningTotal>>> sums;
   for (const auto& launch : launches) {
     if (!contains(launch.kernel, part)) continue;
-    auto& [kernel, tallies] = sums[launch.kernel];
+    auto& [kernel, totals] = sums[launch.kernel];
     kernel.name = launch.kernel;
     ++kernel.launches;
     for (const auto& each : launch.measurements) {
-      const auto [tally, added] = tallies.try_emplace(each.metric, Tally{kernel.measurements.size()});
+      const auto [running, added] = totals.try_emplace(each.metric, RunningTotal{kernel.measurements.size()});
       if (added) kernel.measurements.push_back({each.metric, each.unit});
       if (!each.value) continue;
-      tally->second.add(kernel.measurements[tally->second.position], *each.value, weight_of(launch, each.metric));
+      running->second.add(kernel.measurements[running->second.position], *each.value, weight_of(launch, each.metric));
     }
   }
   std::vector<KernelProfile> kernels;
@@ -151,6 +170,12 @@ std::string as_pattern(std::string_view text) {
 
 std::optional<double> KernelProfile::value(std::string_view metric) const { return value_in(measurements, metric); }
 
+std::optional<double> KernelProfile::hit_percent(GpuCache cache) const {
+  const auto& names = cache_metrics.at(static_cast<std::size_t>(cache));
+  const auto lookups = lookups_in(measurements, names);
+  return lookups > 0 ? 100 * *value(names.hits) / *lookups : value(names.rate);
+}
+
 std::optional<double> KernelProfile::sectors_per_request() const {
   const auto both = [&](auto loads, auto stores) { return value(loads).value_or(0) + value(stores).value_or(0); };
   const double sectors = both(metric::load_sectors, metric::store_sectors);
@@ -173,7 +198,8 @@ ExitStatus run_under(Machine& machine, std::vector<std::string> tool, const Prof
 
 GpuProfile profile_from_csv(std::string_view text, const GpuProfileRequest& request) {
   GpuProfile profile{.asked = resolve_metrics(request.metrics), .problems = errors_in(text)};
-  const auto launches = parse_ncu_csv(text);
+  auto launches = parse_ncu_csv(text);
+  std::ranges::for_each(launches, add_usual_names);
   if (launches.empty() && !profile.problems.empty()) explain_failure(profile.problems);
   profile.kernels = by_kernel(launches, request.kernel);
   return profile;
@@ -184,6 +210,7 @@ GpuProfile profile_gpu(Machine& machine, const ProfiledCommand& command, const G
   for (const auto& each : resolve_metrics(request.metrics)) {
     if (std::ranges::count(names, each.ncu) == 0) names.push_back(each.ncu);
   }
+  std::ranges::transform(names, names.begin(), metric_for_any_gpu);
   const auto ncu = machine.find_tool("ncu");
   if (!ncu) {
     fail(

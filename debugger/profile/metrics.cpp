@@ -67,6 +67,16 @@ constexpr auto nvprof_successors = std::to_array<Successor>({
     {"warp_execution_efficiency", "smsp__thread_inst_executed_per_inst_executed.pct"},
 });
 
+// The length of "dram__bytes_" or the like, if `name` goes on with `infix` and then "read." or "write.".
+std::optional<std::size_t> dram_counter_length(std::string_view name, std::string_view infix) {
+  for (const std::string_view counter : {"dram__bytes_", "dram__sectors_"}) {
+    for (const std::string_view direction : {"read.", "write."}) {
+      if (name.starts_with(fmt::format("{}{}{}", counter, infix, direction))) return counter.size();
+    }
+  }
+  return std::nullopt;
+}
+
 [[noreturn]] void refuse_metric(std::string_view name) {
   std::vector<std::string> known;
   known.reserve(nvprof_successors.size());
@@ -84,6 +94,17 @@ std::vector<std::string> standard_metrics() {
                          l1_misses,    l2_hit_rate,  l2_hits,       l2_misses,     dram_read,
                          dram_written, load_sectors, load_requests, store_sectors, store_requests};
   return {names.begin(), names.end()};
+}
+
+std::string metric_for_any_gpu(std::string_view name) {
+  const auto length = dram_counter_length(name, "");
+  return length ? fmt::format("regex:^{}(op_)?{}$", name.substr(0, *length), name.substr(*length)) : std::string(name);
+}
+
+std::string usual_metric_name(std::string_view name) {
+  constexpr std::string_view infix = "op_";
+  const auto length = dram_counter_length(name, infix);
+  return length ? std::string(name).erase(*length, infix.size()) : std::string(name);
 }
 
 std::vector<MetricRequest> resolve_metrics(const std::vector<std::string>& lists) {

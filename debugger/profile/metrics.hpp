@@ -26,8 +26,13 @@ constexpr std::string_view store_sectors = "l1tex__t_sectors_pipe_lsu_mem_global
 constexpr std::string_view store_requests = "l1tex__t_requests_pipe_lsu_mem_global_op_st.sum";
 }  // namespace metric
 
-// Those above.
+// All of the names above.
 std::vector<std::string> standard_metrics();
+
+// Some Blackwell GPUs, such as the RTX 5090, have dram__bytes_op_read for dram__bytes_read, and likewise for writes
+// and sectors. For such a name this gives a pattern, from which ncu picks what the GPU has. Others stay as they are.
+std::string metric_for_any_gpu(std::string_view name);
+std::string usual_metric_name(std::string_view name);
 
 struct MetricRequest {
   std::string asked;  // "ipc"

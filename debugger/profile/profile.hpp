@@ -27,6 +27,8 @@ struct GpuProfileRequest {
   int launches = 0;                  // How many to measure. 0: all.
 };
 
+enum class GpuCache { l1, l2 };
+
 struct KernelProfile {
   std::string name;
   std::uint64_t launches = 0;
@@ -34,6 +36,9 @@ struct KernelProfile {
   std::vector<Measurement> measurements;
 
   std::optional<double> value(std::string_view metric) const;
+  // From the counts of hits and misses where there are both. ncu's own rate comes from another replay of the kernel
+  // than its count of misses, and can be some points away from them.
+  std::optional<double> hit_percent(GpuCache cache) const;
   // How many 32-byte sectors a warp's access to global memory touches. 4 is the least for 4 bytes a thread.
   std::optional<double> sectors_per_request() const;
 };
@@ -75,7 +80,7 @@ struct HostProfile {
 
 HostProfile profile_host(Machine& machine, const ProfiledCommand& command);
 
-// For the two files above: runs `tool` with the command after it. Fails if the command doesn't exist.
+// Runs `tool` with the command after it. Fails if the command doesn't exist.
 ExitStatus run_under(Machine& machine, std::vector<std::string> tool, const ProfiledCommand& command,
                      Process::Handlers handlers);
 

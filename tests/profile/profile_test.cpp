@@ -1,5 +1,7 @@
 #include "debugger/profile/profile.hpp"
 
+#include <regex>
+
 #include <catch2/catch_approx.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -97,6 +99,24 @@ TEST_CASE("a kernel's launches are added up", "[profile]") {
              ContainsSubstring("786,432") && !ContainsSubstring("strided"));
 }
 
+TEST_CASE("a hit rate agrees with the counts beside it", "[profile]") {
+  const auto result = run_warpsight({"profile", "--json", "--from", project_file("tests/data/ncu/strides.csv")});
+  const auto l2 = named_in(nlohmann::json::parse(result.output)["kernels"], "strided")["l2"];
+  const auto hits = l2["hits"].get<double>();
+  CHECK(l2["hit_percent"].get<double>() == Approx(100 * hits / (hits + l2["misses"].get<double>())));
+  CHECK(l2["hit_percent"].get<double>() == Approx(86.8).margin(0.1));
+}
+
+TEST_CASE("DRAM traffic is measured under the name that the GPU has", "[profile][versions]") {
+  const std::regex pattern(metric_for_any_gpu(metric::dram_read).substr(std::string_view("regex:").size()));
+  CHECK(std::regex_search("dram__bytes_read.sum", pattern));
+  CHECK(std::regex_search("dram__bytes_op_read.sum", pattern));
+  CHECK(metric_for_any_gpu(metric::time) == metric::time);
+  auto table = recorded_table("saxpy.csv");
+  table.replace(table.find("dram__bytes_read"), 16, "dram__bytes_op_read");
+  CHECK(profile_from_csv(table, {}).kernels.at(0).value(metric::dram_read) == 8391424);
+}
+
 TEST_CASE("nvprof's names stand for ncu's", "[profile]") {
   const auto asked = resolve_metrics({"ipc, dram__bytes.sum", "ipc"});
   REQUIRE(asked.size() == 2);
@@ -159,4 +179,5 @@ TEST_CASE("profile tells a coalesced kernel from a strided one", "[profile][gpu]
   CHECK(named_in(kernels, "coalesced")["sectors_per_request"] == 4);
   CHECK(named_in(kernels, "strided")["sectors_per_request"] == 32);
   CHECK(named_in(kernels, "strided")["launches"] == 3);
+  CHECK(named_in(kernels, "strided")["dram_read_bytes"] > 0);
 }

@@ -88,10 +88,10 @@ StyledText standard_tables(const GpuProfile& profile, bool unicode) {
                         "side by side take 4.",
                         *kernel.sectors_per_request())}});
     }
-    caches.push_back({labels[at], percent_bar(kernel.value(metric::l1_hit_rate), unicode),
+    caches.push_back({labels[at], percent_bar(kernel.hit_percent(GpuCache::l1), unicode),
                       count_cell(kernel.value(metric::l1_hits)), count_cell(kernel.value(metric::l1_misses)),
-                      percent_bar(kernel.value(metric::l2_hit_rate), unicode),
-                      count_cell(kernel.value(metric::l2_hits)), count_cell(kernel.value(metric::l2_misses)), spread});
+                      percent_bar(kernel.hit_percent(GpuCache::l2), unicode), count_cell(kernel.value(metric::l2_hits)),
+                      count_cell(kernel.value(metric::l2_misses)), spread});
   }
   auto text = table({{"KERNEL"},
                      {"LAUNCHES", flush_right},
