@@ -41,6 +41,14 @@ std::string decode_wide(std::string_view bytes, const WideEncoding& encoding) {
   return text;
 }
 
+std::string without_mark(std::string_view bytes) {
+  for (const auto& encoding : wide_encodings) {
+    if (bytes.starts_with(encoding.mark)) return decode_wide(bytes.substr(encoding.mark.size()), encoding);
+  }
+  constexpr std::string_view utf8_mark = "\ufeff";
+  return std::string(bytes.substr(bytes.starts_with(utf8_mark) ? utf8_mark.size() : 0));
+}
+
 bool changes_direction(char32_t code) {
   return (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) || code == 0x200e || code == 0x200f;
 }
@@ -95,11 +103,10 @@ std::size_t display_width(std::string_view text) {
 }
 
 std::string decode_text_file(std::string_view bytes) {
-  for (const auto& encoding : wide_encodings) {
-    if (bytes.starts_with(encoding.mark)) return decode_wide(bytes.substr(encoding.mark.size()), encoding);
-  }
-  constexpr std::string_view utf8_mark = "\ufeff";
-  return std::string(bytes.substr(bytes.starts_with(utf8_mark) ? utf8_mark.size() : 0));
+  auto text = without_mark(bytes);
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  while (text.ends_with('\x1a')) text.pop_back();
+  return text;
 }
 
 }  // namespace warpsight

@@ -32,7 +32,8 @@ std::optional<int> columns_of(char32_t code);
 std::size_t display_width(std::string_view text);
 
 // A text file as an editor or a shell saved it, as UTF-8 with no byte order mark. A mark tells UTF-16 and UTF-32,
-// which Windows PowerShell's redirection and some editors write. Other bytes pass unchanged.
+// which Windows PowerShell's redirection and some editors write. Lines that end in CR alone get LF, and DOS's final
+// Ctrl-Z is dropped. Other bytes pass unchanged.
 std::string decode_text_file(std::string_view bytes);
 
 }  // namespace warpsight

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/folder_search.hpp"
 #include "debugger/dump/dump.hpp"
 
 namespace warpsight {
@@ -15,25 +16,20 @@ bool is_named_as_dump(Path path) {
   return path.extension() == ".core" || path.extension() == ".nvcudmp" || path.extension() == ".cudacore";
 }
 
-void search_folder(const Path& folder, FoundDumps& found) {
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
-    std::error_code gone;
-    if (entry->is_directory(gone)) {
-      // A link to a folder could lead in a circle.
-      if (!entry->is_symlink(gone)) search_folder(entry->path(), found);
-    } else if (is_dump(entry->path()) || (entry->is_regular_file(gone) && is_named_as_dump(entry->path()))) {
-      found.dumps.push_back(entry->path());
-    }
-  }
-  if (error) found.problems.emplace_back(folder, fmt::format("{}: {}", folder.string(), error.message()));
-}
-
 }  // namespace
 
 FoundDumps find_dumps(const Path& folder) {
   FoundDumps found;
-  search_folder(folder, found);
+  const auto listing = search_folder(folder);
+  for (const auto& file : listing.files) {
+    std::error_code broken;
+    const bool exists = std::filesystem::exists(file, broken);
+    if (is_dump(file) || (is_named_as_dump(file) && (!exists || is_regular_file(file, broken))))
+      found.dumps.push_back(file);
+  }
+  for (const auto& [path, cause] : listing.unreadable) {
+    found.problems.emplace_back(path, fmt::format("{}: {}", path.string(), cause));
+  }
   std::ranges::sort(found.dumps, [](const Path& a, const Path& b) { return strverscmp(a.c_str(), b.c_str()) < 0; });
   if (found.dumps.empty() && found.problems.empty()) {
     found.problems.emplace_back(folder, fmt::format("{}: there is no GPU core dump in this folder.", folder.string()));

@@ -13,8 +13,9 @@ struct FoundDumps {
   std::vector<std::pair<Path, std::string>> problems;  // Folders that can't be read, or the lack of any dump.
 };
 
-// Searches the folder and those in it, by content. Logs and other files are passed over, but not one that is named as a
-// dump and is empty, damaged or unreadable: a rank that failed to write its dump is worth a word.
+// Searches the folder and those in it, linked ones too, by content. Logs and other files are passed over. A file that
+// is named as a dump is listed even if it is empty, damaged or unreadable, so that a rank which failed to write is
+// reported.
 FoundDumps find_dumps(const Path& folder);
 
 }  // namespace warpsight

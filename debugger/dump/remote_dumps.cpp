@@ -1,6 +1,7 @@
 #include "debugger/dump/remote_dumps.hpp"
 
 #include <array>
+#include <map>
 #include <span>
 
 #include "base/error.hpp"
@@ -28,15 +29,23 @@ std::string renamed(std::string message, const std::string& copy, const std::str
   return message.starts_with(copy) ? message.replace(0, copy.size(), original) : message;
 }
 
-// Relative to the folder. Nothing if it is no folder.
+// find reports a circle of links as an error, and goes on. The links themselves are those that lead nowhere.
+constexpr const char* listing_script =
+    R"([ -d "$1" ] || exit 100; CDPATH= cd -- "$1" && LC_ALL=C exec find -L . -type f -print0 -o -type l -print0)";
+// Prints the real path of the folder, and of each file that its input names.
+constexpr const char* resolving_script =
+    R"sh(CDPATH= cd -- "$1" &&
+    xargs -0 sh -c 'for file in . "$@"; do printf "%s\0%s\0" "$file" "$(readlink -f -- "$file")"; done' sh)sh";
+
+// The paths are relative to the folder. Empty if it is no folder.
 std::optional<std::vector<std::string>> files_under(Machine& machine, const std::string& folder, FoundDumps& found) {
   constexpr int not_a_folder = 100;
-  const auto listing = machine.run(
-      {{"sh", "-c", R"([ -d "$1" ] || exit 100; CDPATH= cd -- "$1" && exec find . -type f -print0 -o -type l -print0)",
-        "sh", folder}});
+  const auto listing = machine.run({{"sh", "-c", listing_script, "sh", folder}});
   if (listing.status.code == not_a_folder) return std::nullopt;
-  if (!listing.status.success())
-    found.problems.emplace_back(folder, fmt::format("{}: {}", folder, trim(listing.errors)));
+  for (const auto complaint : split_lines(listing.errors)) {
+    if (contains(complaint, "File system loop") || contains(complaint, "levels of symbolic links")) continue;
+    if (!listing.status.success()) found.problems.emplace_back(folder, fmt::format("{}: {}", folder, complaint));
+  }
   std::vector<std::string> files;
   for (const auto entry : split(listing.output, '\0')) {
     // These become local paths, and the far side is not trusted with those.
@@ -46,6 +55,22 @@ std::optional<std::vector<std::string>> files_under(Machine& machine, const std:
   if (files.size() > max_files_in_folder)
     fail("{}: it holds over {} files. Name a smaller folder.", folder, with_commas(max_files_in_folder));
   return files;
+}
+
+// Of several paths to one file, this keeps the one without links, or else the first.
+void drop_aliases(Machine& machine, const std::string& folder, std::vector<Path>& files) {
+  std::string names;
+  for (const auto& file : files) names += file.string() + '\0';
+  const auto answer = machine.run({{"sh", "-c", resolving_script, "sh", folder}}, names).output;
+  const auto fields = split(answer, '\0');
+  std::map<Path, Path> real_paths;
+  for (std::size_t at = 0; at + 1 < fields.size(); at += 2) real_paths[fields[at]] = fields[at + 1];
+  std::map<Path, Path> chosen;
+  for (const auto& file : files) {
+    const auto& real = real_paths[file];
+    if (!chosen.contains(real) || real == real_paths["."] / file) chosen[real] = file;
+  }
+  std::erase_if(files, [&](const Path& file) { return !real_paths[file].empty() && chosen[real_paths[file]] != file; });
 }
 
 }  // namespace
@@ -79,7 +104,9 @@ FoundDumps find_dumps_on(Machine& machine, const std::string& path) {
     }
   }
   const auto mirrored = find_dumps(mirror.path());
-  for (const auto& dump : mirrored.dumps) found.dumps.push_back(path / dump.lexically_relative(mirror.path()));
+  for (const auto& dump : mirrored.dumps) found.dumps.push_back(dump.lexically_relative(mirror.path()));
+  drop_aliases(machine, path, found.dumps);
+  for (auto& dump : found.dumps) dump = path / dump;
   for (const auto& problem : mirrored.problems)
     found.problems.emplace_back(path, renamed(problem.second, mirror.path(), path));
   return found;

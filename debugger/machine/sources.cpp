@@ -5,17 +5,27 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "base/unicode.hpp"
 
 namespace warpsight {
 namespace {
 
-constexpr std::size_t max_source_size = 64 << 20;
+// A dump can name any file as its source, so there is a limit, far above that of generated code.
+constexpr std::size_t max_source_size = 256 << 20;
 
 std::optional<std::string> apply(const SourceMapping& mapping, const std::string& name) {
   std::string_view from = mapping.from;
   while (from.ends_with('/')) from.remove_suffix(1);
   const bool matches = name.starts_with(from) && (name.size() == from.size() || name[from.size()] == '/');
   return matches ? std::optional(mapping.to + name.substr(from.size())) : std::nullopt;
+}
+
+SourceFile source_file(const std::string& path, std::string_view bytes) {
+  const auto text = decode_text_file(bytes);
+  auto lines = split_lines(text);
+  const bool is_whole = bytes.size() < max_source_size;
+  if (!is_whole && !lines.empty()) lines.pop_back();
+  return {path, {lines.begin(), lines.end()}, is_whole};
 }
 
 }  // namespace
@@ -65,10 +75,8 @@ std::shared_ptr<const SourceFile> Sources::find(const std::string& name) {
     while (!machine.is_local() && texts.size() < paths.size()) ask_next();
     for (std::size_t index = 0; index < paths.size(); ++index) {
       if (index == texts.size()) ask_next();
-      if (const auto& text = texts[index].get()) {
-        const auto lines = split_lines(*text);
-        return std::make_shared<SourceFile>(SourceFile{paths[index], {lines.begin(), lines.end()}});
-      }
+      if (const auto& bytes = texts[index].get())
+        return std::make_shared<SourceFile>(source_file(paths[index], *bytes));
     }
     return nullptr;
   };
@@ -83,10 +91,21 @@ std::optional<std::string> Sources::line(const std::string& name, int number) {
   return file->lines[number - 1];
 }
 
+std::string missing_line_message(const SourceFile& file, int number) {
+  if (!file.is_whole) {
+    return fmt::format("Line {} of {} can't be shown: only the first {} of a source file are read, which hold {}.",
+                       number, file.path, byte_size(max_source_size), counted(file.lines.size(), "line"));
+  }
+  return fmt::format("Line {} is past the end: {} has {}.", number, base_name(file.path),
+                     counted(file.lines.size(), "line"));
+}
+
 std::string missing_source_message(const std::string& name) {
   const auto slash = name.rfind('/');
-  return fmt::format("Can't find {}. Copy it to the working folder, or say where it is with --source-map {}=FOLDER.",
-                     name, slash == std::string::npos || slash == 0 ? "FROM" : name.substr(0, slash));
+  return fmt::format(
+      "Can't find {}, or may not read it. Copy it to the working folder, or say where it is with --source-map "
+      "{}=FOLDER.",
+      name, slash == std::string::npos || slash == 0 ? "FROM" : name.substr(0, slash));
 }
 
 }  // namespace warpsight

@@ -14,6 +14,7 @@ namespace warpsight {
 struct SourceFile {
   std::string path;  // Where it was found.
   std::vector<std::string> lines;
+  bool is_whole = true;  // False if it is larger than the limit, and only its first lines are here.
 };
 
 // --source-map FROM=TO
@@ -46,6 +47,8 @@ class Sources {
   std::map<std::string, std::shared_ptr<const SourceFile>> files_;
 };
 
+// Why the file has no line of that number.
+std::string missing_line_message(const SourceFile& file, int number);
 // "Can't find NAME…", with the cure.
 std::string missing_source_message(const std::string& name);
 

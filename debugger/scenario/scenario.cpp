@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.hpp"
+#include "base/folder_search.hpp"
 #include "base/text.hpp"
 #include "base/unicode.hpp"
 #include "debugger/commands/interpreter.hpp"
@@ -14,12 +15,6 @@ namespace warpsight::scenario {
 namespace {
 
 constexpr std::size_t most_mistakes = 20;
-
-std::string with_plain_line_ends(std::string text) {
-  if (!contains(text, "\n")) std::ranges::replace(text, '\r', '\n');
-  while (text.ends_with('\x1a')) text.pop_back();
-  return text;
-}
 
 // Removes the line's comment, and normalises the Unicode blanks that text pasted from web pages has.
 std::string bare_line(std::string_view line) {
@@ -147,7 +142,7 @@ std::size_t Scenario::expectation_count() const {
 
 Scenario parse_scenario(std::string_view bytes, Path path) {
   Scenario scenario{.path = std::move(path)};
-  const auto text = with_plain_line_ends(decode_text_file(bytes));
+  const auto text = decode_text_file(bytes);
   if (text.find('\0') != std::string::npos) {
     scenario.mistakes.push_back({0, "This is not a text file, so it is not a scenario."});
   } else {
@@ -175,9 +170,8 @@ std::vector<Path> find_scenarios(const std::vector<std::string>& files_and_folde
       continue;
     }
     const auto first = static_cast<std::ptrdiff_t>(paths.size());
-    for (const auto& entry : fs::recursive_directory_iterator(given, fs::directory_options::skip_permission_denied)) {
-      const bool hidden = entry.path().filename().string().starts_with('.');
-      if (entry.path().extension() == scenario_extension && !hidden && !entry.is_directory()) paths.push_back(entry);
+    for (const auto& file : search_folder(given).files) {
+      if (file.extension() == scenario_extension && !file.filename().string().starts_with('.')) paths.push_back(file);
     }
     if (paths.begin() + first == paths.end()) fail("{}: holds no *{} file.", given, scenario_extension);
     std::sort(paths.begin() + first, paths.end());

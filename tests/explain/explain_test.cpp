@@ -120,6 +120,28 @@ TEST_CASE("a folder of ranks is explained cause by cause", "[explain]") {
              ContainsSubstring(empty.string() + ": the file is empty") && ContainsSubstring("absent.core: "));
 }
 
+TEST_CASE("linked folders are searched, and each dump is explained once", "[explain]") {
+  const auto add = [](const std::string& file) {
+    return testing::scratch_file("linked/" + file, read_file(testing::packed_dump("trap_O")));
+  };
+  const auto own = add("job/run7/rank0.core");
+  const auto elsewhere = add("scratch/node1/rank1.core").parent_path();
+  const auto job = own.parent_path().parent_path();
+  create_directory_symlink(elsewhere, job / "node1");
+  create_directory_symlink(job / "run7", job / "latest");
+  create_directory_symlink(job, elsewhere / "back");
+  create_symlink(own, job / "a_copy.core");
+  create_symlink(job / "deleted", job / "rank2.core");
+  for (const auto& route : {std::vector<std::string>{}, {"--via", "env"}}) {
+    auto arguments = route;
+    arguments.insert(arguments.end(), {"explain", "--json", job});
+    const auto document = json::parse(run_warpsight(arguments).output);
+    CHECK(document["clusters"].at(0)["sources"] == json::array({job / "node1/rank1.core", own}));
+    REQUIRE(document["errors"].size() == 1);
+    CHECK_THAT(document["errors"][0].dump(), ContainsSubstring("rank2.core"));
+  }
+}
+
 TEST_CASE("explain refuses bad input with status 2", "[explain]") {
   const auto refusal = [](std::vector<std::string> arguments) {
     arguments.insert(arguments.begin(), "explain");
