@@ -25,6 +25,7 @@ std::uint32_t axis(Triple<Tag> triple, std::size_t which) {
 
 WarpFacts::WarpFacts(Snapshot& snapshot, const Warp& warp) : snapshot_(snapshot), warp_(warp) {
   if (const auto* const grid = snapshot.grid_of(warp)) grid_ = *grid;
+  grid_.cluster = snapshot.cluster_of(warp);
   auto entry = grid_.entry.value_or(warp.pc);
   auto image = snapshot.code_at(warp.slot.device, entry);
   // After a wild call, only the caller is in known code.

@@ -109,7 +109,7 @@ MemoryRead DumpSnapshot::read(const Warp& warp, LaneId lane, MemoryLocation loca
     case MemorySpace::generic: break;
   }
   if (!grid.windows) return Unreadable{};
-  const auto cluster = grids_[parts->grid].cluster;
+  const auto cluster = cluster_of(warp);
   if (location.address - grid.windows->shared < window_size * (cluster ? volume(*cluster) : 1)) {
     return read_shared(warp, location.address - grid.windows->shared, size);
   }
@@ -138,7 +138,7 @@ MemoryRead DumpSnapshot::read_global(Address address, std::size_t size) const {
 // An offset with no rank in it is the block's own.
 MemoryRead DumpSnapshot::read_shared(const Warp& warp, Address offset, std::size_t size) {
   const Warp* owner = &warp;
-  const auto cluster = grids_[parts_of(warp)->grid].cluster;
+  const auto cluster = cluster_of(warp);
   if (cluster && offset >= window_size) {
     if (offset / window_size >= volume(*cluster)) return Unreadable{};
     const auto step = from_linear<BlockIndex>(offset / window_size, *cluster);
@@ -173,6 +173,11 @@ std::optional<std::uint32_t> DumpSnapshot::shared_size(const Warp& warp) {
   const auto* const parts = parts_of(warp);
   if (parts == nullptr) return std::nullopt;
   return parts->shared_size || parts->shared == nullptr ? parts->shared_size : parts->shared->size;
+}
+
+std::optional<Extent> DumpSnapshot::cluster_of(const Warp& warp) {
+  const auto* const parts = parts_of(warp);
+  return parts != nullptr && parts->cluster ? parts->cluster : Snapshot::cluster_of(warp);
 }
 
 std::optional<GenericWindows> DumpSnapshot::windows(const Warp& warp) {

@@ -26,6 +26,7 @@ class DumpSnapshot : public Snapshot {
 
   MemoryRead read(const Warp& warp, LaneId lane, MemoryLocation location, std::size_t size) override;
   std::optional<std::uint32_t> shared_size(const Warp& warp) override;
+  std::optional<Extent> cluster_of(const Warp& warp) override;
   std::optional<GenericWindows> windows(const Warp& warp) override;
   std::optional<std::vector<AddressRange>> allocations(DeviceId device) override;
 
@@ -47,6 +48,7 @@ class DumpSnapshot : public Snapshot {
     const Section* lanes = nullptr;
     const Section* shared = nullptr;
     std::optional<std::uint32_t> shared_size;
+    std::optional<Extent> cluster;  // Dumps have it for each block from driver 565.
     bool in_a_call = false;
   };
   struct Module {

@@ -1,4 +1,4 @@
-// The walk from devices down to lanes.
+// Reads a dump's tables, from the devices down to the lanes.
 
 #include <cudadebugger.h>
 #include <fmt/format.h>
@@ -14,14 +14,9 @@ namespace {
 
 constexpr std::size_t most_warps = 2'000'000;
 constexpr std::uint32_t most_threads_in_a_block = 4096;
+// A flag in cudadebugger.h of 13.3. It leaves out the memory of other contexts, which a kernel may reach as a peer.
+constexpr std::uint32_t faulted_contexts_only = 1 << 7;
 constexpr Extent largest_grid{0x7fffffff, 0xffff, 0xffff};
-
-// Dumps number these two the other way round from cudadebugger.h.
-std::uint32_t exception_from_dump(std::uint32_t code) {
-  if (code == CUDBG_EXCEPTION_CLUSTER_OUT_OF_RANGE_ADDRESS) return CUDBG_EXCEPTION_CLUSTER_BLOCK_NOT_PRESENT;
-  if (code == CUDBG_EXCEPTION_CLUSTER_BLOCK_NOT_PRESENT) return CUDBG_EXCEPTION_CLUSTER_OUT_OF_RANGE_ADDRESS;
-  return code;
-}
 
 bool is_possible_block(Extent threads) {
   return std::max({threads.x, threads.y, threads.z}) <= most_threads_in_a_block && volume(threads) != 0 &&
@@ -61,7 +56,7 @@ void DumpSnapshot::read_device(const Section& table, std::size_t row, DeviceId d
   const Section* const sm_table = file_.child(CUDBG_SHT_SM_TABLE, table, row);
   const auto sms = sm_rows(file_, sm_table);
   for (std::size_t at = 0; at < sms.size(); ++at) {
-    Fault sm_fault{.code = exception_from_dump(sms[at].exception), .device = device, .sm = SmId{sms[at].smId}};
+    Fault sm_fault{.code = sms[at].exception, .device = device, .sm = SmId{sms[at].smId}};
     if (sms[at].errorPCValid != 0) sm_fault.pc = sms[at].errorPC;
     if (sms[at].exceptionString != 0) sm_fault.message = file_.string_at(sms[at].exceptionString);
     const auto faults_before = faults_.size();
@@ -122,7 +117,9 @@ void DumpSnapshot::read_blocks(const Section* table, const Fault& sm_fault) {
     if (grid == grid_positions_.end()) file_.corrupt("a block belongs to no launch");
     if (!within(block.block, largest_grid)) file_.corrupt("a block has an impossible index");
     grids_[grid->second].cover(block.block);
-    const WarpParts parts{.grid = grid->second, .shared = file_.child(CUDBG_SHT_SHARED_MEM, *table, row)};
+    WarpParts parts{.grid = grid->second, .shared = file_.child(CUDBG_SHT_SHARED_MEM, *table, row)};
+    const Extent cluster{rows[row].clusterDimX, rows[row].clusterDimY, rows[row].clusterDimZ};
+    if (grids_[grid->second].cluster && is_possible_block(cluster)) parts.cluster = cluster;
     read_warps(file_.child(CUDBG_SHT_WP_TABLE, *table, row), block, parts, sm_fault);
   }
 }
@@ -158,7 +155,7 @@ void DumpSnapshot::read_warps(const Section* table, Warp block, const WarpParts&
       if (active) warp.active.add(lane);
       parts.in_a_call = parts.in_a_call || thread.callDepth != 0;
       if (thread.exception != CUDBG_EXCEPTION_NONE) {
-        if (fault.lanes.empty()) fault.code = exception_from_dump(thread.exception);
+        if (fault.lanes.empty()) fault.code = thread.exception;
         fault.lanes.add(lane);
       }
     }
@@ -166,7 +163,8 @@ void DumpSnapshot::read_warps(const Section* table, Warp block, const WarpParts&
 
     if (entry.errorPCValid != 0) fault.pc = entry.errorPC;
     if (fault.lanes.empty() && fault.pc) fault.code = sm_fault.code;
-    if (fault.code != CUDBG_EXCEPTION_NONE) {
+    // Before driver 555 a dump has no code for the SM, so the error PC may be the only sign of a fault.
+    if (fault.code != CUDBG_EXCEPTION_NONE || (fault.pc && !warp.broken)) {
       if (fault.code == sm_fault.code) fault.message = sm_fault.message;
       if (warp.valid.empty()) fault.warp.reset();
       faults_.push_back(std::move(fault));
@@ -190,7 +188,7 @@ void DumpSnapshot::read_global_memory() {
     if (const auto raw = file_.slice(section, offsetof(CudbgMetaDataEntry, flags), sizeof flags)) {
       std::memcpy(&flags, raw->data(), sizeof flags);
     }
-    if ((flags & CUDBG_COREDUMP_SKIP_GLOBAL_MEMORY) != 0) has_all_global_ = false;
+    if ((flags & (CUDBG_COREDUMP_SKIP_GLOBAL_MEMORY | faulted_contexts_only)) != 0) has_all_global_ = false;
   }
 }
 

@@ -17,6 +17,11 @@ const Grid* Snapshot::grid_of(const Warp& warp) {
   return nullptr;
 }
 
+std::optional<Extent> Snapshot::cluster_of(const Warp& warp) {
+  const auto* const grid = grid_of(warp);
+  return grid != nullptr ? grid->cluster : std::nullopt;
+}
+
 const Warp* Snapshot::warp_at(WarpSlot slot) {
   const auto& all = warps();
   const auto found = std::ranges::lower_bound(all, slot, {}, &Warp::slot);

@@ -61,7 +61,7 @@ using PerLane = std::array<T, lanes_per_warp>;
 
 // An exception that the hardware raised.
 struct Fault {
-  std::uint32_t code = 0;  // A CUDBGException_t, numbered as cudadebugger.h has it.
+  std::uint32_t code = 0;  // A CUDBGException_t, numbered as cudadebugger.h has it. 0 if an old driver gave none.
   DeviceId device{};
   SmId sm{};
   std::optional<WarpId> warp;  // Empty when the warp has exited, or only the SM is known.
@@ -132,6 +132,9 @@ class Snapshot {
   virtual MemoryRead read(const Warp& warp, LaneId lane, MemoryLocation location, std::size_t size) = 0;
   // The offsets below this are the block's.
   virtual std::optional<std::uint32_t> shared_size(const Warp& warp) = 0;
+  // The size of the block's own cluster. From Blackwell on, a launch can name a preferred size besides the grid's, and
+  // each cluster gets one or the other.
+  virtual std::optional<Extent> cluster_of(const Warp& warp);
   virtual std::optional<GenericWindows> windows(const Warp& warp) = 0;
   // All mapped global memory, ordered by address, where the source has such a list.
   virtual std::optional<std::vector<AddressRange>> allocations(DeviceId device) = 0;

@@ -207,7 +207,7 @@ TEST_CASE("an exception whose warp has exited is still a fault", "[dump]") {
   const auto snapshot = open_dump(scratch_file("sm_exception.core", dump.bytes()));
   REQUIRE(snapshot->faults().size() == 1);
   CHECK(!snapshot->faults()[0].warp);
-  CHECK(snapshot->faults()[0].code == 18);  // Dumps have the two the other way round.
+  CHECK(snapshot->faults()[0].code == CUDBG_EXCEPTION_CLUSTER_OUT_OF_RANGE_ADDRESS);
 }
 
 TEST_CASE("mutated dumps are explained or refused", "[dump]") {

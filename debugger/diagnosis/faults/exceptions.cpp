@@ -28,8 +28,15 @@ constexpr std::string_view check_the_cluster =
     "A block must stay until the others have finished with its shared memory: end the kernel with cluster.sync(), and "
     "check the rank.";
 
+// CUDBG_EXCEPTION_TMA_SYSCALL, which is in the header from CUDA 13.3 on.
+constexpr std::uint32_t tma_syscall_exception = 36;
+
 // The header calls some codes reserved. Drivers before CUDA 13.1 still raise them.
-constexpr std::array<Exception, 35> exceptions{{
+constexpr std::array<Exception, 37> exceptions{{
+    {CUDBG_EXCEPTION_NONE, ReportKind::unknown_exception, "GPU exception", Subject::code,
+     "raised an exception whose kind the driver did not record",
+     "Drivers before 555 can leave the kind out of a dump. For it, run again with: warpsight run --thorough -- "
+     "COMMAND"},
     {CUDBG_EXCEPTION_RESERVED_0, ReportKind::illegal_address, "Illegal address", Subject::address,
      "used an address where nothing is mapped", check_the_index, true},
     {CUDBG_EXCEPTION_RESERVED_1, ReportKind::stack_overflow, "Stack overflow", Subject::stack, "ran out of stack",
@@ -116,6 +123,9 @@ constexpr std::array<Exception, 35> exceptions{{
      check_the_cluster},
     {CUDBG_EXCEPTION_WARP_USER_STACK_OVERFLOW, ReportKind::stack_overflow, "Stack overflow", Subject::stack,
      "ran out of stack", enlarge_the_stack},
+    {tma_syscall_exception, ReportKind::syscall_error, "Tensor copy failed", Subject::other,
+     "made a bulk tensor copy that the driver refused",
+     "Check the tensor map, the coordinates and the alignment of the shared buffer."},
 }};
 
 constexpr Exception unknown_exception{0,

@@ -33,7 +33,7 @@ void name_exception(Report& report, const Exception& exception) {
 Report report_of(const Fault& fault) {
   Report report;
   name_exception(report, exception_of(fault.code));
-  report.exception_code = fault.code;
+  if (fault.code != CUDBG_EXCEPTION_NONE) report.exception_code = fault.code;
   report.message = fault.message;
   return report;
 }
@@ -64,7 +64,7 @@ Report examine_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const 
                                 : blame.access.space == MemorySpace::global ? CUDBG_EXCEPTION_WARP_ILLEGAL_ADDRESS
                                 : subject == Subject::code                  ? CUDBG_EXCEPTION_WARP_OUT_OF_RANGE_ADDRESS
                                                                             : static_cast<CUDBGException_t>(fault.code);
-      if (blame.overflowed_stack) {
+      if (blame.overflowed_stack || fault.code == CUDBG_EXCEPTION_NONE) {
         name_exception(report, exception_of(explained_by));
       } else {
         report.next_steps.emplace_back(exception_of(explained_by).next_step);

@@ -157,7 +157,7 @@ Report diagnose_hang(Snapshot& snapshot, sass::Disassembler& disassembler, const
     return {.kind = ReportKind::idle, .title = "Idle", .verdict = "no kernel is running on the GPU"};
   auto groups = hangs::group_by_wait_site(snapshot, census);
   hangs::describe(snapshot, disassembler, census, groups.all);
-  hangs::relate(census, groups);
+  hangs::relate(snapshot, census, groups);
 
   const auto& first = groups.all.front().report;
   const bool advancing = progress.progress == Progress::advancing;

@@ -41,18 +41,23 @@ void relate_in_block(std::span<const LaneGroup> block, const std::size_t* group_
   }
 }
 
-void relate_in_clusters(const Groups& groups, Edges& edges) {
+void relate_in_clusters(Snapshot& snapshot, const Groups& groups, Edges& edges) {
+  const auto arrived = [&](std::size_t at) { return groups.all[at].report.state == WaitState::cluster_barrier; };
+  // A live process is asked for the size of each cluster, so that is done only where it matters.
+  if (std::ranges::none_of(groups.all, [](const Group& it) { return it.report.state == WaitState::cluster_barrier; }))
+    return;
+  // A cluster is known by its first block.
   std::map<std::tuple<DeviceId, GridId, BlockIndex>, std::set<std::size_t>> clusters;
   for (std::size_t at = 0; at < groups.all.size(); ++at) {
-    const auto& grid = groups.all[at].report.grid;
-    if (!grid.cluster || volume(*grid.cluster) == 0) continue;
     for (const auto* const lane_group : groups.all[at].lane_groups) {
-      const auto block = lane_group->warp->block;
-      const BlockIndex cluster{block.x / grid.cluster->x, block.y / grid.cluster->y, block.z / grid.cluster->z};
-      clusters[{grid.device, grid.id, cluster}].insert(at);
+      const auto& warp = *lane_group->warp;
+      const auto size = snapshot.cluster_of(warp);
+      if (!size || volume(*size) == 0) continue;
+      const auto block = warp.block;
+      const BlockIndex first{block.x - block.x % size->x, block.y - block.y % size->y, block.z - block.z % size->z};
+      clusters[{warp.slot.device, warp.grid, first}].insert(at);
     }
   }
-  const auto arrived = [&](std::size_t at) { return groups.all[at].report.state == WaitState::cluster_barrier; };
   for (const auto& [cluster, present] : clusters) {
     for (const auto at : present) {
       if (arrived(at)) std::ranges::remove_copy_if(present, std::inserter(edges[at], edges[at].end()), arrived);
@@ -170,12 +175,12 @@ bool leads_to(const std::vector<Group>& groups, std::size_t from, std::size_t to
   return reached_from(groups, from)[to] != 0;
 }
 
-void relate(Census& census, Groups& groups) {
+void relate(Snapshot& snapshot, Census& census, Groups& groups) {
   Edges edges(groups.all.size());
   for (const auto& block : census.blocks()) {
     relate_in_block(block, &groups.of_lane_group[block.data() - census.lane_groups().data()], groups, edges);
   }
-  relate_in_clusters(groups, edges);
+  relate_in_clusters(snapshot, groups, edges);
   for (std::size_t at = 0; at < groups.all.size(); ++at) {
     relate_by_arrivals(groups, at, edges);
     relate_to_earlier_grids(groups, at, census.code(groups.all[at].report.grid.device), edges);

@@ -7,7 +7,7 @@
 namespace warpsight::hangs {
 
 // Fills `waits_for` and `suspect`, from the groups' states, barriers and mbarriers, and puts the suspects first.
-void relate(Census& census, Groups& groups);
+void relate(Snapshot& snapshot, Census& census, Groups& groups);
 
 // Whether a chain of waits leads from one group to the other.
 bool leads_to(const std::vector<Group>& groups, std::size_t from, std::size_t to);

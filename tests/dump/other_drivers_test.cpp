@@ -1,0 +1,85 @@
+// Dumps of an H100 with driver 580, edited to be what other drivers and GPUs write.
+
+#include <cudacoredump.h>
+
+#include <cudadebugger.h>
+#include <algorithm>
+
+#include <catch2/catch_test_macros.hpp>
+#include <nlohmann/json.hpp>
+
+#include "debugger/dump/dump.hpp"
+#include "tests/dump/dump_parts.hpp"
+
+namespace warpsight::testing {
+namespace {
+
+nlohmann::json explained(const DumpParts& parts) {
+  const auto result = run_warpsight({"explain", "--json", scratch_file("edited.core", parts.bytes())});
+  return nlohmann::json::parse(result.output).at("reports").at(0);
+}
+
+// Calls `change(part, offset)` for each row of each table of that type.
+void for_each_row(DumpParts& parts, std::uint32_t type, const auto& change) {
+  for (auto& part : parts.parts) {
+    for (std::size_t row = 0; part.header.sh_type == type && row < part.bytes.size(); row += part.header.sh_entsize) {
+      change(part, row);
+    }
+  }
+}
+
+DumpParts with_exception(const std::string& name, std::uint32_t code) {
+  DumpParts parts(name);
+  const auto replace = [&](std::size_t field) {
+    return [code, field](DumpParts::Part& part, std::size_t row) {
+      if (part.bytes.at(row + field) != 0) part.set(row + field, code);
+    };
+  };
+  for_each_row(parts, CUDBG_SHT_SM_TABLE, replace(offsetof(CudbgSmTableEntry, exception)));
+  for_each_row(parts, CUDBG_SHT_LN_TABLE, replace(offsetof(CudbgThreadTableEntry, exception)));
+  return parts;
+}
+
+}  // namespace
+
+TEST_CASE("an error PC with no exception code is a fault, not a hang", "[dump][versions]") {
+  const auto report = explained(with_exception("wild_read_O", CUDBG_EXCEPTION_NONE));
+  CHECK(report["kind"] == "illegal_address");
+  CHECK(report["exception_code"].is_null());
+  CHECK(report["summary"] == explained(DumpParts("wild_read_O"))["summary"]);
+}
+
+TEST_CASE("the exception codes of newer drivers are known", "[dump][versions]") {
+  const auto page_fault = explained(with_exception("wild_read_O", CUDBG_EXCEPTION_WARP_MMU_FAULT));
+  CHECK(page_fault["kind"] == "illegal_address");
+  CHECK(page_fault["summary"] == explained(DumpParts("wild_read_O"))["summary"]);
+  CHECK(explained(with_exception("wild_read_O", 36))["kind"] == "syscall_error");
+  CHECK(explained(with_exception("wild_read_O", 99))["kind"] == "unknown_exception");
+}
+
+TEST_CASE("a dump numbers the two cluster exceptions as the header does", "[dump][versions]") {
+  CHECK(explained(DumpParts("cluster_gone_O"))["kind"] == "cluster_block_not_present");
+  CHECK(explained(DumpParts("cluster_beyond_O"))["kind"] == "cluster_out_of_range");
+}
+
+TEST_CASE("a block's own cluster size counts, not the grid's", "[dump][versions]") {
+  // The grid falls back to clusters of 1, and these blocks got the preferred size.
+  DumpParts parts("cluster_beyond_O");
+  parts.first(CUDBG_SHT_GRID_TABLE).set(offsetof(CudbgGridTableEntry, clusterDimX), 1);
+  const auto snapshot = open_dump(scratch_file("preferred.core", parts.bytes()));
+  const auto& warp = *std::ranges::find(snapshot->warps(), BlockIndex{}, &Warp::block);
+  CHECK(snapshot->cluster_of(warp) == Extent{2, 1, 1});
+  constexpr Address tile_of_second_block = (1 << 24) + 0x400;
+  const auto read = snapshot->read(warp, {}, {MemorySpace::shared, tile_of_second_block + 7 * sizeof(int)}, 1);
+  CHECK(std::get<std::vector<std::uint8_t>>(read).at(0) == 7);
+  CHECK(explained(parts)["launch"]["cluster_dim"] == nlohmann::json{2, 1, 1});
+}
+
+TEST_CASE("a dump of the faulted contexts alone proves no address unmapped", "[dump][versions]") {
+  DumpParts parts("wild_read_O_whole");
+  parts.first(CUDBG_SHT_META_DATA).set(offsetof(CudbgMetaDataEntry, flags), 1U << 7);
+  const auto snapshot = open_dump(scratch_file("faulted_only.core", parts.bytes()));
+  CHECK(std::holds_alternative<Unreadable>(snapshot->read(snapshot->warps().at(0), {}, {.address = 8}, 4)));
+}
+
+}  // namespace warpsight::testing
