@@ -70,7 +70,7 @@ TEST_CASE("every exception gets an explanation and a next step, with its warp or
   testing::StagedWarp snapshot(testing::loaded(testing::accesses_cubin(90)), "scaled_read");
   sass::Disassembler disassembler(local_machine());
   snapshot.staged_warps[0].pc += 3 * sass::instruction_size;
-  constexpr std::uint32_t beyond_the_known = CUDBG_EXCEPTION_WARP_USER_STACK_OVERFLOW + 1;
+  constexpr std::uint32_t beyond_the_known = 37;  // CUDA 13.3 has codes up to 36.
   for (std::uint32_t code = 1; code <= beyond_the_known; ++code) {
     for (const auto warp : {std::optional(WarpId{}), std::optional<WarpId>()}) {
       CAPTURE(code, warp.has_value());
