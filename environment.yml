@@ -28,6 +28,7 @@ dependencies:
   # group: test
   - catch2=3
   - cuda-nvcc=13.2
+  - cuda-sanitizer-api=13.2
   - openssh=10
   - python=3
   - tmux=3.6

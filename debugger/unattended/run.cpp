@@ -14,8 +14,6 @@
 #include "debugger/sass/disassembler.hpp"
 #include "debugger/unattended/hang_watch.hpp"
 #include "debugger/unattended/python_stack.hpp"
-#include "debugger/unattended/race_reports.hpp"
-#include "debugger/unattended/sanitizer_reports.hpp"
 
 namespace warpsight {
 namespace {
@@ -24,7 +22,6 @@ using namespace std::chrono_literals;
 
 // Leaving out global memory alone makes the driver write a truncated file.
 constexpr std::string_view light_dump_flags = "skip_global_memory,skip_constbank_memory";
-constexpr std::size_t most_sanitizer_records = 1000;
 
 class UnattendedRun {
  public:
@@ -33,7 +30,9 @@ class UnattendedRun {
 
   RunOutcome run() {
     if (request_.hang_after) machine_.require_tool("cuda-gdb");
-    const auto invocation = request_.check ? under_sanitizer() : with_dumps();
+    std::optional<SanitizerRun> sanitizer;
+    if (request_.check) sanitizer.emplace(machine_, *request_.check, scratch_->path());
+    const auto invocation = sanitizer ? sanitizer->invocation(request_.command) : with_dumps();
     job_ = machine_.is_local() ? start_local_job(invocation) : start_relayed_job(request_.debugger.machine, invocation);
     auto live = request_.hang_after ? watch_job() : std::map<int, Report>();
     if (live.empty()) {
@@ -42,14 +41,14 @@ class UnattendedRun {
     }
     job_->end();
     outcome_.status = job_->exited().get();
-    request_.check ? read_sanitizer() : read_dumps(std::move(live));
+    sanitizer ? read_sanitizer(*sanitizer) : read_dumps(std::move(live));
     return std::move(outcome_);
   }
 
  private:
   std::string in_scratch(std::string_view name) const { return fmt::format("{}/{}", scratch_->path(), name); }
 
-  // The driver and compute-sanitizer both read % in a path as the start of a code.
+  // The driver reads % in a path as the start of a code.
   std::string as_pattern(std::string_view name) const {
     if (contains(scratch_->path(), "%")) fail("TMPDIR must not hold a % sign: {}", scratch_->path());
     return in_scratch(name);
@@ -81,18 +80,6 @@ class UnattendedRun {
     if (request_.hang_after && machine_.is_local()) {
       invocation.environment.emplace_back("WARPSIGHT_TRACER", std::to_string(getpid()));
     }
-    return invocation;
-  }
-
-  Invocation under_sanitizer() {
-    require_program(machine_, request_.command.at(0));
-    Invocation invocation{{machine_.require_tool("compute-sanitizer"), "--xml", "--save", as_pattern("records.xml"),
-                           "--log-file", as_pattern("records.log"), "--target-processes", "all", "--require-cuda-init",
-                           "no", "--launch-timeout", "0", "--print-limit", std::to_string(most_sanitizer_records)},
-                          {{"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "0"}}};
-    if (request_.check == SanitizerCheck::races)
-      invocation.arguments.insert(invocation.arguments.end(), {"--tool", "racecheck", "--racecheck-report", "hazard"});
-    invocation.arguments.insert(invocation.arguments.end(), request_.command.begin(), request_.command.end());
     return invocation;
   }
 
@@ -188,34 +175,11 @@ class UnattendedRun {
     }
   }
 
-  void read_sanitizer() {
-    const auto log = machine_.read_file(in_scratch("records.log"), default_file_limit).value_or("");
-    const auto records =
-        parse_sanitizer_xml(machine_.read_file(in_scratch("records.xml"), default_file_limit).value_or(""));
+  void read_sanitizer(const SanitizerRun& sanitizer) {
     Sources sources(request_.debugger.machine, request_.debugger.source_mappings);
-    outcome_.reports = sanitizer_reports(records, log, sources);
-    std::ranges::move(race_reports(records, log, sources), std::back_inserter(outcome_.reports));
-    if (request_.check == SanitizerCheck::races && !outcome_.reports.empty() &&
-        records.size() >= most_sanitizer_records) {
-      outcome_.reports.back().missing.push_back(fmt::format(
-          "Only the first {} bytes that raced were recorded, so other races may show once these are mended.",
-          with_commas(records.size())));
-    }
-    if (!outcome_.reports.empty()) return;
-    // Its own troubles, after which the job may have run unchecked.
-    for (const auto line : split_lines(log)) {
-      for (const std::string_view mark : {"========= Error: ", "========= Internal Sanitizer Error: "}) {
-        if (!line.starts_with(mark) || contains(line, "process didn't terminate successfully")) continue;
-        fail("compute-sanitizer could not check the job, which {}: {}", outcome_.status.describe(),
-             line.substr(mark.size()));
-      }
-    }
-    if (records.size() >= most_sanitizer_records) {
-      fail(
-          "compute-sanitizer stopped recording after {} failed API calls, so it may have missed a fault. The first: {}",
-          records.size(), records[0].text);
-    }
-    if (!records.empty() && !outcome_.status.success()) request_.notice(records[0].text);
+    auto found = sanitizer.findings(outcome_.status, sources);
+    outcome_.reports = std::move(found.reports);
+    if (found.failed_call) request_.notice(*found.failed_call);
   }
 
   const RunRequest& request_;

@@ -10,11 +10,9 @@
 #include "base/files.hpp"
 #include "debugger/model/report.hpp"
 #include "debugger/session/session.hpp"
+#include "debugger/unattended/sanitizer_run.hpp"
 
 namespace warpsight {
-
-// What compute-sanitizer checks, in place of the driver's dumps.
-enum class SanitizerCheck { memory, races };
 
 struct RunRequest {
   SessionOptions debugger;  // The machine, and the source map.

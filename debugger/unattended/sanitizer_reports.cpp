@@ -60,9 +60,10 @@ std::optional<MemorySpace> space_named(std::string_view name) {
   return name == "__constant__" ? std::optional(MemorySpace::constant) : std::nullopt;
 }
 
+// The line before it starts "Address 0x…" up to 12.8, "Access at 0x…" in 12.9, and "Access to 0x…" from 13.0.
 // "and is 12 bytes after the nearest allocation at 0x7f9ceac00000 of size 512 bytes"
 std::optional<std::string> nearest_allocation(std::string_view log, Address address) {
-  const auto at = log.find(fmt::format("Access to {:#x} is", address));
+  const auto at = log.find(fmt::format(" {:#x} is ", address));
   if (at == std::string_view::npos) return std::nullopt;
   const auto lines = split_lines(log.substr(at, 400));
   const auto start = lines.size() > 1 ? lines[1].find("and is ") : std::string_view::npos;

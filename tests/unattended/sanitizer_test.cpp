@@ -8,6 +8,7 @@
 #include "debugger/unattended/sanitizer_reports.hpp"
 #include "tests/support/fixtures.hpp"
 #include "ui_tty/views/report_view.hpp"
+#include "debugger/unattended/sanitizer_run.hpp"
 
 using namespace warpsight;
 using namespace warpsight::testing;
@@ -136,6 +137,22 @@ Thread 0x2 (most recent call first):
   CHECK_THAT(text_with(R"(  File "/demo/feed.py", line 3 in feed)"),
              ContainsSubstring("had got to") && ContainsSubstring("one of those may have launched it") &&
                  !ContainsSubstring("CUDA_LAUNCH_BLOCKING"));
+}
+
+TEST_CASE("the real compute-sanitizer takes our arguments, and an unchecked job never looks clean", "[run][versions]") {
+  for (const auto* const flag : {"--thorough", "--races"}) {
+    const auto result = run_warpsight({"run", flag, "--", "sh", "-c", "echo ran; exit 3"});
+    // With no driver it crashes the job as that starts, and exits with 0.
+    CHECK(result.status.code == (has_gpu() ? 3 : 125));
+    CHECK_THAT(result.output + result.errors, ContainsSubstring(has_gpu() ? "ran" : "before any CUDA call"));
+  }
+  const auto machine = local_machine();
+  machine->choose_tool("compute-sanitizer", "/bin/false");
+  const TemporaryFolder folder;
+  const SanitizerRun refused(*machine, SanitizerCheck::memory, folder.path());
+  Sources sources(machine, {});
+  CHECK_THROWS_WITH(refused.findings(machine->run(refused.invocation({"true"})).status, sources),
+                    ContainsSubstring("before it started the job"));
 }
 
 TEST_CASE("a failed API call is a fault only if a kernel died", "[run]") {
