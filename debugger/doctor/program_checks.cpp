@@ -71,8 +71,8 @@ std::vector<Finding> check_program(Binary& binary, const std::string& path, cons
   const auto& inventory = binary.inventory();
   const auto kernels = find_kernels(inventory);
   if (kernels.empty()) {
-    return {{"program_code", Status::warn, path + " holds no kernel of its own.",
-             "If it loads its kernels, as Python does, name the library that has them."}};
+    return {{"program_code", Status::warn, describe_without_kernels(inventory, path),
+             "Name the program or the library that has the kernels."}};
   }
   std::vector<Finding> findings;
   std::set<Architecture> judged;

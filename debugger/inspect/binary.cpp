@@ -18,7 +18,7 @@ constexpr std::string_view identity_script =
     R"(stat -L -c '%s %i %y %z %F' -- "$0" && uname -n && readlink -f -- "$0")";
 constexpr std::size_t parallel_disassemblers = 4;
 
-enum class FileKind { fatbin_holder, cubin_or_ptx, dump, cut_short, other };
+enum class FileKind { fatbin_holder, cubin_or_ptx, dump, lto_code, cut_short, other };
 
 FileKind kind_of_file(std::string_view start, std::uint64_t size) {
   using namespace std::string_view_literals;
@@ -36,6 +36,7 @@ FileKind kind_of_file(std::string_view start, std::uint64_t size) {
   for (const auto packed : {"\x1f\x8b"sv, "\xfd\x37zXZ"sv, "\x28\xb5\x2f\xfd"sv}) {
     if (start.starts_with(packed)) return FileKind::dump;
   }
+  if (start.starts_with("\xed\x43\x4e\x7f")) return FileKind::lto_code;
   return contains(start, ".version ") && contains(start, "\n.target ") ? FileKind::cubin_or_ptx : FileKind::other;
 }
 
@@ -77,6 +78,8 @@ Binary::Binary(std::shared_ptr<Machine> machine, const std::string& path, const 
       store_ = memory_store({machine_->read_file(absolute).value_or("")});
       break;
     case FileKind::dump: store_ = memory_store(cubins_of_dump(*machine_, path)); break;
+    case FileKind::lto_code:
+      fail("{} is GPU code for link-time optimisation, which can't be listed. Inspect what it is linked into.", path);
     case FileKind::cut_short: fail("{} is cut short: its section table lies past its end.", path);
     case FileKind::other:
       fail("{} is not an executable, a library, an object, a fatbin, a cubin, PTX or a GPU core dump.", path);

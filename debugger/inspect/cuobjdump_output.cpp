@@ -53,10 +53,14 @@ void CuobjdumpParser::feed(std::string_view bytes) {
 
 void CuobjdumpParser::take_line(std::string_view line) {
   if (line.starts_with("Fatbin ")) {
+    in_lto_code_ = line == "Fatbin nvvm code:";
     in_unit_ = line == (kind_ == CodeKind::ptx ? "Fatbin ptx code:" : "Fatbin elf code:");
     if (in_unit_)
       builder_.add_unit({kind_}).debug = kind_ == CodeKind::ptx ? std::optional(DebugLevel::none) : std::nullopt;
     return;
+  }
+  if (in_lto_code_ && line.starts_with("arch = ")) {
+    builder_.add_lto_code(parse_architecture(line.substr(7)).value_or(Architecture{}));
   }
   if (!in_unit_) return;
   auto& unit = *builder_.last_unit();

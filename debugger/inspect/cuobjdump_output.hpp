@@ -29,6 +29,7 @@ class CuobjdumpParser {
   InventoryBuilder builder_;
   std::string partial_;
   bool in_unit_ = false;
+  bool in_lto_code_ = false;
   std::string function_;
 };
 

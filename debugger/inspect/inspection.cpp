@@ -22,7 +22,7 @@ std::vector<TargetGpu> gpus_of(Machine& machine) {
 
 CodeListing list_code(Binary& binary, const InspectRequest& request, const std::vector<TargetGpu>& gpus) {
   const auto& inventory = binary.inventory();
-  if (inventory.routines.empty()) fail("{} holds no GPU code.", request.path);
+  if (inventory.routines.empty()) throw Error(describe_without_kernels(inventory, request.path));
   const auto& routine = routine_named(inventory, request.sass + request.ptx);
   auto gpu = gpus.empty() ? std::nullopt : std::optional(gpus[0].architecture);
   // Code for another GPU than the machine's is still worth reading.

@@ -60,6 +60,11 @@ void InventoryBuilder::add_routine(std::string_view mangled, bool is_kernel, std
   added.builds.push_back({inventory_.units.size() - 1, resources});
 }
 
+void InventoryBuilder::add_lto_code(Architecture architecture) {
+  auto& known = inventory_.lto_architectures;
+  if (std::ranges::count(known, architecture) == 0) known.push_back(architecture);
+}
+
 void InventoryBuilder::merge(InventoryBuilder other) {
   const auto first_unit = inventory_.units.size();
   std::ranges::move(other.inventory_.units, std::back_inserter(inventory_.units));
@@ -154,6 +159,25 @@ std::string_view name_of(CodeKind kind) { return kind == CodeKind::ptx ? "ptx" :
 
 std::string_view name_of(DebugLevel level) {
   return std::array{"none", "lines", "full"}.at(static_cast<std::size_t>(level));
+}
+
+std::vector<std::string> lto_names(const Inventory& inventory) {
+  std::vector<std::string> names;
+  names.reserve(inventory.lto_architectures.size());
+  for (const auto architecture : inventory.lto_architectures)
+    names.push_back("lto" + to_string(architecture).substr(2));
+  return names;
+}
+
+std::string describe_without_kernels(const Inventory& inventory, const std::string& path) {
+  if (!inventory.lto_architectures.empty()) {
+    return fmt::format(
+        "{} holds GPU code for link-time optimisation ({}), whose kernels can't be listed until it is linked. Inspect "
+        "the program or the library that it is linked into.",
+        path, join(lto_names(inventory), ", "));
+  }
+  if (!inventory.routines.empty()) return path + " holds device functions, but no kernel.";
+  return path + " holds no GPU code. It may load some from a library, or compile it as it runs.";
 }
 
 }  // namespace warpsight

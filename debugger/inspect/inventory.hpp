@@ -1,6 +1,6 @@
 #pragma once
 
-// The GPU code in a file, and what follows from it.
+// The GPU code in a file, and which GPUs can run it.
 
 #include <cstddef>
 #include <cstdint>
@@ -22,7 +22,7 @@ struct CodeUnit {
   CodeKind kind = CodeKind::sass;
   Architecture architecture;
 
-  std::optional<DebugLevel> debug;  // Empty until somebody has looked inside.
+  std::optional<DebugLevel> debug;  // Empty until the unit has been opened.
   std::optional<Release> ptx_version;
   bool relocatable = false;  // The device linker has yet to settle its shared and stack sizes.
 };
@@ -54,6 +54,8 @@ struct Routine {
 struct Inventory {
   std::vector<CodeUnit> units;
   std::vector<Routine> routines;  // By name.
+  // Those for which there is code for link-time optimisation (LTO). cuobjdump can't list its kernels.
+  std::vector<Architecture> lto_architectures;
 };
 
 class InventoryBuilder {
@@ -62,6 +64,7 @@ class InventoryBuilder {
   CodeUnit& add_unit(CodeUnit unit);
   CodeUnit* last_unit();
   void add_routine(std::string_view mangled, bool is_kernel, std::optional<Resources> resources);
+  void add_lto_code(Architecture architecture);
   void merge(InventoryBuilder other);
   std::size_t unit_count() const { return inventory_.units.size(); }
   Inventory finish() &&;
@@ -82,6 +85,10 @@ Routines routines_named(const Inventory& inventory, std::string_view name);
 // The one best match. Fails with the candidates, or the nearest name.
 const Routine& routine_named(const Inventory& inventory, std::string_view name);
 
+// A sentence or two on what a file with no kernel holds instead.
+std::string describe_without_kernels(const Inventory& inventory, const std::string& path);
+// "lto_90"
+std::vector<std::string> lto_names(const Inventory& inventory);
 // "sm_80", "compute_90": each once, SASS first.
 std::vector<std::string> architectures_of(const Inventory& inventory, const Routines& kernels);
 // The least that any of the kernels has. Empty if that isn't known.
@@ -89,7 +96,7 @@ std::optional<DebugLevel> debug_level_of(const Inventory& inventory, const Routi
 
 struct TargetGpu {
   Architecture architecture;
-  std::string name;                    // Empty for a GPU that is only supposed.
+  std::string name;                    // Empty for a GPU that was named with --arch.
   std::optional<Release> driver_cuda;  // Which limits the PTX that can be compiled.
 };
 
@@ -98,8 +105,8 @@ enum class Support { native, compiled_from_ptx, driver_too_old, none };
 
 struct Compatibility {
   TargetGpu gpu;
-  Support support = Support::native;  // That of the kernel that fares worst.
-  std::size_t affected = 0;           // How many fare so.
+  Support support = Support::native;  // That of the worst supported kernel.
+  std::size_t affected = 0;           // How many kernels have that support.
   std::size_t kernels = 0;
   std::optional<Release> cuda_needed;  // For driver_too_old.
 };
@@ -111,7 +118,7 @@ Compatibility compatibility(const Inventory& inventory, const Routines& kernels,
 // A sentence or two, with the cure.
 std::string describe(const Compatibility& compatibility);
 
-// Something about a kernel that foretells a fault.
+// A property of a kernel that makes a fault likely.
 struct KernelWarning {
   enum class Kind { recursion, unknown_stack, heavy_local_memory };
   Kind kind;

@@ -11,7 +11,7 @@ namespace warpsight {
 namespace {
 
 // Each type's fields are listed once, in transfer(), for both directions. The bytes never leave this machine.
-constexpr std::string_view cache_format = "warpsight inventory 2\n";
+constexpr std::string_view cache_format = "warpsight inventory 3\n";
 
 class CacheWriter {
  public:
@@ -85,6 +85,10 @@ void transfer(auto& archive, auto& inventory) {
       number(version.minor);
     });
     number(unit.relocatable);
+  });
+  archive.list(inventory.lto_architectures, [&](auto& architecture) {
+    number(architecture.number);
+    number(architecture.reach);
   });
   archive.list(inventory.routines, [&](auto& routine) {
     archive.text(routine.mangled);

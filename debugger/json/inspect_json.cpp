@@ -49,6 +49,7 @@ ordered_json inspection_json(const Inspection& inspection) {
   return {{"schema", 1},
           {"file", inspection.path},
           {"architectures", architectures_of(inspection.inventory(), inspection.kernels)},
+          {"lto_architectures", lto_names(inspection.inventory())},
           {"kernels", std::move(kernels)},
           {"gpus", std::move(gpus)}};
 }

@@ -51,10 +51,11 @@ Invocation SanitizerRun::invocation(const std::vector<std::string>& command) con
   std::vector<std::string> words{program_, "--xml"};
   // 12.2 wants a value after --xml, and later releases would take one for the program.
   if (contains(machine_.run({{program_, "--help"}}).output, "--xml arg")) words.emplace_back("yes");
-  words.insert(words.end(), {"--save", records_path_, "--log-file", log_path_, "--target-processes", "all",
-                             "--require-cuda-init", "no", "--launch-timeout", "0", "--print-limit",
-                             std::to_string(most_sanitizer_records)});
-  if (check_ == SanitizerCheck::races) words.insert(words.end(), {"--tool", "racecheck", "--racecheck-report", "hazard"});
+  words.insert(words.end(),
+               {"--save", records_path_, "--log-file", log_path_, "--target-processes", "all", "--require-cuda-init",
+                "no", "--launch-timeout", "0", "--print-limit", std::to_string(most_sanitizer_records)});
+  if (check_ == SanitizerCheck::races)
+    words.insert(words.end(), {"--tool", "racecheck", "--racecheck-report", "hazard"});
   words.insert(words.end(), command.begin(), command.end());
   return {std::move(words), {{"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "0"}}};
 }

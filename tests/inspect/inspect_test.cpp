@@ -202,6 +202,12 @@ TEST_CASE("inspect tells a file with no GPU code from one that it can't read", "
   }
 }
 
+TEST_CASE("an object for link-time optimisation is not said to hold no GPU code", "[inspect]") {
+  const auto object = cuda_program("tests/data/programs/resources.cu", Build::release, {"-dc", "-arch=lto_90"});
+  CHECK(inspected(object)["lto_architectures"] == nlohmann::json::array({"lto_90"}));
+  CHECK_THAT(run_warpsight({"inspect", object}).output, ContainsSubstring("link-time optimisation (lto_90)"));
+}
+
 TEST_CASE("inspect and profile are commands of a session", "[inspect]") {
   const auto listing =
       run_warpsight({"--batch", "-ex", "inspect -k saxpy", "-ex", "inspect --ptx=wild_read", dump("wild_read_O")});

@@ -6,9 +6,9 @@
 #include "debugger/unattended/python_stack.hpp"
 #include "debugger/unattended/race_reports.hpp"
 #include "debugger/unattended/sanitizer_reports.hpp"
+#include "debugger/unattended/sanitizer_run.hpp"
 #include "tests/support/fixtures.hpp"
 #include "ui_tty/views/report_view.hpp"
-#include "debugger/unattended/sanitizer_run.hpp"
 
 using namespace warpsight;
 using namespace warpsight::testing;

@@ -109,12 +109,7 @@ bool is_word_letter(char letter) {
 StyledText inspection_text(const Inspection& inspection) {
   const auto& inventory = inspection.inventory();
   const auto all = find_kernels(inventory);
-  if (all.empty()) {
-    return styled(inventory.routines.empty()
-                      ? inspection.path +
-                            " holds no GPU code. It may load some from a library, or compile it as it runs."
-                      : inspection.path + " holds device functions, but no kernel.");
-  }
+  if (all.empty()) return styled(describe_without_kernels(inventory, inspection.path));
   if (inspection.kernels.empty()) {
     return styled(fmt::format("No name matches among the {} in {}.", counted(all.size(), "kernel"), inspection.path));
   }
