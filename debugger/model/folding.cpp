@@ -91,6 +91,15 @@ std::optional<std::size_t> alone_in_differing(const std::vector<NumberedValue>& 
   return std::nullopt;
 }
 
+// A padding element that was let in shows as an exact zero among fractions. In the first lane a zero is ordinary, since
+// so many values are proportional to the lane's index.
+std::optional<std::size_t> lone_zero(const std::vector<Point>& points) {
+  const auto is_whole = [](const Point& point) { return point.value == std::floor(point.value); };
+  const auto zero = std::ranges::find(points, 0, &Point::value);
+  if (points.size() <= shortest_run || zero == points.end() || zero == points.begin()) return std::nullopt;
+  return std::ranges::count_if(points, is_whole) == 1 ? std::optional(zero->index) : std::nullopt;
+}
+
 std::string step_text(Real step, bool hexadecimal) {
   if (step != std::floor(step) || std::abs(step) > 1e18) return fmt::format("{}", static_cast<double>(step));
   return fmt::format(fmt::runtime(hexadecimal ? "{:#x}" : "{}"), static_cast<std::int64_t>(step));
@@ -137,12 +146,18 @@ std::vector<Oddity> find_oddities(const std::vector<NumberedValue>& values) {
   std::vector<Oddity> oddities(values.size());
   std::vector<std::size_t> usual;
   std::vector<Point> points;
+  // Softmax masks and running maxima are set to -inf on purpose, in many threads at once.
+  const auto has_only_minus_infinity = [](std::string_view text) {
+    return has_value_word(text, "-inf") && !contains(text, " inf") && !contains(text, "{inf");
+  };
+  const bool is_common = std::ranges::count_if(values, has_only_minus_infinity, &NumberedValue::text) > 1;
+  const auto is_masked = [&](std::string_view text) { return is_common && has_only_minus_infinity(text); };
   for (std::size_t index = 0; index < values.size(); ++index) {
     const auto& value = values[index];
     if (value.failed || value.text.starts_with('<')) continue;
     if (has_value_word(value.text, "nan")) {
       oddities[index] = Oddity::not_a_number;
-    } else if (has_value_word(value.text, "inf")) {
+    } else if (has_value_word(value.text, "inf") && !is_masked(value.text)) {
       oddities[index] = Oddity::infinite;
     } else {
       usual.push_back(index);
@@ -150,8 +165,12 @@ std::vector<Oddity> find_oddities(const std::vector<NumberedValue>& values) {
     }
   }
   auto odd = alone_in_differing(values, usual);
-  if (!odd && points.size() == usual.size()) odd = off_the_line(points);
-  if (!odd && points.size() == usual.size()) odd = far_from_the_rest(points);
+  const std::size_t masked = is_common ? std::ranges::count(values, "-inf", &NumberedValue::text) : 0;
+  if (points.size() + masked == usual.size()) {
+    if (!odd) odd = off_the_line(points);
+    if (!odd) odd = far_from_the_rest(points);
+    if (!odd) odd = lone_zero(points);
+  }
   if (odd) oddities[*odd] = Oddity::odd_one_out;
   return oddities;
 }

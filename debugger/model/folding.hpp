@@ -16,8 +16,8 @@ struct NumberedValue {
 
 enum class Oddity { none, not_a_number, infinite, odd_one_out };
 
-// One for each value. The odd one out is alone against at least three others that agree or count evenly, or lies
-// orders of magnitude outside the rest.
+// One for each value. The odd one out is alone against at least three others that agree or count evenly, lies
+// orders of magnitude outside the rest, or is the only zero among fractions. A -inf that several share is a mask.
 std::vector<Oddity> find_oddities(const std::vector<NumberedValue>& values);
 
 // Values at `positions`: all equal to `first`, or counting from `first` to `last` by `step`.

@@ -108,7 +108,10 @@ Outputs Tour::go_by(std::string_view count, bool forwards) {
 Outputs Tour::go_to(std::size_t stop) {
   stop_ = stop;
   const auto& recorded = recording_.stops[stop];
-  const auto output = output_between(output_shown_, recorded.position);
+  // A recording may come from anyone, so its control characters must not reach the terminal.
+  auto output = output_between(output_shown_, recorded.position);
+  std::erase(output, '\r');
+  output = printable(output);
   output_shown_ = std::max(output_shown_, recorded.position);
   answers_.move_to(recorded.moment);
   restore(interpreter_->session(), recorded.image, output);

@@ -187,6 +187,56 @@ TEST_CASE("breakpoints, watches and the layout are remembered for each program",
   CHECK_SHOWS(console, "/x sum");
 }
 
+TEST_CASE("two consoles on one program keep each other's breakpoints", "[console]") {
+  {
+    ConsoleDriver first(80, 24);
+    first.open(ledger(), {"break 11", "break 14"});
+    ConsoleDriver second(80, 24);
+    second.open(ledger(), {}, true);
+    first.type(":break 23\ndelete 2\n");
+    second.type(":break 24\n");
+  }
+  std::vector<std::string> commands;
+  for (const auto& saved : load_preferences(weakly_canonical(ledger())).breakpoints) commands.push_back(saved.command);
+  CHECK(join(commands, ", ") == "break ledger.cpp:11, break ledger.cpp:23, break ledger.cpp:24");
+}
+
+TEST_CASE("remembered breakpoints leave a script its numbers, and still stop its run", "[console]") {
+  ConsoleDriver(80, 24).open(ledger(), {"break 11"});
+  ConsoleDriver console(80, 24);
+  console.open(ledger(), {"break 24", "condition 1 sum == 42", "run"}, true);
+  REQUIRE(console.session.breakpoints().size() == 2);
+  CHECK(console.session.breakpoints()[0].request.location == "ledger.cpp:24");
+  CHECK(console.session.breakpoints()[0].request.condition == "sum == 42");
+  CHECK_SHOWS(console, "11▶ int sum = 0;");
+}
+
+TEST_CASE("Locals has the Output pane's room until the program prints, and notices spare the key bar", "[console]") {
+  ConsoleDriver console(130, 40);
+  console.open(ledger(), {"break 24", "run"});
+  const int before = console.find("5 Stack").y;
+  console.type("n");
+  CHECK_SHOWS(console, "sum 42");
+  CHECK(console.find("5 Stack").y < before - 5);
+
+  console.session.tell({.text = "warning: raw words", .warning = true});
+  console.session.tell({.text = "A trap was passed."});
+  console.settle();
+  CHECK_THAT(console.text(), !ContainsSubstring("raw words") && ContainsSubstring("Commands*"));
+  CHECK_THAT(console.screen().row(38), ContainsSubstring("A trap was passed."));
+  CHECK_THAT(console.screen().row(39), ContainsSubstring("n next"));
+}
+
+TEST_CASE("a watched array takes one row until it is opened", "[console]") {
+  ConsoleDriver console(100, 30);
+  console.open(testing::dump("diverge_G"), {"cuda block 0 thread 5,2"});
+  console.type("wtid\nwp\n");
+  CHECK_THAT(squeezed(console.row_with("in lane 21")), ContainsSubstring("p {position = {x = 21"));
+  CHECK_SHOWS(console, "tid 0 ");
+  console.type("6 ");
+  CHECK_SHOWS(console, "{position = {x = 1,");
+}
+
 TEST_CASE("a file from a later version is left alone", "[console]") {
   const auto file = preferences_file(weakly_canonical(ledger()));
   write_file_atomically(file, R"({"version": 2})");

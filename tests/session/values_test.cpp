@@ -34,6 +34,9 @@ std::string folded(std::string_view words) {
 TEST_CASE("equal values and runs fold, and oddities stand out", "[values]") {
   CHECK(folded("672|673|674|675") == "0..3: 672..675");
   CHECK(folded("1|1|-nan(0x7fffff)|1|inf") == "0..1, 3: 1; 2: -nan(0x7fffff) nan; 4: inf inf");
+  CHECK(folded("0.5|-0.25|1.5|0|-inf|-inf") == "0: 0.5; 1: -0.25; 2: 1.5; 3: 0 odd; 4..5: -inf");
+  CHECK(folded("0|0.25|0.7|0.9|-inf") == "0: 0; 1: 0.25; 2: 0.7; 3: 0.9; 4: -inf inf");
+  CHECK(folded("inf|inf|1") == "0..1: inf inf; 2: 1");
   CHECK(folded("0|4|8|999|16|20|24") == "0..2: 0..8; 3: 999 odd; 4..6: 16..24");
   CHECK(folded("7|3|3|3") == "0: 7 odd; 1..3: 3");
   CHECK(folded("0|1|2|0|1|2|0|1|2|0|1|2") == "0..9 by 3: 0; 1..10 by 3: 1; 2..11 by 3: 2");

@@ -38,7 +38,8 @@ Text tab_text(const Model& model, const Area& area, PaneId pane, TabSize size) {
   const bool whole = size == TabSize::whole || (in_front && size != TabSize::all_short);
   const auto title = whole ? label.title : size == TabSize::key_behind ? "" : short_titles[static_cast<int>(pane)];
   const bool active = pane == model.preferences.arrangement.active;
-  const bool has_news = pane == PaneId::output && !in_front && model.output_unseen;
+  const bool has_news =
+      !in_front && ((pane == PaneId::output && model.output_unseen) || (pane == PaneId::commands && model.log_unseen));
   const CellStyle style = active ? badge(Color::accent) : in_front ? strong() : muted;
   const bool padded = size <= TabSize::short_behind || pane == area.tabs.back();
   return {{" ", padded ? style : plain},

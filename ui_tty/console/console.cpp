@@ -43,6 +43,8 @@ Console::Console(Interpreter& interpreter, std::function<void()> on_change)
              make_commands_pane()} {
   model_.after_job = [this] {
     preference_sync_.follow_target();
+    if (!in_script_ || !model_.has_queue()) preference_sync_.restore_breakpoints();
+    in_script_ = in_script_ && model_.has_queue();
     preference_sync_.save();
   };
 }
@@ -53,6 +55,8 @@ Console::~Console() {
 }
 
 void Console::start(const Startup& startup) {
+  // A script names its breakpoints by number, so remembered ones are set after it, or just before its final `run`.
+  in_script_ = !startup.commands.empty();
   model_.enqueue([this, open = startup.open] {
     model_.set_activity("opening");
     try {
@@ -64,7 +68,11 @@ void Console::start(const Startup& startup) {
   });
   for (const auto& command : startup.commands) {
     if (open_failure_) break;
-    model_.enqueue([this, command] {
+    const auto* const spec = model_.interpreter.find(command.text);
+    const bool is_final_run =
+        &command == &startup.commands.back() && spec != nullptr && (spec->name == "run" || spec->name == "start");
+    model_.enqueue([this, command, is_final_run] {
+      if (is_final_run) preference_sync_.restore_breakpoints();
       try {
         const auto outputs = model_.execute(command.text, Echo::everything);
         const auto only_here = [](const Output& item) {
@@ -87,12 +95,14 @@ const Area* Console::area_of(PaneId id) const {
 
 LayoutNeeds Console::needs() const {
   const auto& preferences = model_.preferences;
+  const auto& message = model_.status_message;
+  const int message_rows = message && !input_.is_open() ? rows_of(*message, screen_.width()) : 0;
+  const bool keeps_key_bar = message && message->is_notice;
   return {.source_missing = source_missing_,
           .memory_in_use = !preferences.memory.expression.empty(),
           .has_watches = !preferences.watches.empty(),
-          .rows_kept = model_.status_message && !input_.is_open()
-                           ? std::max(0, rows_of(*model_.status_message, screen_.width()) - 1)
-                           : 0,
+          .rows_kept = std::max(0, message_rows - (keeps_key_bar ? 0 : 1)),
+          .has_output = !model_.output.empty(),
           .is_dump = model_.is_dump()};
 }
 
@@ -144,10 +154,12 @@ void Console::draw_foot(const Canvas& canvas) {
   const Area* const log = area_of(PaneId::commands);
   const bool said =
       input_.takes_commands() && log != nullptr && log->front == PaneId::commands && !model_.running_long();
-  if (model_.status_message && !said) draw_status_message(canvas, *model_.status_message, input_.is_open());
+  const bool keeps_key_bar = !model_.status_message || model_.status_message->is_notice;
+  if (model_.status_message && !said)
+    draw_status_message(canvas, *model_.status_message, input_.is_open() || keeps_key_bar);
   if (input_.is_open()) {
     input_.draw(canvas);
-  } else if (!model_.status_message) {
+  } else if (keeps_key_bar) {
     // In a code pane, the keys that run the program come first. In any other, the pane's own keys do.
     auto hints = state_hints(model_);
     const auto own = pane(arrangement().active).hints();

@@ -56,6 +56,7 @@ class Console {
   std::optional<PaneId> before_commands_;
   std::optional<std::string> open_failure_;
   bool source_missing_ = false;
+  bool in_script_ = false;
   bool pasting_ = false;
   bool screen_outdated_ = false;
   Timer save_timer_;

@@ -76,13 +76,19 @@ class Planner {
   }
 
   void plan_medium() {
-    Rect top = take_code_rows(rest_.height * 56 / 100, 4);
-    const int side_width = std::min(top.width * 32 / 100, 48);
-    Rect side = take_right(top, side_width);
+    const int side_width = std::min(rest_.width * 32 / 100, 48);
+    Rect side = take_right(rest_, side_width);
+    const Rect top = take_code_rows(rest_.height * 56 / 100, 4);
     add(top, {source, sass, ptx});
-    add(take_top(side, side.height * 62 / 100), {locals, registers});
-    add(side, {stack, breakpoints});
-    side = take_right(rest_, side_width);
+    if (!needs_.is_dump && !needs_.has_output) {
+      add(take_top(side, side.height * 68 / 100), {locals, registers});
+      add(side, {stack, breakpoints});
+      add(rest_, {watch, memory, gpu, diagnosis, output, commands});
+      return;
+    }
+    Rect upper = take_top(side, top.height);
+    add(take_top(upper, upper.height * 62 / 100), {locals, registers});
+    add(upper, {stack, breakpoints});
     add(rest_, needs_.is_dump ? std::vector{watch, memory, diagnosis, output, commands}
                               : std::vector{watch, memory, gpu, diagnosis, commands});
     add(side, {needs_.is_dump ? gpu : output});
@@ -110,10 +116,11 @@ class Planner {
     add(rest_, {diagnosis, commands});
     add(map, {gpu});
     const int rows = side.height;
-    add(take_top(side, rows * 28 / 100), {locals});
+    const bool shows_output = needs_.has_output && !needs_.is_dump;
+    add(take_top(side, rows * (shows_output ? 28 : 44) / 100), {locals});
     add(take_top(side, rows * 18 / 100), {stack, breakpoints});
-    if (!needs_.is_dump) add(take_top(side, rows * 35 / 100), {registers});
-    add(side, needs_.is_dump ? std::vector{registers, output} : std::vector{output});
+    if (shows_output) add(take_top(side, rows * 35 / 100), {registers});
+    add(side, shows_output ? std::vector{output} : std::vector{registers, output});
   }
 
   Rect rest_;

@@ -21,8 +21,9 @@ struct LayoutNeeds {
   bool source_missing = false;
   bool memory_in_use = false;
   bool has_watches = true;
-  int rows_kept = 0;     // Rows at the foot that a long status message needs.
-  bool is_dump = false;  // A dump has no output to show.
+  int rows_kept = 0;       // Rows at the foot that a long status message needs.
+  bool has_output = true;  // Until the program prints something, the Output pane is only a tab.
+  bool is_dump = false;    // A dump has no output to show.
 };
 
 // Divides the space between the status line and the line of hints.

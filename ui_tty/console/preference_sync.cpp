@@ -44,6 +44,7 @@ void PreferenceSync::follow_target() {
   if (program == program_) return;
   program_ = program;
   saved_.reset();
+  unrestored_.clear();
   if (program.empty()) return;
   try {
     const auto loaded = load_preferences(program);
@@ -55,26 +56,30 @@ void PreferenceSync::follow_target() {
                            [&](const Watch& watch) { return std::ranges::count(loaded.watches, watch) == 0; });
       if (model_.report && early.arrangement.order[0] == PaneId::diagnosis) model_.raise(PaneId::diagnosis);
     }
-    if (!model_.is_dump()) restore_breakpoints();
     saved_ = loaded;
+    unrestored_ = std::exchange(saved_->breakpoints, {});
   } catch (const Error& error) {
     model_.show_error(error.what());
   }
 }
 
 void PreferenceSync::restore_breakpoints() {
+  if (!saved_ || model_.is_dump()) return;
   const auto existing = lasting_breakpoints(model_.session);
-  for (const auto& saved : std::vector(model_.preferences.breakpoints)) {
-    if (std::ranges::count(existing, saved.command, &SavedBreakpoint::command) > 0) continue;
+  for (const auto& saved : std::exchange(unrestored_, {})) {
     try {
-      model_.interpreter.execute(saved.command);
-      if (!saved.enabled)
-        model_.interpreter.execute(fmt::format("disable {}", model_.session.breakpoints().back().number));
+      if (std::ranges::count(existing, saved.command, &SavedBreakpoint::command) == 0) {
+        model_.interpreter.execute(saved.command);
+        if (!saved.enabled)
+          model_.interpreter.execute(fmt::format("disable {}", model_.session.breakpoints().back().number));
+      }
     } catch (const Error& error) {
-      // The program may have changed. But if cuda-gdb has gone, the breakpoints aren't to blame and must be kept.
-      if (std::holds_alternative<Lost>(model_.session.state())) throw;
       model_.show_error(fmt::format("Can't restore '{}': {}", saved.command, error.what()));
+      // If cuda-gdb has gone, the breakpoints aren't to blame, so they stay in the file.
+      if (std::holds_alternative<Lost>(model_.session.state())) return;
     }
+    // From now on it is this console's to keep or to drop.
+    if (std::ranges::count(saved_->breakpoints, saved) == 0) saved_->breakpoints.push_back(saved);
   }
 }
 
@@ -83,7 +88,7 @@ void PreferenceSync::save() {
   model_.preferences.breakpoints = lasting_breakpoints(model_.session);
   if (model_.preferences == *saved_) return;
   try {
-    save_preferences(program_, model_.preferences);
+    update_preferences(program_, *saved_, model_.preferences);
     saved_ = model_.preferences;
   } catch (const Error& error) {
     saved_.reset();

@@ -9,17 +9,19 @@ class PreferenceSync {
  public:
   explicit PreferenceSync(Model& model) : model_(model) {}
 
-  // Call it from a job, since restoring breakpoints waits.
+  // Loads the file of a newly opened program.
   void follow_target();
+  // Sets the breakpoints that were loaded. Call it from a job, since it waits.
+  void restore_breakpoints();
   // Writes the file if anything has changed. A failure is reported once.
   void save();
 
  private:
-  void restore_breakpoints();
-
   Model& model_;
   std::string program_;
-  std::optional<Preferences> saved_;  // Empty while the file must be left alone.
+  // What this console last loaded or saved. Empty while the file must be left alone.
+  std::optional<Preferences> saved_;
+  std::vector<SavedBreakpoint> unrestored_;
 };
 
 }  // namespace warpsight::console

@@ -186,7 +186,7 @@ StyledText output_text(const Output& output, std::size_t width) {
             const auto label = printed.expression.empty() ? printed.label : printed.label + ' ' + printed.expression;
             return styled(label + " = " + printed.value);
           },
-          [](const FoldedValues& values) { return folded_text(values); },
+          [&](const FoldedValues& values) { return folded_text(values, width); },
           [&](const RegisterTable& registers) { return registers_text(registers, width); },
           [](const MemoryTable& memory) { return memory_text(memory); },
           [](const BreakpointList& list) { return breakpoints_text(list); },

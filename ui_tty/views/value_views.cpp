@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
+#include <map>
+#include <ranges>
 
 #include "base/text.hpp"
 
@@ -52,6 +55,59 @@ std::string diverged_text(const FoldedValues& values) {
          (excepted.size() < listed.size() && !active.empty() ? excepted : listed);
 }
 
+Line fold_line(const FoldedValues& values, const Fold& fold) {
+  auto value = fold.failed ? fmt::format("<error: {}>", fold.first) : fold.first;
+  if (!fold.last.empty())
+    value += ".." + fold.last + (fold.step == "1" || fold.step == "0x1" ? "" : " by " + fold.step);
+  return {{fmt::format("  {}: ", describe_positions(fold.positions)), Style::muted},
+          {value, fold.failed ? Style::muted : Style::plain},
+          {row_or_column(values, fold), Style::muted},
+          {flag_text(values, fold), Style::bad}};
+}
+
+// Floats seldom repeat or count evenly, so folding would give each a line of its own.
+bool suits_grid(const FoldedValues& values) {
+  constexpr std::size_t most_folds = 8;
+  const auto is_number = [](const NumberedValue& value) { return value.failed || !contains(value.text, " "); };
+  const auto is_fraction = [](const NumberedValue& value) { return !value.failed && contains(value.text, "."); };
+  return values.folds.size() > most_folds && std::ranges::all_of(values.values, is_number) &&
+         std::ranges::any_of(values.values, is_fraction);
+}
+
+StyledText grid_text(const FoldedValues& values, std::size_t width) {
+  std::map<std::uint32_t, Span> cells;
+  std::size_t widest = 1;
+  for (const auto& [position, text, failed] : values.values) {
+    cells[position] = failed ? Span{"?", Style::muted} : Span{contains(text, "nan") ? "nan" : text};
+    widest = std::max(widest, cells[position].text.size());
+  }
+  StyledText flags;
+  for (const auto& fold : values.folds) {
+    if (fold.oddity == Oddity::none && !fold.failed) continue;
+    for (const auto position : fold.positions) cells[position].style = fold.failed ? Style::muted : Style::bad;
+    flags.push_back(fold_line(values, fold));
+  }
+  // A row of the block stays on one line if it fits, or else is cut into equal parts.
+  constexpr std::size_t label_width = 7;
+  const auto fitting = std::max<std::size_t>(2, (width - std::min(width, label_width)) / (widest + 2));
+  const std::size_t row = values.whole_block && values.block_size.y > 1 ? values.block_size.x : 0;
+  const auto columns = row > 1 && row <= fitting ? row : std::bit_floor(std::min<std::size_t>(fitting, 16));
+  std::vector<Column> heading{{"", Align::right}};
+  for (std::size_t column = 0; column < columns; ++column)
+    heading.push_back({fmt::format("+{}", column), Align::right});
+  std::map<std::size_t, Line> rows;
+  for (const auto& [position, cell] : cells) {
+    auto& line = rows[position / columns];
+    line.resize(columns + 1);
+    line[0] = {fmt::format("  {}:", position / columns * columns), Style::muted};
+    line[1 + position % columns] = cell;
+  }
+  const auto lines = std::views::values(rows);
+  auto text = table(heading, {lines.begin(), lines.end()});
+  append(text, std::move(flags));
+  return text;
+}
+
 bool is_predicate(RegisterName name) {
   return name.kind == RegisterClass::predicate || name.kind == RegisterClass::uniform_predicate;
 }
@@ -79,20 +135,16 @@ StyledText one_thread_text(const RegisterTable& registers) {
 
 }  // namespace
 
-StyledText folded_text(const FoldedValues& values) {
+StyledText folded_text(const FoldedValues& values, std::size_t width) {
   const auto& focus = values.focus;
   const auto scope = values.whole_block ? fmt::format(" by thread of block {}", to_string(focus.block))
                                         : fmt::format(" by lane of block {} warp {}", to_string(focus.block),
                                                       values.first_thread / lanes_per_warp);
   StyledText text{{{values.expression, Style::name}, {scope + ':', Style::muted}}};
-  for (const auto& fold : values.folds) {
-    auto value = fold.failed ? fmt::format("<error: {}>", fold.first) : fold.first;
-    if (!fold.last.empty())
-      value += ".." + fold.last + (fold.step == "1" || fold.step == "0x1" ? "" : " by " + fold.step);
-    text.push_back({{fmt::format("  {}: ", describe_positions(fold.positions)), Style::muted},
-                    {value, fold.failed ? Style::muted : Style::plain},
-                    {row_or_column(values, fold), Style::muted},
-                    {flag_text(values, fold), Style::bad}});
+  if (suits_grid(values)) {
+    append(text, grid_text(values, width));
+  } else {
+    for (const auto& fold : values.folds) text.push_back(fold_line(values, fold));
   }
   if (!values.inactive.empty()) text.push_back({{diverged_text(values), Style::muted}});
   return text;

@@ -5,7 +5,7 @@
 
 namespace warpsight {
 
-StyledText folded_text(const FoldedValues& values);
+StyledText folded_text(const FoldedValues& values, std::size_t width);
 StyledText registers_text(const RegisterTable& registers, std::size_t width);
 StyledText memory_text(const MemoryTable& memory);
 

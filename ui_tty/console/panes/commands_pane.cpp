@@ -8,6 +8,7 @@ namespace {
 class CommandsPane : public Pane {
  public:
   void draw(Model& model, const Canvas& canvas) override {
+    model.log_unseen = false;
     model.log_width = std::max(20, canvas.width() - 1);
     if (model.log.empty()) draw_message(canvas, "Every command of the prompt and of cuda-gdb works here. Try help.");
     model.log.draw(canvas.right_of(1));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "base/text.hpp"
 #include "debugger/model/folding.hpp"
@@ -79,6 +80,8 @@ class WatchPane : public Pane {
     for (const auto& watch : watches) name_width_ = std::max(name_width_, width_of(written(watch)) + 1);
     name_width_ = std::min(name_width_, std::max(8, canvas.width() / 5));
 
+    choose_collapsed(model, canvas);
+
     // A watch's height is known only after it has been drawn.
     heights_.resize(count, 1);
     top_ = std::min(top_, selected_);
@@ -100,6 +103,9 @@ class WatchPane : public Pane {
       case keys::end: selected_ = known_count_; break;
       case keys::left: move_focus(model, FocusUnit::lane, -1); break;
       case keys::right: move_focus(model, FocusUnit::lane, 1); break;
+      case ' ':
+        if (expanded_.erase(written(chosen)) == 0) expanded_.insert(written(chosen));
+        break;
       case 'x': chosen.format = next_in<char>({0, 'x', 'd', 't'}, chosen.format); break;
       case 'D':
       case keys::erase: watches.erase(watches.begin() + selected_); break;
@@ -115,10 +121,53 @@ class WatchPane : public Pane {
   }
 
   std::vector<Hint> hints() const override {
-    return {{"w", "add"}, {"←→", "lane"}, {"Enter", "odd lane"}, {"x", "format"}, {"D", "delete"}, {"=", "edit"}};
+    return {{"w", "add"},    {"←→", "lane"},  {"Enter", "odd lane"}, {"Space", "all lanes"},
+            {"x", "format"}, {"D", "delete"}, {"=", "edit"}};
   }
 
  private:
+  struct LaneGrid {
+    int widest = 2;
+    int per_row = warp_width;
+    int room = 0;  // The columns left for the cells.
+  };
+
+  static LaneGrid grid_for(const WatchValues& values, int width) {
+    LaneGrid grid{.room = width};
+    for (const auto& cell : values.lanes) grid.widest = std::max(grid.widest, cell ? width_of(cell_text(*cell)) : 0);
+    grid.widest = std::min(grid.widest, widest_lane_value);
+    while (grid.per_row > 1 && grid.room / grid.per_row < grid.widest + 1) {
+      grid.per_row /= 2;
+      grid.room = width - row_label_width;
+    }
+    return grid;
+  }
+
+  // A collapsed watch takes one row, with the focused lane's value. Arrays and structs start so. While the rest don't
+  // fit together, the tallest of them collapses too, unless it is selected.
+  void choose_collapsed(Model& model, const Canvas& canvas) {
+    const auto& watches = model.preferences.watches;
+    collapsed_.assign(watches.size(), false);
+    std::vector<std::pair<int, int>> collapsible;  // The rows that it would save, and its index.
+    int rows = static_cast<int>(watches.size());
+    for (int at = 0; model.view.stop() != nullptr && at < std::ssize(watches); ++at) {
+      const auto& values = values_of(model, watches[at]);
+      if (!values || values->first() == nullptr || values->uniform()) continue;
+      const bool expanded = expanded_.contains(written(watches[at]));
+      collapsed_[at] = !expanded && values->first()->text.starts_with('{');
+      if (collapsed_[at]) continue;
+      const int extra = warp_width / grid_for(*values, canvas.width() - name_width_ - 1).per_row;
+      rows += extra;
+      if (!expanded && at != selected_) collapsible.emplace_back(extra, at);
+    }
+    std::ranges::sort(collapsible, std::greater());
+    for (const auto& [extra, at] : collapsible) {
+      if (rows <= canvas.height() || extra == 1) break;
+      collapsed_[at] = true;
+      rows -= extra;
+    }
+  }
+
   // False if the selected watch didn't fit.
   bool draw_from_top(Model& model, const Canvas& canvas) {
     const auto& watches = model.preferences.watches;
@@ -161,14 +210,15 @@ class WatchPane : public Pane {
       return y + 1;
     }
 
-    int widest = 2;
-    for (const auto& cell : values->lanes) widest = std::max(widest, cell ? width_of(cell_text(*cell)) : 0);
-    widest = std::min(widest, widest_lane_value);
-    int per_row = warp_width;
-    const auto room = [&] { return table.width() - (per_row < warp_width ? row_label_width : 0); };
-    while (per_row > 1 && room() / per_row < widest + 1) per_row /= 2;
-    const auto cells = table.right_of(table.width() - room());
-    const int pitch = std::max(2, std::min(room() / per_row, std::max(widest + 3, 4 * warp_width / per_row)));
+    if (collapsed_[at]) {
+      label(y);
+      draw_collapsed(model, table, y, watch, values);
+      return y + 1;
+    }
+
+    const auto [widest, per_row, room] = grid_for(*values, table.width());
+    const auto cells = table.right_of(table.width() - room);
+    const int pitch = std::max(2, std::min(room / per_row, std::max(widest + 3, 4 * warp_width / per_row)));
     if (std::exchange(heading_, {per_row, pitch}) != std::pair(per_row, pitch)) {
       for (int column = 0; column < per_row; ++column) {
         cells.put_right((column + 1) * pitch - 1, y, fmt::format("{}{}", per_row < warp_width ? "+" : "", column),
@@ -211,6 +261,21 @@ class WatchPane : public Pane {
     if (!cell.failed && std::holds_alternative<GpuFocus>(cell.thread)) table.put(end + 2, y, "in every lane", muted);
   }
 
+  void draw_collapsed(Model& model, const Canvas& table, int y, const Watch& watch, const Answer<WatchValues>& values) {
+    const auto* const focus = model.view.gpu_focus();
+    const auto* const own =
+        focus != nullptr && values->lanes[number(focus->lane)] ? &*values->lanes[number(focus->lane)] : values->first();
+    std::vector<std::uint32_t> flagged;
+    for (std::uint32_t lane = 0; lane < lanes_per_warp; ++lane) {
+      if (values->lanes[lane] && values->lanes[lane]->oddity != Oddity::none) flagged.push_back(lane);
+    }
+    const Text after{{fmt::format("  in lane {}", number(std::get<GpuFocus>(own->thread).lane)), muted},
+                     {flagged.empty() ? "" : elided("  ! " + describe_positions(flagged), 16), strong(Color::bad)}};
+    const int end = table.put(1, y, elided(own->text, table.width() - 2 - width_of(after)),
+                              has_changed(watch, *own, values.epoch) ? changed_style : plain);
+    table.put(end, y, after);
+  }
+
   void draw_cell(Model& model, const Canvas& canvas, const Watch& watch, const LaneCell& cell, std::uint64_t epoch) {
     const bool changed = has_changed(watch, cell, epoch);
     const bool odd = cell.oddity != Oddity::none;
@@ -242,6 +307,8 @@ class WatchPane : public Pane {
 
   std::map<std::string, Query<WatchValues>> queries_;
   Changes changes_;
+  std::set<std::string> expanded_;
+  std::vector<bool> collapsed_;
   std::vector<int> heights_;
   int selected_ = 0;
   int top_ = 0;

@@ -41,7 +41,11 @@ Model::Model(Interpreter& commands, std::function<void()> on_change)
                           },
                           [&](const Notice& notice) {
                             add_lines(log, styled(notice.text, notice.warning ? Style::warning : Style::plain));
-                            tell(notice.text, notice.warning ? Color::warning : Color::plain);
+                            if (notice.warning && notice.text.starts_with("warning:")) {
+                              log_unseen = true;
+                            } else {
+                              status_message = {notice.text, notice.warning ? Color::warning : Color::plain, true};
+                            }
                           }},
                event);
     changed();

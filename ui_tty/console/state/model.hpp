@@ -35,6 +35,7 @@ struct Question {
 struct StatusMessage {
   std::string text;
   Color color = Color::plain;
+  bool is_notice = false;  // It answers no key, so it stands above the key bar, not in its place.
 };
 
 enum class Echo {
@@ -87,6 +88,7 @@ class Model {
   Transcript output;
   int log_width = 78;
   bool output_unseen = false;
+  bool log_unseen = false;               // cuda-gdb has warned of something since the Commands pane was last drawn.
   std::shared_ptr<const Report> report;  // The stop's own, or the one that `explain` gave.
   std::optional<Frame> wanted_source;    // Where the Source pane should go when it is next drawn.
   std::optional<Question> question;      // The console opens it after the present key.

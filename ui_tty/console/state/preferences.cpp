@@ -1,8 +1,12 @@
 #include "ui_tty/console/state/preferences.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/session/machine_state.hpp"
@@ -50,6 +54,18 @@ Preferences preferences_from(const Json& json) {
                         parse_number_format(memory.value("format", "")),
                         std::clamp(memory.value("columns", 0), 0, MemoryView::most_columns)};
   return preferences;
+}
+
+// Applies this console's additions and removals to what is in the file.
+template <class T>
+std::vector<T> merged(std::vector<T> in_file, const std::vector<T>& before, const std::vector<T>& now) {
+  const auto has = [](const std::vector<T>& items, const T& item) { return std::ranges::count(items, item) > 0; };
+  if (in_file == before) return now;
+  std::erase_if(in_file, [&](const T& item) { return has(before, item) && !has(now, item); });
+  for (const auto& item : now) {
+    if (!has(before, item) && !has(in_file, item)) in_file.push_back(item);
+  }
+  return in_file;
 }
 
 }  // namespace
@@ -107,6 +123,16 @@ void save_preferences(const std::string& program, const Preferences& preferences
                     {"zoomed", arrangement.zoomed},
                     {"extra_rows", arrangement.extra_rows}};
   write_file_atomically(preferences_file(program), json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+}
+
+void update_preferences(const std::string& program, const Preferences& before, Preferences now) {
+  // The file itself is replaced by each save, so the lock is on its folder. Without a lock the merge still helps.
+  const Descriptor folder(::open(state_folder().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  ::flock(folder.get(), LOCK_EX);
+  const auto in_file = load_preferences(program);
+  now.breakpoints = merged(in_file.breakpoints, before.breakpoints, now.breakpoints);
+  now.watches = merged(in_file.watches, before.watches, now.watches);
+  save_preferences(program, now);
 }
 
 }  // namespace warpsight::console

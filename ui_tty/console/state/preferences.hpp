@@ -54,5 +54,8 @@ Preferences parse_preferences(std::string_view text);
 // Returns the defaults if there is no file.
 Preferences load_preferences(const std::string& program);
 void save_preferences(const std::string& program, const Preferences& preferences);
+// Saves what has changed from `before` to `now`, and keeps the breakpoints and watches that another console on the same
+// program has saved meanwhile.
+void update_preferences(const std::string& program, const Preferences& before, Preferences now);
 
 }  // namespace warpsight::console
