@@ -1,4 +1,4 @@
-// Two histories are solved for each lane. One assumes the access, and gives its address or a contradiction. The other
+// Two symbolic executions are solved for each lane. One assumes the access, and gives its address or a contradiction. The other
 // assumes nothing: it tells whether the access was certain, and checks that a contradiction is not our own mistake.
 
 #include "debugger/dataflow/access_query.hpp"
@@ -60,8 +60,8 @@ LaneMask lanes_that_fit(const AccessQuery& query, const SymbolicExecution& execu
   return fitting;
 }
 
-// A loop's last turn doesn't show what earlier ones did. There are two ways not to have made the access: by never
-// coming to it, or by last coming to it in vain. `execution` ends just before the access.
+// A loop's last iteration doesn't show what earlier ones did. There are two ways not to have made the access: by never
+// coming to it, or by last coming to it with its guard false. `execution` ends just before the access.
 LaneMask lanes_with_no_other_way(const AccessQuery& query, SymbolicExecution execution, LaneMask lanes,
                                  WarpFacts& warp) {
   if (const auto around = find_route(query.program, {std::nullopt, query.stop, {query.access_step}}); !around.empty()) {
@@ -83,7 +83,7 @@ bool uniform_registers_are_own(const AccessQuery& query, const SymbolicExecution
 
 using Solutions = std::map<LaneId, Solver::Solution>;
 
-// One lane's finding that memory has changed speaks against what all have read.
+// If memory contradicts one lane's registers then it has changed, and no lane may use it.
 void reread_memory(Solver& solver, Solutions& solutions, Term address, LaneMask certain) {
   auto tried = solutions;
   const auto other_lanes = [&](LaneId lane) { return tried.contains(lane) ? &tried.at(lane) : nullptr; };
@@ -132,7 +132,7 @@ std::vector<LaneAccess> find_addresses(const AccessQuery& query, SymbolicExecuti
   return found;
 }
 
-// Nothing can come between the two but the one way through the access.
+// Whether the only way to the stop is straight through the access.
 bool follows_directly(const AccessQuery& query) {
   const auto& steps = query.program.steps();
   const auto between = [&](StepId step) { return step > query.access_step && step <= query.stop; };

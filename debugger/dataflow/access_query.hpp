@@ -1,6 +1,6 @@
 #pragma once
 
-// The question whether lanes that are now at one step have come there by way of an access at another.
+// Finds out whether lanes that are now at one step came there by way of an access at another, and with which addresses.
 
 #include <vector>
 
@@ -17,11 +17,11 @@ struct AccessQuery {
   LaneMask lanes;
 };
 
-// Adds an executed for each lane that may have.
+// Adds an entry to the trace for each lane that may have made the access.
 void solve_access(const AccessQuery& query, WarpFacts& warp, AccessTrace& trace);
 
-// The lanes that could make the access at some time, for all that the kernel's parameters say, each with what all its
-// addresses would have in common.
+// The lanes that could make the access at some time, judging by the kernel's parameters alone. Each comes with the bits
+// that all its addresses would have in common.
 std::vector<LaneAccess> possible_accesses(const AccessQuery& query, WarpFacts& warp);
 
 }  // namespace warpsight::dataflow

@@ -150,13 +150,14 @@ AccessTrace AccessTracer::pending(std::size_t access) {
   return result_of(*function_->at(pc_)).empty() ? AccessTrace() : trace_lanes(access, true);
 }
 
-std::vector<LaneAccess> AccessTracer::first_bad(std::size_t access, const std::function<bool(Address)>& is_bad) {
+std::vector<LaneReplay> AccessTracer::replay(std::size_t access) {
   if (!whole_) return {};
-  Replay replay{*whole_, pc_, access, is_bad, {}};
+  ReplayRequest request{*whole_, pc_, access, {}};
   for (const auto lane : (warp_.launched_lanes() & accesses_of(*function_->at(pc_)).at(access).lanes).lanes()) {
-    if (const auto place = place_of(lane); place.program == whole_.get()) replay.stops.emplace_back(lane, place.step);
+    const auto place = place_of(lane);
+    request.stops.emplace_back(lane, place.program == whole_.get() ? std::optional(place.step) : std::nullopt);
   }
-  return first_bad_accesses(replay, warp_);
+  return replay_lanes(request, warp_);
 }
 
 std::vector<Bits> AccessTracer::registers_before(LaneId lane, const std::vector<Variable>& variables) {

@@ -2,24 +2,25 @@
 
 // Which lanes of a stopped warp ran a memory instruction, and with which addresses.
 
-#include <functional>
+
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "debugger/dataflow/program.hpp"
+#include "debugger/dataflow/replay.hpp"
 #include "debugger/dataflow/warp_facts.hpp"
 #include "debugger/sass/disassembler.hpp"
 
 namespace warpsight::dataflow {
 
-// One run of the instruction that a lane may have made.
+// One execution of the instruction that a lane may have made.
 struct LaneAccess {
   LaneId lane{};
-  Bits address;              // If it was made.
-  bool certain = false;      // That it was.
-  bool got_data = false;     // A load that faults leaves zeros.
-  bool used_memory = false;  // The address relies on memory being as it was.
+  Bits address;              // The address that it used, if it was made.
+  bool certain = false;      // It was certainly made.
+  bool got_data = false;     // The load returned something, whereas one that faults leaves zeros.
+  bool used_memory = false;  // Finding the address took values from memory as it is at the stop.
   // Of the calls that it was made in. Empty where that isn't known.
   std::optional<std::vector<Address>> return_addresses;
   std::vector<std::uint64_t> constants;  // The offsets in constant bank 0 of what the address is computed from.
@@ -29,7 +30,7 @@ struct AccessTrace {
   std::vector<LaneAccess> accesses;  // By lane. A lane with none never ran the instruction, or not this time.
   // False where the lanes may have run the instruction again since the run in question, so that it is lost.
   bool exhaustive = false;
-  LaneMask unexplained;  // Lanes whose registers no path accounts for. Little is concluded of them.
+  LaneMask unexplained;  // Lanes whose registers fit no path through the code.
 };
 
 class AccessTracer {
@@ -38,16 +39,15 @@ class AccessTracer {
   AccessTracer(WarpFacts& warp, sass::Disassembler& disassembler, std::shared_ptr<const sass::Function> function,
                Address pc);
 
-  // `access` is a position in accesses_of. For the last run in each lane, however long ago.
+  // `access` is a position in accesses_of. This gives each lane's last execution, however long ago.
   AccessTrace latest(std::size_t access);
-  // For a run whose result has not been used yet. A warp can't get past the use of a load that faults.
+  // Gives the executions whose result has not been used yet. A warp can't get past the use of a load that faults.
   AccessTrace pending(std::size_t access);
-  // Runs each lane again from the kernel's start, for the first run whose address `is_bad`. Empty if that can't be
-  // done.
-  std::vector<LaneAccess> first_bad(std::size_t access, const std::function<bool(Address)>& is_bad);
+  // Runs each lane again from the kernel's start. Empty if that can't be done.
+  std::vector<LaneReplay> replay(std::size_t access);
 
-  // What the registers held when the lane, which is just past the instruction, arrived at it. For after a call that has
-  // left nothing of them.
+// What the registers held when the lane, which is just past the instruction, arrived at it. It serves after a call that
+// has overwritten them.
   std::vector<Bits> registers_before(LaneId lane, const std::vector<Variable>& variables);
 
  private:

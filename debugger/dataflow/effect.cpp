@@ -11,8 +11,20 @@ namespace {
 constexpr std::array<Variable, saved_per_call> kept_by_callees{1,  2,  16, 17, 18, 19, 22, 23,
                                                                24, 25, 26, 27, 28, 29, 30, 31};
 
-// The compiler keeps to the ABI in calls between sections. Within one it allots registers as it likes.
+// The compiler follows the ABI in calls between sections. Within a section it allocates registers freely.
 bool keeps_to_abi(const sass::Instruction& call) { return call.has("ABS"); }
+
+// The uniform datapath's opcodes mean the same as those without their U.
+Lift find_semantics(std::string_view opcode) {
+  static const auto table = [] {
+    auto all = integer_semantics();
+    all.merge(logic_semantics());
+    all.merge(float_semantics());
+    return all;
+  }();
+  const auto found = table.find(opcode.substr(opcode.starts_with('U') ? 1 : 0));
+  return found == table.end() ? nullptr : found->second;
+}
 
 void lift_load(Lifter& lifter, const sass::Access& access, Value address) {
   const auto bytes = *access.bytes;
@@ -22,7 +34,7 @@ void lift_load(Lifter& lifter, const sass::Access& access, Value address) {
   lifter.understood &= access.space != MemorySpace::constant || access.bank;
   if (!lifter.understood || !access.result) return;
   const LoadKind kind{access.space, static_cast<std::uint8_t>(std::min(bytes, 4U)),
-                      lifter.has("STRONG") || lifter.has("MMIO")};
+                      lifter.has("STRONG") || lifter.has("MMIO"), lifter.has("CONSTANT")};
   for (std::uint32_t done = 0; done < bytes; done += 4) {
     auto value = access.space == MemorySpace::constant ? lifter.leaf(Op::bank, *access.bank, (address + done) & ~3ULL)
                                                        : lifter.leaf(Op::load, kind.packed(), address + done);
@@ -38,11 +50,15 @@ Store lift_store(Lifter& lifter, const sass::Access& access, AccessTerms terms) 
   Store store{access.space, access.bytes.value_or(most_bulk_bytes), terms.address, terms.happens, {}};
   const auto& instruction = lifter.instruction;
   const auto& data = instruction.operands.back();
-  const bool is_plain = instruction.opcode.starts_with("ST") && instruction.opcode != "STSM" && store.bytes <= 16;
+  const bool is_plain = instruction.is(sass::Kind::store) && store.bytes <= 16;
   for (std::uint32_t done = 0; is_plain && data.is(sass::RegisterFile::general) && done < store.bytes; done += 4) {
     store.words.push_back(lifter.read(data.reg.plus(static_cast<int>(done / 4))).term);
   }
   return store;
+}
+
+void write_somewhere(Effect& effect, MemorySpace space) {
+  effect.stores.push_back({space, 1, effect.terms.unknown(all_bits), effect.terms.unknown(1), {}});
 }
 
 // False if it uses no memory.
@@ -54,12 +70,17 @@ bool lift_memory(Lifter& lifter, Effect& effect, Value guard) {
         {address.term, access.enable.always() ? guard.term : (guard & lifter.read(access.enable)).term});
     if (access.direction != sass::Direction::read)
       effect.stores.push_back(lift_store(lifter, access, effect.accesses.back()));
-    if (access.direction == sass::Direction::read && accesses.size() == 1 && lifter.instruction.opcode != "LDSM") {
+    if (lifter.instruction.is(sass::Kind::load)) {
       lift_load(lifter, access, address);
     } else {
       lifter.understood = false;
     }
   }
+  // These write memory too, at addresses that we don't decode.
+  using enum sass::Kind;
+  const auto& instruction = lifter.instruction;
+  if (instruction.is(tensor_load, tensor_store, tensor_reduce, remote_store))
+    write_somewhere(effect, instruction.is(tensor_load) ? MemorySpace::shared : instruction.traits.space);
   return !accesses.empty();
 }
 
@@ -115,25 +136,32 @@ std::uint64_t bits_of(Variable variable) {
 }
 
 std::uint64_t LoadKind::packed() const {
-  return static_cast<std::uint64_t>(space) << 16 | bytes << 8 | (is_volatile ? 1 : 0);
+  return static_cast<std::uint64_t>(space) << 16 | bytes << 8 | (is_read_only ? 2 : 0) | (is_volatile ? 1 : 0);
 }
 
 LoadKind LoadKind::unpack(std::uint64_t detail) {
-  return {static_cast<MemorySpace>(detail >> 16), static_cast<std::uint8_t>(detail >> 8), (detail & 1) != 0};
+  return {static_cast<MemorySpace>(detail >> 16), static_cast<std::uint8_t>(detail >> 8), (detail & 1) != 0, (detail & 2) != 0};
 }
 
 Effect effect_of(const sass::Instruction& instruction) {
   Effect effect;
   Lifter lifter(instruction, effect);
   const auto guard = lifter.read(instruction.guard);
-  std::string_view opcode = instruction.opcode;
-  if (opcode.starts_with('U')) opcode.remove_prefix(1);
-  const bool known = lift_logic(lifter, opcode) || lift_arithmetic(lifter, opcode) || lift_floating(lifter, opcode) ||
-                     lift_memory(lifter, effect, guard);
-  if (!known || !lifter.understood) write_unknown_results(instruction, effect);
+  const auto lift = find_semantics(instruction.opcode);
+  if (lift != nullptr) lift(lifter);
+  const bool known = lift != nullptr || lift_memory(lifter, effect, guard);
+if (!known || !lifter.understood) write_unknown_results(instruction, effect);
   apply_guard(lifter, effect, guard);
   if (!known) effect.taken = lift_taken(lifter, guard).term;
+  using enum sass::Kind;
+  effect.synchronizes = instruction.is(block_barrier, cluster_wait, warp_sync, mbarrier, fence) || (!known && instruction.is(unknown));
   return effect;
+}
+
+bool calls_the_driver(const sass::Instruction& call) {
+  const auto* const target = call.target();
+  return target != nullptr && (target->text == "vprintf" || target->text == "__assertfail" ||
+                               target->text == "malloc" || target->text == "free");
 }
 
 Effect effect_of_opaque_call(const sass::Instruction& call) {
@@ -144,6 +172,8 @@ Effect effect_of_opaque_call(const sass::Instruction& call) {
     if (!kept) write_unknown(effect, variable);
   }
   apply_guard(lifter, effect, lift_taken(lifter, lifter.read(call.guard)));
+  effect.synchronizes = !calls_the_driver(call);
+  if (effect.synchronizes) write_somewhere(effect, MemorySpace::generic);
   return effect;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-// The means by which the semantics of instructions are written down. Only they include this.
+// The vocabulary in which semantics_*.cpp say what instructions compute. To lift an instruction is to turn it into terms.
 
-#include <initializer_list>
+#include <map>
 #include <span>
 #include <string_view>
 
@@ -52,16 +52,16 @@ class Lifter {
   Lifter(const sass::Instruction& lifted, Effect& effect);
 
   const sass::Instruction& instruction;
-  // Cleared by anything that meets what it doesn't know. The writes are then dropped.
+  // Any method that meets an unexpected operand or modifier clears this. The instruction's results are then unknown.
   bool understood = true;
 
   bool has(std::string_view modifier) const { return instruction.has(modifier); }
-  // Gives up unless all modifiers are among these, which blanks part.
+  // Clears `understood` if the instruction has a modifier that is not in this space-separated list.
   void allow(std::string_view modifiers);
-  // Gives up if there is none.
+  // Clears `understood` if the instruction has no such operand.
   const Operand& operand(std::size_t position);
   std::size_t operand_count() const { return instruction.operands.size(); }
-  // Of the first operand from `position` on that is no predicate.
+  // The position of the first operand, from `position` on, that is not a predicate.
   std::size_t skip_predicates(std::size_t position) const;
 
   Value number(std::uint64_t value) { return {&effect_.terms, effect_.terms.constant(value)}; }
@@ -74,7 +74,7 @@ class Lifter {
 
   // An operand's bits, whatever its sign or suffix. `step` is 1 for the upper word of a pair.
   Value raw(const Operand& source, int step = 0);
-  // As an adder takes it: a negated 0 is 2^32, and so carries.
+  // These read the operand at a position, with its sign applied. For an addend, a negated 0 is 2^32, so that it carries.
   Value addend(std::size_t position);
   Value word(std::size_t position);
   Value pair(std::size_t position);
@@ -91,10 +91,12 @@ class Lifter {
   Effect& effect_;
 };
 
-// Each is false if the opcode isn't among its own. The uniform datapath's opcodes come without their U.
-bool lift_arithmetic(Lifter& lifter, std::string_view opcode);
-bool lift_logic(Lifter& lifter, std::string_view opcode);
-bool lift_floating(Lifter& lifter, std::string_view opcode);
+// One row for each opcode, in the file of its family. A row also serves the uniform form: IADD3 covers UIADD3.
+using Lift = void (*)(Lifter&);
+using Semantics = std::map<std::string_view, Lift>;
+Semantics integer_semantics();
+Semantics logic_semantics();
+Semantics float_semantics();
 
 // Combines a comparison with the predicate at `position`, and writes the two results of a …SETP.
 void write_comparison(Lifter& lifter, Value outcome, std::size_t position);

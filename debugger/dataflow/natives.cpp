@@ -46,6 +46,16 @@ Bits evaluate_float(Native function, float a, float b, float c) {
 
 }  // namespace
 
+bool is_division_estimate(const Node& node, const Node& divisor) {
+  const bool rounds_upwards = divisor.op == Op::native && divisor.detail == static_cast<std::uint64_t>(Native::to_float_upwards);
+  return node.op == Op::estimate && (rounds_upwards || divisor.op == Op::constant);
+}
+
+std::optional<std::uint32_t> estimate_reciprocal(std::uint64_t bits) {
+  const auto divisor = std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+  return divisor == 0 ? std::nullopt : std::optional(std::bit_cast<std::uint32_t>(1 / divisor));
+}
+
 Bits evaluate_native(Native function, const Operands& operands) {
   if (!std::ranges::all_of(operands, &Bits::is_exact)) return unknown_word;
   const auto word = static_cast<std::uint32_t>(operands[0].value);

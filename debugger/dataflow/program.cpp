@@ -1,17 +1,27 @@
 #include "debugger/dataflow/program.hpp"
 
 #include <algorithm>
+#include <utility>
+
+#include "debugger/dataflow/aliasing.hpp"
 
 namespace warpsight::dataflow {
 namespace {
 
 constexpr std::size_t most_steps = 100'000;
 
-// The driver's own functions, such as vprintf, are in no cubin and call nothing of the program's.
-bool calls_the_driver(const sass::Instruction& call) {
-  const auto* const target = call.target();
-  return target != nullptr && (target->text == "vprintf" || target->text == "__assertfail" ||
-                               target->text == "malloc" || target->text == "free");
+// A start counts as reached only if some edge leads back to it.
+template <class Neighbours>
+std::vector<char> reached_from(std::vector<StepId> pending, std::size_t count, Neighbours for_each_neighbour) {
+  std::vector<char> reached(count);
+  while (!pending.empty()) {
+    const auto step = pending.back();
+    pending.pop_back();
+    for_each_neighbour(step, [&](StepId next) {
+      if (std::exchange(reached[next], 1) == 0) pending.push_back(next);
+    });
+  }
+  return reached;
 }
 
 }  // namespace
@@ -19,6 +29,27 @@ bool calls_the_driver(const sass::Instruction& call) {
 Program::Program(const std::shared_ptr<const sass::Function>& root, const Callees& callees) {
   steps_.push_back({.effect = keep({})});
   add_function(root, {}, exit, callees);
+}
+
+Program::~Program() = default;
+
+const Aliasing& Program::aliasing(WarpFacts& warp) const {
+  if (!aliasing_) aliasing_ = std::make_unique<Aliasing>(*this, warp);
+  return *aliasing_;
+}
+
+std::vector<char> Program::steps_after(std::vector<StepId> starts) const {
+  return reached_from(std::move(starts), steps_.size(), [&](StepId step, auto visit) {
+    for (const auto& edge : steps_[step].edges) visit(edge.to);
+  });
+}
+
+std::vector<char> Program::steps_before(StepId end) const {
+  std::vector<std::vector<StepId>> predecessors(steps_.size());
+  for (StepId step = 0; step < steps_.size(); ++step) {
+    for (const auto& edge : steps_[step].edges) predecessors[edge.to].push_back(step);
+  }
+  return reached_from({end}, steps_.size(), [&](StepId step, auto visit) { std::ranges::for_each(predecessors[step], visit); });
 }
 
 const Effect* Program::keep(Effect effect) {
@@ -37,9 +68,9 @@ StepId Program::add_function(const std::shared_ptr<const sass::Function>& functi
     auto& effect = effects_by_text_[instruction.text];
     if (effect == nullptr) effect = keep(effect_of(instruction));
     Step step{&instruction, effect, static_cast<std::uint32_t>(contexts_.size() - 1), {}};
-    const bool leaves = instruction.opcode == "EXIT" || instruction.opcode == "RET";
+    const bool leaves = instruction.is(sass::Kind::exit, sass::Kind::return_from_call);
     const bool jumps = leaves || !instruction.targets.empty();
-    if (leaves) step.edges.push_back({instruction.opcode == "RET" ? after : exit, Edge::When::taken});
+    if (leaves) step.edges.push_back({instruction.is(sass::Kind::exit) ? exit : after, Edge::When::taken});
     for (const auto target : instruction.targets) {
       const auto to = function->index_of(target);
       has_all_branches_ &= to.has_value();

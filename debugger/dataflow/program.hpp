@@ -13,6 +13,9 @@
 
 namespace warpsight::dataflow {
 
+class Aliasing;
+class WarpFacts;
+
 using StepId = std::uint32_t;
 
 struct Edge {
@@ -38,7 +41,8 @@ class Program {
   using Callees = std::function<std::shared_ptr<const sass::Function>(const sass::Instruction& call)>;
 
   Program(const std::shared_ptr<const sass::Function>& root, const Callees& callees);
-  Program(const Program&) = delete;
+  ~Program();
+Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
   const std::vector<Step>& steps() const { return steps_; }
@@ -55,6 +59,12 @@ class Program {
   bool has_hidden_calls() const { return has_hidden_calls_; }
   bool is_paired_carry(Variable variable) const { return paired_carries_[variable]; }
 
+ // Worked out at the first call. A Program serves one warp.
+  const Aliasing& aliasing(WarpFacts& warp) const;
+  // Marks the steps that can run after any of these, or before any of them.
+  std::vector<char> steps_after(std::vector<StepId> starts) const;
+  std::vector<char> steps_before(StepId end) const;
+
  private:
   StepId add_function(const std::shared_ptr<const sass::Function>& function, const std::vector<Address>& context,
                       StepId after, const Callees& callees);
@@ -68,7 +78,8 @@ class Program {
   std::map<std::string_view, const Effect*> effects_by_text_;
   std::vector<std::unique_ptr<const Effect>> effects_;
   std::vector<bool> paired_carries_ = std::vector<bool>(variable_count);
-  bool has_all_branches_ = true;
+  mutable std::unique_ptr<const Aliasing> aliasing_;
+bool has_all_branches_ = true;
   bool has_hidden_calls_ = false;
 };
 

@@ -1,175 +1,160 @@
 #include "debugger/dataflow/replay.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <limits>
 #include <map>
+#include <set>
+
+#include "debugger/dataflow/aliasing.hpp"
+#include "debugger/dataflow/emulator.hpp"
 
 namespace warpsight::dataflow {
 namespace {
 
 constexpr std::size_t most_replayed_steps = 200'000;  // For each lane.
 
-struct Replayed {
-  Bits bits;
-  Address source = 0;  // Of a word in global memory that it was computed from, if any. Such a value may be stale.
-};
-
-constexpr Address from_estimate = 1;
-
-class LaneReplay {
+// What is known of the paths to one stop. The lanes that are there share it.
+class PathsToStop {
  public:
-  LaneReplay(const Replay& replay, WarpFacts& warp, LaneId lane, StepId stop)
-      : replay_(replay), warp_(warp), lane_(lane), stop_(stop), registers_(variable_count) {
-    for (Variable variable = 0; variable < variable_count; ++variable)
-      registers_[variable].bits = Bits::part(0, ~bits_of(variable));
-  }
+  PathsToStop(const Program& program, StepId stop) : program_(program), stop_(stop), before_(program.steps_before(stop)) {}
 
-  std::size_t arrivals = 0;  // At the instruction, up to the bad one.
-  bool ran_too_long = false;
+  StepId stop() const { return stop_; }
+  bool leads_to_stop(StepId step) const { return step == stop_ || before_[step] != 0; }
 
-  std::optional<LaneAccess> run(std::size_t most_arrivals) {
-    std::optional<StepId> step = Program::entry;
-    for (std::size_t count = 0; step && count < most_replayed_steps; ++count) {
-      if (*step == stop_ && has_stopped()) return bad_;
-      if (*step == Program::exit || (!bad_ && arrivals > most_arrivals)) return std::nullopt;
-      step = execute(*step);
-    }
-    ran_too_long = step.has_value();
-    return std::nullopt;
+  // Applies the rule in aliasing.hpp to every path from the load to the stop. The path that the replay takes is not
+  // enough, since a stale value could lead it round the very store that made the value stale.
+  bool may_have_changed(StepId load, MemoryLocation location, WarpFacts& warp) {
+    const auto& aliasing = program_.aliasing(warp);
+    const auto& [stores, synchronizes] = events_after(load);
+    return std::ranges::any_of(stores, [&](StepId store) { return aliasing.may_write(store, load, location); }) ||
+           (synchronizes && aliasing.others_may_write(load, location));
   }
 
  private:
-  // Until a bad address is found every register must agree. After it those from memory need not, as it may have
-  // changed.
-  bool has_stopped() {
-    for (Variable variable = 0; stop_ != Program::exit && variable < first_uniform_predicate; ++variable) {
-      const auto& [bits, source] = registers_[variable];
-      if (!bits.is_exact() || replay_.program.is_paired_carry(variable) ||
-          (source != 0 && (bad_ || source == from_estimate)))
-        continue;
+  struct Events {
+    std::vector<StepId> stores;
+    bool synchronizes = false;
+  };
+
+  const Events& events_after(StepId load) {
+    const auto [known, is_new] = events_.try_emplace(load, Events{{}, stop_ == Program::exit});
+    if (!is_new) return known->second;
+    const auto after = program_.steps_after({load});
+    for (StepId step = 0; step < after.size(); ++step) {
+      if (after[step] == 0 || before_[step] == 0) continue;
+      const auto& effect = *program_.steps()[step].effect;
+      if (!effect.stores.empty()) known->second.stores.push_back(step);
+      known->second.synchronizes |= effect.synchronizes;
+    }
+    return known->second;
+  }
+
+  const Program& program_;
+  StepId stop_;
+  std::vector<char> before_;
+  std::map<StepId, Events> events_;
+};
+
+class LaneReplayer : private LaneEnvironment {
+ public:
+  enum class End { at_stop, unknown_branch, contradiction, overwrote_input, too_long };
+
+  LaneReplayer(const ReplayRequest& request, WarpFacts& warp, LaneId lane, PathsToStop& paths)
+      : LaneEnvironment(warp, lane), request_(request), paths_(paths), emulator_(*this) {}
+
+  End run(LaneReplay& replay) {
+    replay.is_complete = true;
+    for (std::size_t count = 0; count < most_replayed_steps; ++count) {
+      if (step_ == paths_.stop() && matches_registers()) return End::at_stop;
+      if (step_ == Program::exit || !paths_.leads_to_stop(step_)) return End::contradiction;
+      const auto& step = request_.program.steps()[step_];
+      if (step.instruction != nullptr && step.instruction->address == request_.pc) record(*step.effect, replay);
+      const auto next = next_step(step, emulator_.step(*step.effect));
+      if (overwrote_input_) return End::overwrote_input;
+      if (!next) return End::unknown_branch;
+      step_ = *next;
+    }
+    return End::too_long;
+  }
+
+ private:
+  // A launch without clusters has rank 0.
+  std::optional<std::uint32_t> special(Special which) override {
+    const auto value = LaneEnvironment::special(which);
+    return which == Special::cluster_rank ? value.value_or(0) : value;
+  }
+
+  // The stack has been reused since, so local memory is known only from the lane's own stores.
+  std::optional<std::uint64_t> read(MemoryLocation location, LoadKind kind) override {
+    const auto value = location.space == MemorySpace::local ? std::nullopt : warp_.memory(lane_, location, kind.bytes);
+    if (!value || (!kind.is_read_only && paths_.may_have_changed(step_, location, warp_))) return std::nullopt;
+    if (location.space == MemorySpace::global) words_read_.insert(location.address / 4);
+    return value;
+  }
+
+  // Two pointers that were taken for different arrays may turn out to be one.
+  void wrote(MemoryLocation location, std::uint32_t bytes) override {
+    const auto word = words_read_.lower_bound(location.address / 4);
+    overwrote_input_ |= location.space == MemorySpace::global && word != words_read_.end() && *word * 4 < location.address + bytes;
+  }
+
+  // A lane in a loop passes the place of its stop many times. The registers tell which time is the last.
+  bool matches_registers() {
+    for (Variable variable = 0; step_ != Program::exit && variable < first_uniform_predicate; ++variable) {
+      const auto& value = emulator_.value_of(variable);
+      if (!value.bits.is_exact() || value.from_estimate || request_.program.is_paired_carry(variable)) continue;
       if (is_uniform(variable) && warp_.warp().active != warp_.launched_lanes()) continue;
-      if (warp_.value_of(lane_, variable).value_or(bits.value) != bits.value) return false;
+      if (warp_.value_of(lane_, variable).value_or(value.bits.value) != value.bits.value) return false;
     }
     return true;
   }
 
-  Replayed load(const Node& node, const Replayed& address) {
-    const auto kind = LoadKind::unpack(node.detail);
-    const Replayed nothing{evaluate(node, {})};
-    if (!address.bits.is_exact()) return nothing;
-    const auto location = warp_.resolve(kind.space, address.bits.value);
-    if (const auto own = written_.find({location.space, location.address / 4}); own != written_.end()) {
-      return kind.bytes == 4 && location.space == MemorySpace::local ? own->second : nothing;
-    }
-    // Shared memory is written over and over.
-    const auto value = location.space == MemorySpace::global && !kind.is_volatile
-                           ? warp_.memory(lane_, location, kind.bytes)
-                           : std::nullopt;
-    return value ? Replayed{Bits::exactly(*value), location.address} : nothing;
-  }
-
-  Replayed compute(const Node& node) {
-    const auto& a = values_[node.operands[0]];
-    const auto& b = values_[node.operands[1]];
-    const auto& c = values_[node.operands[2]];
-    std::optional<std::uint32_t> input;
-    if (node.op == Op::variable) return registers_[node.detail];
-    if (node.op == Op::load) return load(node, a);
-    if (node.op == Op::special) input = warp_.special(lane_, static_cast<Special>(node.detail));
-    if (node.op == Op::bank && a.bits.is_exact()) return {warp_.constant(node.detail, a.bits.value), a.source};
-    // A launch with no cluster has rank 0. Were that wrong, the registers would not match in the end.
-    if (node.op == Op::special && !input && static_cast<Special>(node.detail) == Special::cluster_rank) input = 0;
-    if (node.op == Op::estimate && a.bits.is_exact() && a.bits.value != 0) {
-      const auto divisor = std::bit_cast<float>(static_cast<std::uint32_t>(a.bits.value));
-      return {Bits::exactly(std::bit_cast<std::uint32_t>(1 / divisor)), std::max(a.source, from_estimate)};
-    }
-    return {input ? Bits::exactly(*input) : evaluate(node, {a.bits, b.bits, c.bits}),
-            std::max({a.source, b.source, c.source})};
-  }
-
-  void store(const Store& store) {
-    const auto address = values_[store.address].bits.exact();
-    if (values_[store.happens].bits.is(0)) return;
-    if (!address) {
-      if (store.space == MemorySpace::local || store.space == MemorySpace::generic) {
-        std::erase_if(written_, [](const auto& entry) { return entry.first.first == MemorySpace::local; });
-      }
-      return;
-    }
-    const auto location = warp_.resolve(store.space, *address);
-    // What was read as the bad index is this lane's own later doing.
-    if (location.space == MemorySpace::global && bad_source_ > from_estimate &&
-        bad_source_ - location.address < store.bytes)
-      bad_.reset();
-    const bool whole = store.bytes >= 4 && !store.words.empty() && values_[store.happens].bits.is(1);
-    for (std::uint32_t word = 0; location.space != MemorySpace::shared && word * 4 < std::min(store.bytes, 32U);
-         ++word) {
-      written_[{location.space, location.address / 4 + word}] =
-          whole ? values_[store.words[word]] : Replayed{Bits::part(0, ~word_bits)};
+  void record(const Effect& effect, LaneReplay& replay) {
+    const auto [address, happens] = emulator_.next_access(effect, request_.access);
+    if (happens.is(1) && address.bits.is_exact()) {
+      replay.accesses.push_back({address.bits.value, address.from_memory, &request_.program.return_addresses(step_)});
+    } else if (!happens.is(0)) {
+      replay.is_complete = false;
     }
   }
 
-  void watch(StepId step, const AccessTerms& access) {
-    ++arrivals;
-    const auto& address = values_[access.address];
-    if (!values_[access.happens].bits.is(1) || !address.bits.is_exact() || !replay_.is_bad(address.bits.value)) return;
-    bad_source_ = address.source;
-    bad_ = {lane_, address.bits, true, false, address.source > from_estimate, replay_.program.return_addresses(step),
-            {}};
-  }
-
-  // Empty where the way on isn't known.
-  std::optional<StepId> execute(StepId at) {
-    const auto& step = replay_.program.steps()[at];
-    const auto& effect = *step.effect;
-    values_.resize(std::max<std::size_t>(values_.size(), effect.terms.size()));
-    values_[Terms::zero] = {Bits::exactly(0)};
-    for (Term term = 1; term < effect.terms.size(); ++term) values_[term] = compute(effect.terms[term]);
-    if (!bad_ && step.instruction != nullptr && step.instruction->address == replay_.pc)
-      watch(at, effect.accesses.at(replay_.access));
-    for (const auto& each : effect.stores) store(each);
-    for (const auto& [variable, term] : effect.writes) registers_[variable] = values_[term];
-
+  // Where the condition isn't known, there may still be only one way that leads to the stop.
+  std::optional<StepId> next_step(const Step& step, Bits taken) const {
     // Both ways from a test for divergence do the same.
-    const bool tests_divergence =
-        step.instruction != nullptr && (step.instruction->has("DIV") || step.instruction->has("CONV"));
-    const auto taken = tests_divergence ? Bits::exactly(0) : values_[effect.taken].bits;
-    for (const auto& edge : step.edges) {
-      if (edge.when == Edge::When::always || (edge.when == Edge::When::taken && taken.is(1)) ||
-          (edge.when == Edge::When::not_taken && taken.is(0))) {
-        return edge.to;
-      }
+    if (step.edges.size() > 1 && step.instruction != nullptr && (step.instruction->has("DIV") || step.instruction->has("CONV")))
+      taken = Bits::exactly(0);
+    std::optional<StepId> next;
+    for (const auto& [to, when] : step.edges) {
+      if ((when == Edge::When::taken && taken.is(0)) || (when == Edge::When::not_taken && taken.is(1))) continue;
+      if (next && paths_.leads_to_stop(*next) && paths_.leads_to_stop(to)) return std::nullopt;
+      if (!next || paths_.leads_to_stop(to)) next = to;
     }
-    return std::nullopt;
+    return next;
   }
 
-  const Replay& replay_;
-  WarpFacts& warp_;
-  LaneId lane_;
-  StepId stop_;
-  std::vector<Replayed> registers_;
-  std::vector<Replayed> values_;
-  std::map<std::pair<MemorySpace, Address>, Replayed> written_;  // By word.
-  std::optional<LaneAccess> bad_;
-  Address bad_source_ = 0;
+  const ReplayRequest& request_;
+  PathsToStop& paths_;
+  Emulator emulator_;
+  StepId step_ = Program::entry;
+  std::set<Address> words_read_;
+  bool overwrote_input_ = false;
 };
 
 }  // namespace
 
-std::vector<LaneAccess> first_bad_accesses(const Replay& replay, WarpFacts& warp) {
-  std::vector<LaneAccess> first;
-  auto fewest = std::numeric_limits<std::size_t>::max();
-  for (const auto& [lane, stop] : replay.stops) {
-    LaneReplay run(replay, warp, lane, stop);
-    auto executed = run.run(fewest);
-    if (run.ran_too_long) return {};
-    if (!executed || run.arrivals > fewest) continue;
-    if (run.arrivals < fewest) first.clear();
-    fewest = run.arrivals;
-    first.push_back(std::move(*executed));
+std::vector<LaneReplay> replay_lanes(const ReplayRequest& request, WarpFacts& warp) {
+  using enum LaneReplayer::End;
+  std::map<StepId, PathsToStop> paths;
+  std::vector<LaneReplay> replays;
+  for (const auto& [lane, stop] : request.stops) {
+    auto& replay = replays.emplace_back(LaneReplay{.lane = lane});
+    if (!stop) continue;
+    const auto end = LaneReplayer(request, warp, lane, paths.try_emplace(*stop, request.program, *stop).first->second).run(replay);
+    if (end == too_long || end == overwrote_input) return {};
+    // A lane that can't end up as it is now was replayed from wrong values.
+    if (end == contradiction) replay.accesses.clear();
+    replay.is_complete &= end == at_stop;
   }
-  return first;
+  return replays;
 }
 
 }  // namespace warpsight::dataflow

@@ -10,8 +10,8 @@ namespace warpsight::dataflow {
 namespace {
 
 constexpr std::size_t deepest_nesting = 48;
-constexpr StepId source = 0;
-constexpr StepId sink = 1;
+constexpr StepId start_node = 0;
+constexpr StepId end_node = 1;
 
 class RouteFinder {
  public:
@@ -23,7 +23,7 @@ class RouteFinder {
     std::iota(all.begin(), all.end(), 0);
     cut_loops(all, 0);
     drop_dead_ends();
-    return nodes_[source].edges.empty() ? Route() : in_order();
+    return nodes_[start_node].edges.empty() ? Route() : in_order();
   }
 
  private:
@@ -34,20 +34,20 @@ class RouteFinder {
 
   void explore(const RouteRequest& request) {
     const auto& steps = program_.steps();
-    std::vector<StepId> node_of(steps.size(), source);
+    std::vector<StepId> node_of(steps.size(), start_node);
     std::vector<bool> avoided(steps.size());
     for (const auto step : request.avoided) avoided[step] = true;
     const auto arrive = [&](StepId step) {
-      if (node_of[step] != source) return node_of[step];
+      if (node_of[step] != start_node) return node_of[step];
       const auto run = avoided[step] ? add({}) : add({.step = step});
       // The end may be passed any number of times before it is the end.
       if (step != request.until) return node_of[step] = run;
-      return node_of[step] = add({.edges = {{sink, Edge::When::sometimes}, {run, Edge::When::sometimes}}});
+      return node_of[step] = add({.edges = {{end_node, Edge::When::sometimes}, {run, Edge::When::sometimes}}});
     };
     nodes_ = {{.step = request.after}, {}};
     if (!request.after) {
       const auto first = arrive(Program::entry);
-      nodes_[source].edges = {{first}};
+      nodes_[start_node].edges = {{first}};
     }
     for (std::size_t at = 0; at < nodes_.size(); ++at) {
       if (!nodes_[at].step) continue;
@@ -63,8 +63,8 @@ class RouteFinder {
       for (const auto& edge : nodes_[at].edges) before[edge.to].push_back(at);
     }
     std::vector<char> useful(nodes_.size());
-    useful[sink] = 1;
-    for (std::vector<StepId> waiting{sink}; !waiting.empty();) {
+    useful[end_node] = 1;
+    for (std::vector<StepId> waiting{end_node}; !waiting.empty();) {
       const auto node = waiting.back();
       waiting.pop_back();
       for (const auto earlier : before[node]) {
@@ -97,7 +97,7 @@ class RouteFinder {
     });
     if (loops.empty()) return;
     const auto old_count = nodes_.size();
-    std::vector<StepId> header_of(old_count + loops.size(), source);
+    std::vector<StepId> header_of(old_count + loops.size(), start_node);
     for (const auto& loop : loops) {
       const auto header = add({.forgotten = changed_by(loop)});
       for (const auto node : loop) {
@@ -109,7 +109,7 @@ class RouteFinder {
     for (std::size_t node = 0; node < old_count; ++node) {
       for (auto& edge : nodes_[node].edges) {
         const auto header = header_of[edge.to];
-        if (header == source || header == header_of[node]) continue;
+        if (header == start_node || header == header_of[node]) continue;
         if (std::exchange(is_way_in[edge.to], 1) == 0) nodes_[header].edges.push_back({edge.to, Edge::When::sometimes});
         edge.to = header;
       }
@@ -124,7 +124,7 @@ class RouteFinder {
   Route in_order() {
     std::vector<StepId> finished;
     std::vector<char> seen(nodes_.size());
-    for (std::vector<std::pair<StepId, std::size_t>> path{{source, 0}}; !path.empty();) {
+    for (std::vector<std::pair<StepId, std::size_t>> path{{start_node, 0}}; !path.empty();) {
       const auto node = path.back().first;
       const auto edge = path.back().second++;
       if (edge == nodes_[node].edges.size()) {

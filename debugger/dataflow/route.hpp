@@ -2,9 +2,9 @@
 
 // All the paths from one place of a program to another, as a graph with no cycles.
 //
-// A path goes round a loop any number of times, but only its last turn is kept. That turn starts at a node which
-// forgets whatever the loop changes. So every real path has a counterpart here, and what holds for all counterparts is
-// true.
+// A path may go round a loop any number of times, but the route keeps only the last iteration. That starts at a node which
+// makes unknown whatever the loop changes. So each real path is covered by a path of the route, and what holds on all of
+// those is true.
 
 #include <optional>
 #include <vector>
@@ -21,7 +21,7 @@ struct RouteRequest {
 
 struct RouteNode {
   std::optional<StepId> step;
-  std::vector<StepId> loop;         // Where a last turn starts, the loop's steps,
+  std::vector<StepId> loop;         // Where the last iteration of a loop starts: the loop's steps,
   std::vector<Variable> forgotten;  // and what they change.
   std::vector<Edge> edges;          // To later nodes, by their positions.
 };
@@ -29,7 +29,7 @@ struct RouteNode {
 // From the start to the end. Empty if there is no such path.
 using Route = std::vector<RouteNode>;
 
-// Fails with TooComplex where loops nest beyond reason.
+// Throws TooComplex if loops nest too deeply.
 Route find_route(const Program& program, const RouteRequest& request);
 
 struct TooComplex {};

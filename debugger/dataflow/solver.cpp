@@ -1,8 +1,10 @@
 #include "debugger/dataflow/solver.hpp"
 
 #include <algorithm>
-#include <bit>
+
 #include <utility>
+
+#include "debugger/dataflow/aliasing.hpp"
 
 namespace warpsight::dataflow {
 namespace {
@@ -18,8 +20,9 @@ bool is_boolean(Bits bits) { return bits == Bits::part(0, all_bits - 1); }
 
 Solver::Solver(const SymbolicExecution& execution, const Program& program, WarpFacts& warp, Observed observed,
                const std::vector<Term>& wanted)
-    : execution_(execution), warp_(warp), position_(execution.terms().size()) {
-  // A register tells of the terms behind it only as far as they can be run backwards. What is asked about needs all.
+    : execution_(execution), program_(program), has_exited_(observed == Observed::nothing), warp_(warp), position_(execution.terms().size()) {
+  // An observed register says something about the terms behind it only as far as they can be inverted, so the rest of
+// those are left out. A term that is asked about needs everything behind it.
   enum Need : char { unneeded, observed_only, asked };
   const auto& terms = execution.terms();
   std::vector<Need> needs(terms.size(), unneeded);
@@ -30,7 +33,10 @@ Solver::Solver(const SymbolicExecution& execution, const Program& program, WarpF
   }
   for (const auto term : wanted) needs[term] = asked;
   for (const auto term : execution.facts()) needs[term] = asked;
-  for (const auto& past : execution.stores()) needs[past.store.address] = needs[past.store.happens] = asked;
+  for (const auto& event : execution.memory_events()) {
+    needs[event.reached] = asked;
+    for (const auto& store : event.stores) needs[store.address] = needs[store.happens] = asked;
+  }
   needs[Terms::zero] = asked;
   const auto stands_alone = [&](Term term) { return needs[term] == observed_only && terms[term].op == Op::native; };
   for (Term term = terms.size(); term-- > 0;) {
@@ -177,13 +183,9 @@ void Solver::complete(Solution& solution, Term term, const Lanes& other_lanes) {
     for (const auto at : open_terms(solution, term)) {
       const auto& node = nodes_[at];
       const auto [a, b, unused] = node.operands;
-      // Only integer division rounds upwards first, and it corrects whatever error the estimate has.
-      const bool divides = node.op == Op::estimate && nodes_[a].op == Op::native &&
-                           nodes_[a].detail == static_cast<std::uint64_t>(Native::to_float_upwards);
-      if ((divides || (node.op == Op::estimate && nodes_[a].op == Op::constant)) && solution.values[a].is_exact() &&
-          solution.values[a].value != 0) {
-        const auto divisor = std::bit_cast<float>(static_cast<std::uint32_t>(solution.values[a].value));
-        const std::uint64_t nearest = std::bit_cast<std::uint32_t>(1 / divisor);
+      const auto estimate = solution.values[a].is_exact() && is_division_estimate(node, nodes_[a]) ? estimate_reciprocal(solution.values[a].value) : std::nullopt;
+      if (estimate) {
+const std::uint64_t nearest = *estimate;
         progress |= try_value(at, Bits::exactly(nearest)) || try_value(at, Bits::exactly(nearest - 1)) ||
                     try_value(at, Bits::exactly(nearest + 1));
       }
@@ -199,25 +201,37 @@ void Solver::complete(Solution& solution, Term term, const Lanes& other_lanes) {
   }
 }
 
+// Applies the rule in aliasing.hpp to what the lane did between the load and the stop.
+bool Solver::may_have_changed(const Solution& solution, Term at, MemoryLocation location) {
+  const auto bytes = LoadKind::unpack(nodes_[at].detail).bytes;
+  const auto load = execution_.step_of_load(original_[at]);
+  const bool is_private = location.space == MemorySpace::local;
+  const auto& aliasing = program_.aliasing(warp_);
+  bool synchronized = has_exited_;
+  for (const auto& event : execution_.memory_events()) {
+    if (event.time <= original_[at] || value(solution, event.reached).is(0)) continue;
+    synchronized |= program_.steps()[event.step].effect->synchronizes;
+    // Another lane may have made the store with another address, so for shared data only the array counts.
+    if (!is_private && aliasing.may_write(event.step, load, location)) return true;
+    for (const auto& store : event.stores) {
+      if (value(solution, store.happens).is(0)) continue;
+      const auto target = value(solution, store.address).exact();
+      if (target ? overlap(warp_.resolve(store.space, *target), store.bytes, location, bytes)
+                 : is_private && aliasing.may_write(event.step, load, location))
+        return true;
+    }
+  }
+  return synchronized && aliasing.others_may_write(load, location);
+}
+
 std::optional<std::uint64_t> Solver::loaded_value(const Solution& solution, Term at) {
   const auto kind = LoadKind::unpack(nodes_[at].detail);
   const auto address = solution.values[nodes_[at].operands[0]].exact();
   if (!address) return std::nullopt;
   const auto location = warp_.resolve(kind.space, *address);
   if (kind.is_volatile && location.space != MemorySpace::local) return std::nullopt;
-  for (const auto& [store, time] : execution_.stores()) {
-    if (time <= original_[at] || value(solution, store.happens).is(0)) continue;
-    const auto target = value(solution, store.address).exact();
-    // Stores to unknown places are taken to miss. Local memory is too small for that.
-    if (!target && store.space == MemorySpace::local && location.space == MemorySpace::local) return std::nullopt;
-    if (!target) continue;
-    const auto written = warp_.resolve(store.space, *target);
-    if (written.space == location.space && written.address < location.address + kind.bytes &&
-        location.address < written.address + store.bytes) {
-      return std::nullopt;
-    }
-  }
-  return warp_.memory(solution.lane, location, kind.bytes);
+  const auto now = warp_.memory(solution.lane, location, kind.bytes);
+  return now && (kind.is_read_only || !may_have_changed(solution, at, location)) ? now : std::nullopt;
 }
 
 bool Solver::reread(Solution& solution, Term term, bool through_shuffles) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Finds what a execution's terms were in each lane. Known bits flow forwards from parameters and special registers, and
+// Finds the values that the terms of a symbolic execution had in each lane. Known bits flow forwards from parameters and special registers, and
 // backwards from the registers that survived, until nothing changes or something contradicts.
 
 #include <functional>
@@ -20,7 +20,7 @@ class Solver {
   struct Solution {
     LaneId lane{};
     std::vector<Bits> values;
-    bool used_memory = false;  // As it is now, which need not be as it was.
+    bool used_memory = false;  // Some values were read from memory as it is at the stop.
   };
 
   // Only `wanted`, the facts and the observed registers can be asked about.
@@ -30,7 +30,7 @@ class Solver {
   // Empty if the lane can't have had this execution.
   std::optional<Solution> solve(LaneId lane);
   Bits value(const Solution& solution, Term term) const { return solution.values[position_[term]]; }
-  // False, and the solution spoilt, if the term can't have been that.
+  // False if the term can't have had that value. The solution must then be discarded.
   bool assume(Solution& solution, Term term, Bits bits);
 
   // Also takes the warp's uniform registers to be the lane's, unless that contradicts.
@@ -40,7 +40,8 @@ class Solver {
   // Fills in the integer divisions and shuffles that `term` depends on. `other_lanes` may give null.
   using Lanes = std::function<const Solution*(LaneId)>;
   void complete(Solution& solution, Term term, const Lanes& other_lanes);
-  // Reads again what was loaded on the way to `term`. False, and nothing learnt, if memory has changed since.
+  // Reads from the snapshot what was loaded on the way to `term`, unless it may have been overwritten since. Returns false,
+// and leaves the solution alone, if what is there now contradicts the registers.
   bool reread(Solution& solution, Term term, bool through_shuffles = false);
 
   // The offsets in constant bank 0 of the words that `term` is computed from, with no load or comparison between.
@@ -53,9 +54,12 @@ class Solver {
   bool set(Solution& solution, Term at, Bits bits);
   Bits input(const Node& node, LaneId lane, Bits operand);
   std::vector<Term> open_terms(const Solution& solution, Term term) const;
-  std::optional<std::uint64_t> loaded_value(const Solution& solution, Term at);
+  bool may_have_changed(const Solution& solution, Term at, MemoryLocation location);
+std::optional<std::uint64_t> loaded_value(const Solution& solution, Term at);
 
   const SymbolicExecution& execution_;
+ const Program& program_;
+ bool has_exited_;
   WarpFacts& warp_;
   // The terms that matter, numbered anew. Members that take a Term named `at` use these numbers.
   std::vector<Node> nodes_;

@@ -56,16 +56,40 @@ SymbolicExecution::Arrival SymbolicExecution::merge(std::vector<Arrival>& arriva
   return merged;
 }
 
+// The step's effect must be the last that was instantiated.
+void SymbolicExecution::add_memory_event(StepId step, Term reached) {
+  MemoryEvent event{step, terms_.size(), reached, {}};
+  for (const auto& store : program_->steps()[step].effect->stores)
+    event.stores.push_back({store.space, store.bytes, instance_[store.address], instance_[store.happens], {}});
+  memory_events_.push_back(std::move(event));
+}
+
+// Stands for all iterations of a loop but the last: any of its steps may have run, and what they write is unknown. Their
+// stores get unknowns of their own, since what the solver learns of the last iteration doesn't hold for the others.
+void SymbolicExecution::skip_iterations(const RouteNode& node, Arrival& here) {
+  const auto forget = [&] {
+    for (const auto variable : node.forgotten) here.state[variable] = terms_.unknown(bits_of(variable));
+  };
+  forget();
+  for (const auto step : node.loop) {
+    const auto& effect = *program_->steps()[step].effect;
+    if (effect.stores.empty() && !effect.synchronizes) continue;
+    instantiate(effect, here.state);
+    add_memory_event(step, here.condition);
+  }
+  forget();
+}
+
 // Gives the condition on which the step branches.
 Term SymbolicExecution::run(StepId step, Arrival& here, const Marking& marking) {
   const auto& effect = *program_->steps()[step].effect;
   const auto& instance = instantiate(effect, here.state);
   for (const auto& [variable, term] : effect.writes) here.state[variable] = instance[term];
-  for (const auto& store : effect.stores) {
-    const auto happens = both(here.condition, instance[store.happens]);
-    stores_.push_back({{store.space, store.bytes, instance[store.address], happens, {}}, terms_.size()});
+  for (Term term = 0; !effect.accesses.empty() && term < effect.terms.size(); ++term) {
+    if (effect.terms[term].op == Op::load) load_steps_.emplace(instance[term], step);
   }
-  if (std::ranges::binary_search(marking.cleared_by, step)) here.state[access_mark] = Terms::zero;
+  if (!effect.stores.empty() || effect.synchronizes) add_memory_event(step, here.condition);
+if (std::ranges::binary_search(marking.cleared_by, step)) here.state[access_mark] = Terms::zero;
   if (step == marking.step && marking.access < effect.accesses.size()) {
     here.state[access_mark] = instance[effect.accesses[marking.access].happens];
   }
@@ -85,8 +109,8 @@ void SymbolicExecution::follow(const Route& route, const Marking& marking) {
       require(std::exchange(here.condition, Terms::one));
       went_straight_ = false;
     }
-    for (const auto variable : node.forgotten) here.state[variable] = terms_.unknown(bits_of(variable));
-    if (std::ranges::any_of(node.loop, [&](StepId step) { return step == marking.step; })) {
+    skip_iterations(node, here);
+if (std::ranges::any_of(node.loop, [&](StepId step) { return step == marking.step; })) {
       here.state[access_mark] = terms_.unknown(1);
     } else if (std::ranges::any_of(node.loop,
                                    [&](StepId step) { return std::ranges::binary_search(marking.cleared_by, step); })) {

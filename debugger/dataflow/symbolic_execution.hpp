@@ -1,6 +1,7 @@
 #pragma once
 
-// What a thread has done on its way along routes, as terms that are the same for every lane.
+// Executes routes symbolically: each register becomes a term over the kernel's inputs. The terms are the same for every
+// lane, and the Solver finds their values in each.
 
 #include <functional>
 #include <map>
@@ -20,12 +21,15 @@ struct Marking {
 
 class SymbolicExecution {
  public:
-  struct PastStore {
-    Store store;
-    Term time;  // Loads whose terms come before this ran earlier.
+  // A step that stores or synchronizes, and so bears on whether memory still holds what an earlier load got.
+  struct MemoryEvent {
+    StepId step = 0;
+    Term time = 0;      // Loads whose terms come before this ran earlier.
+    Term reached = 0;   // Whether the thread came to the step.
+    std::vector<Store> stores;
   };
 
-  // Every register starts unknown.
+// Every register starts unknown.
   explicit SymbolicExecution(const Program& program);
 
   // Goes on to the end of a route, which must not be empty.
@@ -39,7 +43,8 @@ class SymbolicExecution {
   Term value_of(Variable variable) const { return state_[variable]; }
   // Terms that are 1 if the thread came this way.
   const std::vector<Term>& facts() const { return facts_; }
-  const std::vector<PastStore>& stores() const { return stores_; }
+  const std::vector<MemoryEvent>& memory_events() const { return memory_events_; }
+  StepId step_of_load(Term load) const { return load_steps_.at(load); }
   // Whether the last route was one straight path with no condition on it.
   bool went_straight() const { return went_straight_; }
 
@@ -53,13 +58,16 @@ class SymbolicExecution {
   const std::vector<Term>& instantiate(const Effect& effect, const State& state);
   Arrival merge(std::vector<Arrival>& arrivals);
   Term run(StepId step, Arrival& here, const Marking& marking);
+  void add_memory_event(StepId step, Term reached);
+  void skip_iterations(const RouteNode& node, Arrival& here);
   Term both(Term a, Term b);
 
   const Program* program_;
   Terms terms_;
   State state_;
   std::vector<Term> facts_;
-  std::vector<PastStore> stores_;
+  std::vector<MemoryEvent> memory_events_;
+  std::map<Term, StepId> load_steps_;
   std::map<std::tuple<Op, std::uint64_t, std::uint64_t>, Term> inputs_;  // Special registers and constants.
   std::vector<Term> instance_;
   bool went_straight_ = true;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "debugger/dataflow/bits.hpp"
@@ -76,11 +77,17 @@ struct Node {
 
 using Operands = std::array<Bits, 3>;
 
-// What the operands tell of the result. Leaves, loads and the like tell only their width.
+// The bits of the result that follow from the operands. For an input, such as a load, that is only its width.
 Bits evaluate(const Node& node, const Operands& operands);
-// What the result and the other operands tell of each operand.
+// The bits of each operand that follow from the result and the other operands.
 Operands invert(const Node& node, Bits result, const Operands& operands);
 Bits evaluate_native(Native function, const Operands& operands);
+
+// Whether `node` is the reciprocal that starts an integer division. Only a division rounds its divisor upwards first, and it
+// corrects whatever error the hardware's estimate has. So for such a node any close value gives the right quotient.
+bool is_division_estimate(const Node& node, const Node& divisor);
+// The bits of the nearest float to 1 / x. Empty for 0.
+std::optional<std::uint32_t> estimate_reciprocal(std::uint64_t bits);
 
 class Terms {
  public:

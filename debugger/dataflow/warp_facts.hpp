@@ -17,6 +17,18 @@ namespace warpsight::dataflow {
 // Shared and local memory have this much address space each. In a cluster, a shared address has a block's rank above.
 constexpr std::uint64_t window_size = 1 << 24;
 
+// Where shared and local memory appear among generic addresses.
+struct KnownWindows {
+  Address local = 0;
+  std::optional<Address> shared;  // Empty if it can't be found, which means that no register of the warp points into it.
+};
+
+std::optional<std::uint32_t> value_in(const WarpRegisters& registers, LaneId lane, Variable variable);
+bool overlap(MemoryLocation a, std::uint64_t a_bytes, MemoryLocation b, std::uint64_t b_bytes);
+
+// The driver gives a cooperative launch's size as (1,1,1), which this corrects or marks as unknown.
+Grid launch_of(Snapshot& snapshot, const Grid& reported);
+
 class WarpFacts {
  public:
   // The snapshot must outlast this, and hold the warp's grid.
@@ -25,7 +37,7 @@ class WarpFacts {
   Snapshot& snapshot() const { return snapshot_; }
   const Warp& warp() const { return warp_; }
   const Grid& grid() const { return grid_; }
-  // With those that have exited.
+  // Including those that have exited.
   LaneMask launched_lanes() const;
   // Null if the kernel's cubin is missing.
   const sass::Cubin* cubin() const { return cubin_ ? &*cubin_ : nullptr; }
@@ -34,19 +46,22 @@ class WarpFacts {
 
   Address pc(LaneId lane);
   const std::vector<Address>& return_addresses(LaneId lane);
-  // At the stop.
-  std::optional<std::uint32_t> value_of(LaneId lane, Variable variable);
+  // A register or a predicate at the stop.
+std::optional<std::uint32_t> value_of(LaneId lane, Variable variable);
 
   std::optional<std::uint32_t> special(LaneId lane, Special which);
   Bits constant(std::uint32_t bank, std::uint64_t offset);
   std::optional<std::uint64_t> parameter(std::uint64_t offset, std::size_t bytes);
-  const std::optional<GenericWindows>& windows();
+  const std::optional<KnownWindows>& windows();
   // Turns a generic address into one in its own space. It stays generic where the windows aren't known.
   MemoryLocation resolve(MemorySpace space, Address address);
-  // At the stop. Up to 8 bytes.
+  // Reads up to 8 bytes as they are at the stop.
   std::optional<std::uint64_t> memory(LaneId lane, MemoryLocation location, std::size_t bytes);
 
  private:
+  void find_kernel();
+  std::optional<KnownWindows> find_windows();
+  std::optional<Address> probe_for_shared_window(Address local_window);
   std::optional<std::uint32_t> launch_constant(std::uint64_t offset);
 
   Snapshot& snapshot_;
@@ -58,7 +73,7 @@ class WarpFacts {
   std::optional<PerLane<Address>> pcs_;
   std::optional<PerLane<std::vector<Address>>> stacks_;
   std::optional<WarpRegisters> registers_;
-  std::optional<std::optional<GenericWindows>> windows_;
+  std::optional<std::optional<KnownWindows>> windows_;
   // By space, bank or lane, address and size. Empty where it couldn't be read.
   std::map<std::tuple<MemorySpace, std::uint32_t, Address, std::size_t>, std::vector<std::uint8_t>> reads_;
 };

@@ -16,7 +16,7 @@ std::string activity_of(Snapshot& snapshot, sass::Disassembler& disassembler, co
                         std::span<const Address> returns, Address trapped_pc) {
   const auto function = disassembler.function_at(snapshot, warp.slot.device, warp.pc);
   const auto* previous = function ? function->at(warp.pc - sass::instruction_size) : nullptr;
-  const bool at_trap = previous != nullptr && previous->text.starts_with("BPT.TRAP") && warp.broken;
+  const bool at_trap = previous != nullptr && previous->is_trap() && warp.broken;
   const auto barrier = function && !at_trap ? barrier_holding(*function, warp.pc, trapped_pc) : std::nullopt;
   const Address pc = at_trap ? previous->address : barrier.value_or(warp.pc);
   const auto stack = disassembler.stack(snapshot, warp.slot.device, pc, returns);

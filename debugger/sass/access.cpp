@@ -1,30 +1,20 @@
 #include "debugger/sass/access.hpp"
 
 #include <algorithm>
-#include <array>
+#include <bit>
 
 #include "base/text.hpp"
 
 namespace warpsight::sass {
 namespace {
 
-struct PlainAccess {
-  std::string_view opcode;
-  MemorySpace space;
-  Direction direction;
-};
-constexpr std::array<PlainAccess, 20> plain_accesses{{
-    {"LDG", MemorySpace::global, Direction::read},       {"STG", MemorySpace::global, Direction::write},
-    {"LD", MemorySpace::generic, Direction::read},       {"ST", MemorySpace::generic, Direction::write},
-    {"LDS", MemorySpace::shared, Direction::read},       {"STS", MemorySpace::shared, Direction::write},
-    {"LDL", MemorySpace::local, Direction::read},        {"STL", MemorySpace::local, Direction::write},
-    {"LDSM", MemorySpace::shared, Direction::read},      {"STSM", MemorySpace::shared, Direction::write},
-    {"ATOMG", MemorySpace::global, Direction::atomic},   {"REDG", MemorySpace::global, Direction::atomic},
-    {"ATOM", MemorySpace::generic, Direction::atomic},   {"RED", MemorySpace::global, Direction::atomic},
-    {"ATOMS", MemorySpace::shared, Direction::atomic},   {"SYNCS", MemorySpace::shared, Direction::atomic},
-    {"ARRIVES", MemorySpace::shared, Direction::atomic}, {"LDC", MemorySpace::constant, Direction::read},
-    {"ULDC", MemorySpace::constant, Direction::read},    {"LDCU", MemorySpace::constant, Direction::read},
-}};
+// Empty for an instruction that does not have exactly one address.
+std::optional<Direction> direction_of(const Instruction& instruction) {
+  if (instruction.is(Kind::load, Kind::matrix_load)) return Direction::read;
+  if (instruction.is(Kind::store, Kind::matrix_store)) return Direction::write;
+  if (instruction.is(Kind::atomic, Kind::reduction, Kind::mbarrier)) return Direction::atomic;
+  return std::nullopt;
+}
 
 // "64", "U8", "F16x2", "BF16x8"
 std::optional<std::uint32_t> bytes_of_type(std::string_view type) {
@@ -38,8 +28,8 @@ std::optional<std::uint32_t> bytes_of_type(std::string_view type) {
 }
 
 std::uint32_t access_bytes(const Instruction& instruction) {
-  if (instruction.opcode == "SYNCS" || instruction.opcode == "ARRIVES") return 8;
-  if (instruction.opcode == "LDSM" || instruction.opcode == "STSM") return 16;
+  if (instruction.is(Kind::mbarrier)) return 8;
+  if (instruction.is(Kind::matrix_load, Kind::matrix_store)) return 16;
   for (const auto& modifier : instruction.modifiers) {
     if (const auto bytes = bytes_of_type(modifier)) return *bytes;
   }
@@ -66,7 +56,7 @@ Guard trailing_predicate(const Instruction& instruction) {
 }
 
 std::vector<Access> copy_accesses(const Instruction& instruction, const Operand& to, const Operand& from) {
-  const bool bulk = instruction.opcode != "LDGSTS";
+  const bool bulk = !instruction.is(Kind::async_copy);
   const auto side = [&](const Operand& address, std::size_t position, Direction direction) {
     const bool shared =
         !bulk ? position == 0 : position < instruction.modifiers.size() && instruction.modifiers[position] == "S";
@@ -81,30 +71,30 @@ std::vector<Access> copy_accesses(const Instruction& instruction, const Operand&
   auto source = side(from, 1, Direction::read);
   if (!bulk) source.enable = trailing_predicate(instruction);
   source.size_in_low_bits = instruction.has("ZFILL");
-  return {side(to, 0, instruction.opcode == "UBLKRED" ? Direction::atomic : Direction::write), source};
+  return {side(to, 0, instruction.is(Kind::bulk_reduce) ? Direction::atomic : Direction::write), source};
 }
 
 }  // namespace
 
 std::vector<Access> accesses_of(const Instruction& instruction) {
   std::vector<const Operand*> addresses;
-  const bool loads_constant = contains(instruction.opcode, "LDC");
+  const auto space = instruction.traits.space;
+const bool loads_constant = space == MemorySpace::constant;
   for (const auto& operand : instruction.operands) {
     if (operand.kind == (loads_constant ? Operand::Kind::constant : Operand::Kind::memory))
       addresses.push_back(&operand);
   }
-  const auto& opcode = instruction.opcode;
-  if (addresses.size() >= 2 && (opcode == "LDGSTS" || opcode == "UBLKCP" || opcode == "UBLKRED")) {
+  if (addresses.size() >= 2 && instruction.is(Kind::async_copy, Kind::bulk_copy, Kind::bulk_reduce)) {
     return copy_accesses(instruction, *addresses[0], *addresses[1]);
   }
-  if (addresses.size() != 1) return {};
-  const auto* const kind = std::ranges::find(plain_accesses, opcode, &PlainAccess::opcode);
-  if (kind == plain_accesses.end()) return {};
+  const auto direction = direction_of(instruction);
+  if (addresses.size() != 1 || !direction) return {};
 
-  auto access = access_through(instruction, *addresses[0], kind->space, kind->direction);
-  if (opcode == "LDG" || opcode == "LD") access.enable = trailing_predicate(instruction);
-  if (opcode == "LDSM" || opcode == "STSM") {
-    access.lanes = LaneMask(instruction.has("4") ? ~0U : instruction.has("2") ? 0xffffU : 0xffU);
+  auto access = access_through(instruction, *addresses[0], space, *direction);
+  if (instruction.is(Kind::load) && (space == MemorySpace::global || space == MemorySpace::generic))
+    access.enable = trailing_predicate(instruction);
+  if (instruction.is(Kind::matrix_load, Kind::matrix_store)) {
+access.lanes = LaneMask(instruction.has("4") ? ~0U : instruction.has("2") ? 0xffffU : 0xffU);
   }
   const auto first = std::ranges::find_if_not(instruction.operands, &Operand::is_predicate);
   if (first->kind == Operand::Kind::reg && !first->reg.is_fixed()) access.result = first->reg;
@@ -112,7 +102,7 @@ std::vector<Access> accesses_of(const Instruction& instruction) {
 }
 
 bool is_tensor_copy(const Instruction& instruction) {
-  return instruction.opcode.starts_with("UTMA") && !instruction.operands.empty();
+  return instruction.is(Kind::tensor_load, Kind::tensor_store, Kind::tensor_reduce, Kind::tensor_prefetch);
 }
 
 }  // namespace warpsight::sass

@@ -26,7 +26,7 @@ struct Access {
   std::int64_t offset = 0;
   bool wide = false;
   std::optional<std::uint32_t> bank;
-  bool size_in_low_bits = false;  // A copy that is filled up with zeros keeps their number below the alignment.
+  bool size_in_low_bits = false;  // A zero-filling cp.async keeps the number of zeros in the low bits of its address.
 
   Guard enable;                      // A second condition, beside the instruction's guard.
   LaneMask lanes = LaneMask::all();  // Those whose addresses are used.
@@ -36,10 +36,10 @@ struct Access {
 // None for an instruction that uses no memory or whose addresses are in a descriptor. For a copy, destination first.
 std::vector<Access> accesses_of(const Instruction& instruction);
 
-// UTMALDG and its kin, which find their global memory through a tensor map.
+// Whether it finds its global memory through a tensor map, as UTMALDG does.
 bool is_tensor_copy(const Instruction& instruction);
 
-// The registers and predicates that it may change. Empty, rather than an empty list, if the opcode is unknown.
+// The registers and predicates that it may change. Gives nullopt if the opcode is unknown.
 std::optional<std::vector<Register>> written_registers(const Instruction& instruction);
 
 }  // namespace warpsight::sass

@@ -11,14 +11,10 @@ namespace {
 constexpr std::size_t deepest_loop = 64;
 
 bool is_jump(const Instruction& instruction) {
-  const auto& opcode = instruction.opcode;
-  return !instruction.targets.empty() || opcode == "BRA" || opcode == "JMP" || opcode.starts_with("BRX") ||
-         opcode.starts_with("JMX");
+  return !instruction.targets.empty() || instruction.is(Kind::branch, Kind::absolute_branch, Kind::indirect_branch);
 }
 
-bool is_end(const Instruction& instruction) {
-  return instruction.opcode == "EXIT" || instruction.opcode == "RET" || instruction.opcode == "KILL";
-}
+bool is_end(const Instruction& instruction) { return instruction.is(Kind::exit, Kind::return_from_call); }
 
 bool can_fall_through(const Instruction& instruction) {
   if ((!is_jump(instruction) && !is_end(instruction)) || !instruction.guard.always()) return true;

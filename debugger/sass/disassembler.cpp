@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <map>
+#include <set>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -80,11 +81,20 @@ struct Disassembler::State {
   std::shared_ptr<Machine> machine;
   DiskCache cache;
   std::shared_ptr<ListingStore> store;
-  std::map<BareCode, Future<Listing>> listings;
+  std::map<BareCode, Future<std::optional<Listing>>> listings;  // Without a value where a whole batch failed.
   std::map<std::size_t, std::vector<Known>> functions;  // By the image's fingerprint.
-  Tasks tasks;
+  std::set<BareCode> unbatched;  // Those of batches that failed.
+Tasks tasks;
 
-  Future<Listing> listing(const Cubin& cubin, std::uint32_t section) {
+  // nvdisasm refuses a whole batch for one bad instruction, so after a failure each section is tried by itself.
+  Listing listing(const Cubin& cubin, std::uint32_t section) {
+    while (true) {
+      const auto started = start_listing(cubin, section);
+      if (const auto& found = started.get()) return *found;
+    }
+  }
+
+  Future<std::optional<Listing>> start_listing(const Cubin& cubin, std::uint32_t section) {
     auto wanted = bare_code(cubin, section);
     if (const auto known = listings.find(wanted); known != listings.end()) return known->second;
     if (listings.size() > most_remembered) listings.clear();
@@ -95,9 +105,11 @@ struct Disassembler::State {
       return listings[wanted];
     }
     std::vector<BareCode> batch;
-    std::vector<Future<Listing>> results;
-    for (const auto member : batch_around(cubin, section)) {
-      const auto [entry, is_new] = listings.try_emplace(bare_code(cubin, member));
+    std::vector<Future<std::optional<Listing>>> results;
+    for (const auto member : unbatched.contains(wanted) ? std::vector{section} : batch_around(cubin, section)) {
+      auto code = bare_code(cubin, member);
+      if (member != section && unbatched.contains(code)) continue;
+      const auto [entry, is_new] = listings.try_emplace(std::move(code));
       if (!is_new) continue;
       batch.push_back(entry->first);
       results.push_back(entry->second);
@@ -106,11 +118,12 @@ struct Disassembler::State {
     return results.front();
   }
 
-  void disassemble(const std::vector<BareCode>& batch, const std::vector<Future<Listing>>& results) {
-    try {
+  void disassemble(const std::vector<BareCode>& batch, const std::vector<Future<std::optional<Listing>>>& results) {
+std::size_t at = 0;
+try {
       const auto output = run_nvdisasm(*machine, batch);
       Address start = 0;
-      for (std::size_t at = 0; at < batch.size(); start += batch[at++].bytes.size()) {
+      for (; at < batch.size(); start += batch[at++].bytes.size()) {
         auto cut = cut_listing(output, start, batch[at].bytes.size());
         if (!cut) fail("nvdisasm left out some of the instructions. A newer CUDA toolkit may read them.");
         if (cache == DiskCache::use) save_listing(batch[at], *cut);
@@ -118,7 +131,12 @@ struct Disassembler::State {
         results[at].set(std::move(*cut));
       }
     } catch (const std::exception&) {
-      for (const auto& result : results) result.set_failure(std::current_exception());
+      if (batch.size() == 1) return results[0].set_failure(std::current_exception());
+      for (; at < batch.size(); ++at) {
+        unbatched.insert(batch[at]);
+        listings.erase(batch[at]);
+        results[at].set(std::nullopt);
+      }
     }
   }
 
@@ -129,8 +147,7 @@ struct Disassembler::State {
     read_source_lines(cubin, *function);
     if (lines_only) return function;
     try {
-      const auto text = listing(cubin, symbol.section);
-      function->instructions = instructions_of(text.get(), cubin, symbol);
+      function->instructions = instructions_of(listing(cubin, symbol.section), cubin, symbol);
       function->flow = ControlFlow(function->instructions);
     } catch (const Error& error) {
       function->missing = error.what();
@@ -169,7 +186,7 @@ void Disassembler::use_store(std::shared_ptr<ListingStore> store) { state_->stor
 void Disassembler::prepare(const CodeImage& image, Address pc) {
   try {
     const Cubin cubin(image.relocated);
-    if (const auto* const symbol = cubin.function_at(pc)) state_->listing(cubin, symbol->section);
+    if (const auto* const symbol = cubin.function_at(pc)) state_->start_listing(cubin, symbol->section);
   } catch (const Error&) {
     return;  // function_at will find nothing there either.
   }

@@ -130,7 +130,7 @@ Operand parse_operand(std::string_view text) {
   return operand;
 }
 
-// Commas part operands, and in "RET.ABS.NODEC R20 0x0" so does a blank.
+// Commas separate operands, and in "RET.ABS.NODEC R20 0x0" so does a blank.
 std::vector<Operand> parse_operands(std::string_view text) {
   std::vector<Operand> operands;
   operands.reserve(std::min<std::size_t>(std::ranges::count(text, ',') + 1, 8));
@@ -153,12 +153,12 @@ std::vector<Operand> parse_operands(std::string_view text) {
 }
 
 bool ends_in_target(const Instruction& instruction) {
-  static constexpr std::array<std::string_view, 6> opcodes{"BRA", "JMP", "CALL", "BSSY", "LEPC", "RET"};
-  const bool through_register = !instruction.operands.empty() && instruction.opcode == "CALL" &&
+  using enum Kind;
+const bool through_register = !instruction.operands.empty() && instruction.is(call) &&
                                 instruction.operands[0].kind == Operand::Kind::reg &&
                                 !instruction.operands[0].is_predicate();
-  if (through_register || (instruction.opcode == "RET" && instruction.has("ABS"))) return false;
-  return std::ranges::count(opcodes, instruction.opcode) != 0 || instruction.has("COLLECTIVE");
+  if (through_register || (instruction.is(return_from_call) && instruction.has("ABS"))) return false;
+  return instruction.is(branch, absolute_branch, call, takes_address, return_from_call) || instruction.has("COLLECTIVE");
 }
 
 }  // namespace
@@ -194,11 +194,12 @@ Instruction parse_instruction(std::string_view text, Address address) {
       instruction.modifiers.emplace_back(part);
     }
   }
-  instruction.operands = parse_operands(text);
+  instruction.traits = find_opcode(instruction.opcode);
+instruction.operands = parse_operands(text);
   if (!instruction.operands.empty() && instruction.operands.back().kind == Operand::Kind::immediate &&
       ends_in_target(instruction)) {
     instruction.operands.back().kind = Operand::Kind::target;
-    if (instruction.opcode == "BRA" || instruction.opcode == "JMP") {
+    if (instruction.is(Kind::branch, Kind::absolute_branch)) {
       instruction.targets = {static_cast<Address>(instruction.operands.back().value)};
     }
   }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "debugger/model/coordinates.hpp"
+#include "debugger/sass/opcodes.hpp"
 
 namespace warpsight::sass {
 
@@ -78,14 +79,21 @@ struct Instruction {
   std::string text;  // "@P0 LDG.E R9, desc[UR4][R8.64]"
   Guard guard;
   std::string opcode;                  // "LDG"
+  Opcode traits;  // Its row of the table.
   std::vector<std::string> modifiers;  // {"E"}
   std::vector<Operand> operands;
   // Where a branch may go: its one target, or those of an indirect branch where the cubin lists them.
   std::vector<Address> targets;
 
   bool has(std::string_view modifier) const;
+  // Whether it is of any of these kinds.
+  template <class... Kinds>
+  bool is(Kinds... kinds) const {
+    return ((traits.kind == kinds) || ...);
+  }
+  bool is_trap() const { return is(Kind::trap) && has("TRAP"); }
   // Not one of the CALLs by which the compiler makes a long jump within a function.
-  bool is_call() const { return opcode == "CALL" && targets.empty(); }
+  bool is_call() const { return is(Kind::call) && targets.empty(); }
   // Of a direct branch or call. Null if there is none.
   const Operand* target() const;
 };

@@ -33,7 +33,7 @@ void replace_operand_text(Instruction& instruction, Operand& operand, const std:
   operand.text = text;
 }
 
-void aim(Instruction& instruction, Address address, const std::string& symbol) {
+void set_target(Instruction& instruction, Address address, const std::string& symbol) {
   auto& target = instruction.operands.back();
   replace_operand_text(instruction, target,
                        symbol.empty() ? fmt::format("{:#x}", address) : short_name(demangle(symbol)));
@@ -45,7 +45,7 @@ void aim(Instruction& instruction, Address address, const std::string& symbol) {
 void relocate(Instruction& instruction, const Relocation& entry, const Section& section) {
   const Address address = entry.symbol.address + entry.addend.value_or(0);
   if (instruction.target() != nullptr)
-    return aim(instruction, address, instruction.is_call() ? entry.symbol.mangled : "");
+    return set_target(instruction, address, instruction.is_call() ? entry.symbol.mangled : "");
   const auto type = static_cast<CodeRelocation>(entry.type);
   const bool is_half = type == CodeRelocation::abs32_lo_32 || type == CodeRelocation::abs32_hi_32;
   // With the addend in the instruction, there is no telling it from the result.
@@ -63,17 +63,17 @@ void relocate(Instruction& instruction, const Relocation& entry, const Section& 
 }
 
 void place_target(Instruction& instruction, Address shift, const Cubin& cubin, const Symbol& function) {
-  if (instruction.target() == nullptr || instruction.has("ABS") || instruction.opcode == "JMP") return;
+  if (instruction.target() == nullptr || instruction.has("ABS") || instruction.is(Kind::absolute_branch)) return;
   const Address target = instruction.target()->value + shift;
   std::string callee;
-  if (instruction.opcode == "CALL" && function.contains(target) && target != function.address) {
+  if (instruction.is(Kind::call) && function.contains(target) && target != function.address) {
     instruction.targets = {target};
-  } else if (instruction.opcode == "CALL") {
+  } else if (instruction.is(Kind::call)) {
     for (const auto& other : cubin.functions()) {
       if (other.section == function.section && other.address == target) callee = other.mangled;
     }
   }
-  aim(instruction, target, callee);
+  set_target(instruction, target, callee);
 }
 
 }  // namespace

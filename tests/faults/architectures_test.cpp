@@ -90,19 +90,16 @@ TEST_CASE("accesses decode, and their addresses are computed, on every architect
     if (!expected.offset) continue;
 
     dataflow::WarpFacts facts(snapshot, snapshot.warps()[0]);
-    const auto accesses =
-        dataflow::AccessTracer(facts, disassembler, function, pc).first_bad(access, [](Address) { return true; });
-    REQUIRE_FALSE(accesses.empty());
+    const auto replays = dataflow::AccessTracer(facts, disassembler, function, pc).replay(access);
+    REQUIRE(replays.size() == lanes_per_warp);
     const bool is_wide = expected.space == MemorySpace::global || expected.space == MemorySpace::generic;
-    const auto origin = is_wide ? StagedWarp::base : accesses[0].address.value;
+    const auto origin = is_wide ? StagedWarp::base : replays[0].accesses.at(0).address;
     for (std::uint32_t lane = 0; lane < 31; ++lane) {
       CAPTURE(lane);
-      const auto executed = std::ranges::find(accesses, LaneId{lane}, &dataflow::LaneAccess::lane);
+      const auto& accesses = replays[lane].accesses;
       const auto offset = expected.offset(lane);
-      REQUIRE((executed != accesses.end()) == offset.has_value());
-      if (offset)
-        REQUIRE(executed->address.exact() ==
-                ((origin + *offset) & (is_wide ? dataflow::all_bits : dataflow::word_bits)));
+      REQUIRE(accesses.empty() == !offset);
+      if (offset) REQUIRE(accesses[0].address == ((origin + *offset) & (is_wide ? dataflow::all_bits : dataflow::word_bits)));
     }
   }
 }

@@ -122,10 +122,7 @@ void add_global_evidence(Report& report, const StoppedWarp& stopped, const Blame
 void add_shared_evidence(Report& report, const StoppedWarp& stopped, const Blame& blame) {
   const auto address = blame.guilty[0].address.exact();
   if (!address || blame.violation != Violation::outside_shared) return;
-  const auto offset =
-      static_cast<std::int32_t>(stopped.facts.resolve(MemorySpace::generic, *address).space == MemorySpace::shared
-                                    ? *address - stopped.facts.windows()->shared
-                                    : *address);
+  const auto offset = static_cast<std::int32_t>(stopped.facts.resolve(MemorySpace::generic, *address).address);
   const auto limit = stopped.facts.snapshot().shared_size(stopped.warp());
   if (offset < 0) {
     report.evidence.push_back(fmt::format("That is {} before the start of shared memory, so the index is negative.",

@@ -1,6 +1,7 @@
 #include "debugger/diagnosis/faults/blame.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "debugger/diagnosis/faults/odd_one_out.hpp"
 
@@ -22,13 +23,14 @@ LaneMask lanes_of(const std::vector<LaneAccess>& accesses) {
 // Weighs one access of the instruction.
 class Attribution {
  public:
-  Attribution(dataflow::WarpFacts& warp, const sass::Access& access, const Fault& fault, AccessTrace trace)
+  Attribution(dataflow::WarpFacts& warp, const sass::Access& access, const Fault& fault, AccessTrace trace,
+              std::vector<Pointer> pointers)
       : warp_(warp),
         exception_(exception_of(fault.code)),
         checker_(warp, access, exception_),
         trace_(std::move(trace)) {
     blame_.access = access;
-    blame_.pointers = known_pointers(warp);
+    blame_.pointers = std::move(pointers);
     for (const auto& executed : trace_.accesses) mark_bases(blame_.pointers, executed.constants);
     blame_.ran_on = !trace_.exhaustive;
     blame_.unexplained = trace_.unexplained;
@@ -38,40 +40,8 @@ class Attribution {
     examine_all();
   }
 
-  bool has_accesses() const { return !trace_.accesses.empty(); }
-
   Blame decide() {
     if (!(by_hardware() || by_proof() || by_stack_depth() || by_comparison() || by_elimination())) leave_open();
-    return finish();
-  }
-
-  // Puts the first bad run in place of the latest, if the lanes can be run again.
-  std::optional<Blame> decide_by_replay(dataflow::AccessTracer& tracer, std::size_t access) {
-    const auto lane = warp_.warp().active.first();
-    bool passed_doubtful = false;
-    const auto first = tracer.first_bad(access, [&](Address address) {
-      const auto check = checker_.examine(lane, Bits::exactly(address));
-      if (check.validity != Validity::unknown)
-        return check.validity == Validity::invalid && check.violation != Violation::below_stack;
-      const auto reach =
-          check.space == MemorySpace::global ? reach_of(blame_.pointers, Bits::exactly(address)) : Reach::near;
-      passed_doubtful |= reach == Reach::middling || reach == Reach::far;
-      return reach == Reach::beyond;
-    });
-    // A pointer that walks away met its first unmapped page somewhere on the way.
-    if (passed_doubtful && !trace_.exhaustive && !blame_.guilty.empty()) {
-      for (auto& executed : blame_.guilty) executed.address = {};
-      return finish();
-    }
-    if (first.empty() || passed_doubtful) return std::nullopt;
-    const auto check = checker_.examine(first[0].lane, first[0].address);
-    blame_.guilty = first;
-    blame_.candidates = {};
-    blame_.violation = check.violation;
-    blame_.certainty = Certainty::inferred;
-    blame_.reason = "it is the first bad address when the warp's threads are run again from the start: " +
-                    (check.validity == Validity::invalid ? checker_.reason(check.violation)
-                                                         : "it is far from every pointer that the kernel was given.");
     return finish();
   }
 
@@ -255,26 +225,82 @@ class Attribution {
 
 bool is_settled(const Blame& blame) { return !blame.guilty.empty() && blame.guilty[0].address.is_exact(); }
 
+// A loop can make millions of accesses. Of each lane's, this keeps the first in each page, up to the first bad one.
+AccessTrace trace_of(const std::vector<dataflow::LaneReplay>& replays, AddressChecker checker) {
+  AccessTrace trace{.exhaustive = !replays.empty()};
+  for (const auto& replay : replays) {
+    std::set<std::pair<Address, Validity>> seen;
+    bool is_decided = replay.is_complete;
+    for (const auto& [address, used_memory, return_addresses] : replay.accesses) {
+      const auto check = checker.examine(replay.lane, Bits::exactly(address));
+      // The stack pointer was another then.
+      if (check.violation == Violation::below_stack) {
+        is_decided = false;
+        break;
+      }
+      if (!seen.emplace(address / gpu_page, check.validity).second) continue;
+      trace.accesses.push_back({replay.lane, Bits::exactly(address), true, false, used_memory, *return_addresses, {}});
+      is_decided |= check.validity == Validity::invalid;
+      if (check.validity == Validity::invalid) break;
+    }
+    trace.exhaustive &= is_decided;
+  }
+  return trace;
+}
+
+// A pointer that walks away met its first unmapped page somewhere on the way, and the report is about that access.
+void forget_later_addresses(Blame& blame, const AccessTrace& replayed, AddressChecker checker) {
+  for (auto& guilty : blame.guilty) {
+    for (const auto& earlier : replayed.accesses) {
+      if (earlier.lane != guilty.lane) continue;
+      if (earlier.address == guilty.address) break;
+      const auto check = checker.examine(earlier.lane, earlier.address);
+      if (check.validity == Validity::unknown && check.space == MemorySpace::global &&
+          reach_of(blame.pointers, earlier.address) != Reach::near)
+        guilty.address = {};
+    }
+  }
+}
+
+// The replay can add threads and find earlier addresses. It clears a thread only of a guess about a later iteration.
+Blame better_of(Blame from_registers, Blame from_replay) {
+  const auto same = [](const LaneAccess& a, const LaneAccess& b) { return a.lane == b.lane && a.address == b.address; };
+  const bool clears_some = !(lanes_of(from_registers.guilty) & ~lanes_of(from_replay.guilty)).empty();
+  const bool may_clear = from_registers.certainty != Certainty::proven && from_registers.ran_on && !from_replay.ran_on;
+  if (from_replay.guilty.empty() || (clears_some && !may_clear) ||
+      std::ranges::equal(from_registers.guilty, from_replay.guilty, same))
+    return from_registers;
+  from_replay.certainty = Certainty::inferred;
+  from_replay.reason = "the warp's threads were run again from the start, and " + from_replay.reason;
+  from_replay.ran_on = from_registers.ran_on;
+  from_replay.unexplained = from_registers.unexplained;
+  return from_replay;
+}
+
 Blame blame_access(dataflow::WarpFacts& warp, dataflow::AccessTracer& tracer, const sass::Access& access,
                    std::size_t position, const Fault& fault) {
+  const auto decide = [&](AccessTrace trace, std::vector<Pointer> pointers) {
+    return Attribution(warp, access, fault, std::move(trace), std::move(pointers)).decide();
+  };
   auto pending = tracer.pending(position);
   // Other exceptions are raised soon after the load, but nothing holds the warp until then.
   const bool is_held = is_page_fault(fault.code) && !pending.accesses.empty();
-  std::optional<Attribution> attribution;
+  Blame blame;
   if (!pending.accesses.empty()) {
     pending.exhaustive = is_held;
-    auto blame = attribution.emplace(warp, access, fault, std::move(pending)).decide();
+    blame = decide(std::move(pending), known_pointers(warp));
     blame.ran_on = false;
     if (is_settled(blame)) return blame;
   }
-  if (!is_held) attribution.emplace(warp, access, fault, tracer.latest(position));
-  auto blame = attribution->decide();
+  if (!is_held) blame = decide(tracer.latest(position), known_pointers(warp));
   if ((is_settled(blame) && !blame.ran_on) || blame.overflowed_stack) return blame;
-  const auto replayed = attribution->decide_by_replay(tracer, position);
-  if (!replayed) return blame;
-  const auto same = [](const LaneAccess& a, const LaneAccess& b) { return a.lane == b.lane && a.address == b.address; };
-  const bool agrees = blame.guilty.empty() || blame.ran_on || lanes_of(blame.guilty) == lanes_of(replayed->guilty);
-  return agrees && !std::ranges::equal(blame.guilty, replayed->guilty, same) ? *replayed : blame;
+
+  const AddressChecker checker(warp, access, exception_of(fault.code));
+  const auto replayed = trace_of(tracer.replay(position), checker);
+  if (replayed.accesses.empty()) return blame;
+  blame = better_of(blame, decide(replayed, blame.pointers));
+  if (blame.ran_on) forget_later_addresses(blame, replayed, checker);
+  return blame;
 }
 
 }  // namespace

@@ -11,8 +11,6 @@ using dataflow::Bits;
 
 constexpr std::uint64_t mib = 1 << 20;
 constexpr std::uint64_t gib = 1 << 30;
-// The driver maps device memory in pages of this size, so addresses in one share their fate.
-constexpr std::uint64_t gpu_page = 2 * mib;
 constexpr std::uint64_t beyond_any_array = 48 * gib;
 
 using Positions = std::vector<std::size_t>;

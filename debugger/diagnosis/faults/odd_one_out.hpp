@@ -9,6 +9,9 @@
 
 namespace warpsight::faults {
 
+// The driver maps device memory in pages of this size, so the addresses in one are all valid or all invalid.
+constexpr std::uint64_t gpu_page = 2 << 20;
+
 struct WarpAddresses {
   std::vector<dataflow::Bits> suspects;
   std::vector<Address> innocent;

@@ -7,10 +7,12 @@
 #include <tuple>
 
 #include "base/text.hpp"
+#include "debugger/dataflow/aliasing.hpp"
 
 namespace warpsight::faults {
 namespace {
 
+using dataflow::looks_like_a_pointer;
 using dataflow::word_bits;
 
 // The types in "kernel(float*, Pair<int, int>)". None for a name that isn't mangled.
@@ -35,9 +37,6 @@ bool is_number_type(std::string_view type) {
                                                     "double"};
   return std::ranges::count(numbers, type) != 0;
 }
-
-// The driver hands out no address below 4 GiB, and none is wider than the host's.
-bool looks_like_a_pointer(Address value) { return value > word_bits && value < Address{1} << 48; }
 
 // In a structure, two small numbers side by side pass for a low address.
 bool is_in_mapping_area(Address value) { return value >= Address{1} << 40; }

@@ -123,7 +123,7 @@ LaneMask trapped_lanes(const StoppedWarp& stopped) {
   if (!function || !function->symbol.contains(warp.pc)) return {};
   const auto* const instruction = function->at(pc);
   if (instruction == nullptr) return is_encoded_trap(stopped, *function, pc) ? warp.active : LaneMask();
-  if (instruction->opcode != "BPT" || !instruction->has("TRAP")) return {};
+  if (!instruction->is_trap()) return {};
   const auto guard = dataflow::variable_of(instruction->guard.predicate);
   LaneMask lanes;
   for (const auto lane : warp.active.lanes()) {

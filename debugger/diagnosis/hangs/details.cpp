@@ -38,7 +38,7 @@ std::string relation_of(dataflow::WarpFacts& warp, Address address) {
   return relation;
 }
 
-void read_barrier(const sass::Instruction& instruction, const PaperThread& thread, WaitDetails& details) {
+void read_barrier(const sass::Instruction& instruction, dataflow::Emulator& thread, WaitDetails& details) {
   const auto numbers = barrier_operands(instruction);
   if (numbers.empty()) return;
   details.barrier = thread.value_of(*numbers[0]);
@@ -49,12 +49,14 @@ void read_barrier(const sass::Instruction& instruction, const PaperThread& threa
   if (details.barrier_threads == 0U) details.barrier_threads.reset();
 }
 
-bool read_poll(dataflow::WarpFacts& warp, LaneId lane, const sass::Instruction& instruction, const PaperThread& thread,
+bool read_poll(dataflow::WarpFacts& warp, LaneId lane, const sass::Instruction& instruction, dataflow::Emulator& thread,
                WaitDetails& details) {
-  const auto location = thread.location_of(instruction);
-  if (!location) return false;
+  const auto effect = dataflow::effect_of(instruction);
+  const auto address = effect.accesses.empty() ? std::nullopt : thread.next_access(effect, 0).address.bits.exact();
+  if (!address) return false;
+  const auto location = warp.resolve(instruction.traits.space, *address);
   const auto bytes = std::min(sass::accesses_of(instruction).front().bytes.value_or(4), 8U);
-  auto& word = details.polled.emplace(PolledWord{location->space, location->address});
+  auto& word = details.polled.emplace(PolledWord{location.space, location.address});
   if (word.space == MemorySpace::global) word.relation = relation_of(warp, word.address);
   // In a cluster, a block's own shared memory has its rank above the offset.
   if (word.space == MemorySpace::shared &&
@@ -62,8 +64,8 @@ bool read_poll(dataflow::WarpFacts& warp, LaneId lane, const sass::Instruction& 
     word.address %= dataflow::window_size;
   }
   // The same address is rank 0's to the instruction, and the block's own to a snapshot.
-  const bool in_rank_0 = location->space == MemorySpace::shared && location->address < dataflow::window_size &&
-                         instruction.opcode == "LD" && warp.special(lane, dataflow::Special::cluster_rank) > 0U;
+  const bool in_rank_0 = location.space == MemorySpace::shared && location.address < dataflow::window_size &&
+                         instruction.traits.space == MemorySpace::generic && warp.special(lane, dataflow::Special::cluster_rank) > 0U;
   if (!in_rank_0) word.value = warp.memory(lane, {word.space, word.address}, bytes);
   if (is_mbarrier_test(instruction) && word.value) {
     details.mbarrier = decode_mbarrier(*word.value);
@@ -73,7 +75,7 @@ bool read_poll(dataflow::WarpFacts& warp, LaneId lane, const sass::Instruction& 
 }
 
 // Takes a thread that is held past its instruction back to it, and returns where to run it on from.
-Address rewind(CodeMap& code, const LaneGroup& lane_group, PaperThread& thread) {
+Address rewind(CodeMap& code, const LaneGroup& lane_group, dataflow::Emulator& thread) {
   const auto& site = *lane_group.site;
   const auto point = code.point_at(site.pc);
   if (site.loop != nullptr || lane_group.position->where.is_ahead || !point) return lane_group.position->pc;
@@ -81,7 +83,7 @@ Address rewind(CodeMap& code, const LaneGroup& lane_group, PaperThread& thread) 
   Address overrun = site.pc + sass::instruction_size;
   // The instruction after a packed barrier undoes the two before it.
   if (is_packed_barrier(point->instruction()) && lane_group.position->pc > overrun &&
-      point->function->at(overrun)->opcode == "SHF") {
+      point->function->at(overrun)->is(sass::Kind::shift)) {
     start -= 2 * sass::instruction_size;
     overrun += sass::instruction_size;
   }
@@ -116,10 +118,11 @@ WaitDetails details_of(Snapshot& snapshot, CodeMap& code, const LaneGroup& lane_
   if (!at_barrier && (!polls || site.state == WaitState::dependency)) return details;
 
   dataflow::WarpFacts warp(snapshot, *lane_group.warp);
-  PaperThread stopped(warp, lane);
+  StoppedLane environment(warp, lane);
+  dataflow::Emulator stopped(environment);
   const Address start = rewind(code, lane_group, stopped);
   look_ahead(code, std::move(stopped), start, lane_group.position->returns, site,
-             [&](CodePoint point, const PaperThread& thread) {
+             [&](CodePoint point, dataflow::Emulator& thread) {
                const auto& instruction = point.instruction();
                if (site.facts != nullptr) {
                  return site.facts->polls.contains(point) && read_poll(warp, lane, instruction, thread, details);

@@ -49,7 +49,7 @@ class Loops::Analysis {
     facts_.has_exit = !exits_.empty();
     const auto may_wait = [&](std::size_t index) {
       const auto& one = at(index);
-      return one.is_call() || poll_state(one) || one.opcode == "NANOSLEEP" || reads_clock(one);
+      return one.is_call() || poll_state(one) || one.is(sass::Kind::sleep) || reads_clock(one);
     };
     const auto& all = region_.instructions();
     facts_.works = std::ranges::any_of(all, [&](auto index) { return is_work(at(index)); });
@@ -83,7 +83,7 @@ class Loops::Analysis {
     return reads_clock(at(index)) || (call_at(index) != nullptr && call_at(index)->timed);
   }
   bool sleeps(std::size_t index) {
-    return at(index).opcode == "NANOSLEEP" || (call_at(index) != nullptr && call_at(index)->sleeps);
+    return at(index).is(sass::Kind::sleep) || (call_at(index) != nullptr && call_at(index)->sleeps);
   }
   std::optional<WaitState> polls(std::size_t index) {
     return call_at(index) != nullptr ? call_at(index)->poll : poll_state(at(index));
@@ -97,15 +97,15 @@ class Loops::Analysis {
   bool varies(std::size_t index, const Registers& registers) {
     const auto origins = region_.all_origins(index, registers);
     return is_counted(origins) || std::ranges::any_of(origins.definitions, [&](std::size_t definition) {
-             return tells_time(definition) || (polls(definition) && at(definition).opcode != "LDS");
+             return tells_time(definition) || (polls(definition) && !is_shared_load(at(definition)));
            });
   }
 
   void find_exits() {
     for (const auto index : region_.instructions()) {
-      const auto& opcode = at(index).opcode;
+      
       const auto leaves = [&](std::size_t next) { return !region_.holds(next); };
-      if (opcode == "EXIT" || opcode == "RET" || std::ranges::any_of(function_.flow.next(index), leaves)) {
+      if (at(index).is(sass::Kind::exit, sass::Kind::return_from_call) || std::ranges::any_of(function_.flow.next(index), leaves)) {
         exits_.push_back(index);
       }
     }
@@ -178,7 +178,7 @@ class Loops::Analysis {
       if (!state || work_.contains(index) || found.size() == most_candidates) continue;
       const auto& one = at(index);
       const bool decides = deciders_.contains(index);
-      if (!decides && (facts_.counted || one.opcode == "LDS" || *state == WaitState::lock)) continue;
+      if (!decides && (facts_.counted || is_shared_load(one) || *state == WaitState::lock)) continue;
       if (facts_.works && !one.is_call() && adds_something(one)) continue;  // It takes the next item of work.
       const auto inputs = one.is_call() ? call_at(index)->poll_inputs : poll_inputs(one, region_.transfer(index));
       if (loops_.is_waited_out({&function_, index}, &loop_) || varies(index, inputs)) continue;
@@ -197,7 +197,7 @@ class Loops::Analysis {
     if (best == all.end()) return std::nullopt;
     // One thread may poll for its block, and pass the word on through shared memory.
     const auto relayed = std::ranges::find(all, false, &Candidate::decides_exit);
-    return at(best->index).opcode == "LDS" && relayed != all.end() ? *relayed : *best;
+    return is_shared_load(at(best->index)) && relayed != all.end() ? *relayed : *best;
   }
 
   // The compiler tries an mbarrier once in line, and moves the loop to the function's end. A loop there that comes
@@ -248,8 +248,8 @@ class Loops::Analysis {
       const auto* const call = call_at(index);
       const auto& written = call != nullptr ? call->written : region_.transfer(index).writes;
       facts.changing.insert(written.begin(), written.end());
-      changes = changes || call != nullptr || is_store(one) || is_atomic(one) || one.opcode == "STL" ||
-                poll_state(one) || one.opcode == "BAR" || is_collective(one);
+      changes = changes || call != nullptr || is_store(one) || is_atomic(one) || one.is(sass::Kind::store) ||
+                poll_state(one) || one.is(sass::Kind::block_barrier) || one.is(sass::Kind::collective);
     }
     if (facts.backs_off || facts.timed) {
       facts.state = WaitState::sleeping;
@@ -320,14 +320,14 @@ const CallFacts& Loops::call_facts(const sass::Instruction& call) {
     const CodePoint point{function, index};
     const auto& one = point.instruction();
     const CallFacts inner = one.is_call() ? call_facts(one)
-                                          : CallFacts{.poll = one.opcode == "LDS" ? std::nullopt : poll_state(one),
+                                          : CallFacts{.poll = is_shared_load(one) ? std::nullopt : poll_state(one),
                                                       .polls = {point},
                                                       .poll_inputs = poll_inputs(one, region.transfer(index)),
                                                       .written = region.transfer(index).writes,
                                                       .works = is_work(one),
                                                       .stores = is_store(one),
                                                       .timed = reads_clock(one),
-                                                      .sleeps = one.opcode == "NANOSLEEP"};
+                                                      .sleeps = one.is(sass::Kind::sleep)};
     for (const auto reg : region.transfer(index).reads) {
       if (passed.contains(reg) && !facts.written.contains(reg)) facts.arguments.insert(reg);
     }

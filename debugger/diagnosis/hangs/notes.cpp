@@ -122,7 +122,7 @@ std::vector<std::string> notes_on_wait(const Group& group, const WaitDetails& fi
   if (report.state == WaitState::named_barrier && !report.barrier && first.barrier) {
     notes.push_back(fmt::format("They are at different barriers; the first thread is at barrier {}.", *first.barrier));
   }
-  if (report.instruction.find("USETMAXREG") != std::string::npos) {
+  if (sass::parse_instruction(report.instruction).is(sass::Kind::set_register_count)) {
     notes.emplace_back("They ask for more registers (setmaxnreg.inc) than the block's other warps have given up.");
   }
   if (const auto note = group.site->facts != nullptr ? loop_note(*group.site->facts) : std::nullopt) {

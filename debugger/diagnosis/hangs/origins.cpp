@@ -57,7 +57,7 @@ Origins Region::trace(std::size_t index, const Registers& registers, bool cross_
       if (!writes || !instruction.guard.always()) visit(before, reg, computed);
       if (!writes) continue;
       found.definitions.insert(before);
-      for (const auto source : effect.reads) visit(before, source, computed || !is_copy(instruction));
+      for (const auto source : effect.reads) visit(before, source, computed || !is_move(instruction));
     }
   }
   return found;

@@ -7,7 +7,7 @@
 #include <set>
 #include <vector>
 
-#include "debugger/diagnosis/hangs/opcodes.hpp"
+#include "debugger/diagnosis/hangs/instruction_roles.hpp"
 #include "debugger/sass/function.hpp"
 
 namespace warpsight::hangs {

@@ -84,7 +84,7 @@ void relate_by_arrivals(const Groups& groups, std::size_t at, Edges& edges) {
 void relate_to_earlier_grids(const Groups& groups, std::size_t at, CodeMap& code, Edges& edges) {
   const auto& group = groups.all[at].report;
   const auto point = code.point_at(group.pc);
-  if (!point || point->instruction().opcode != "ACQBULK") return;
+  if (!point || !point->instruction().is(sass::Kind::grid_wait)) return;
   for (std::size_t other = 0; other < groups.all.size(); ++other) {
     const auto& grid = groups.all[other].report.grid;
     if (grid.device == group.grid.device && grid.id < group.grid.id) edges[at].insert(other);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "debugger/diagnosis/hangs/opcodes.hpp"
+#include "debugger/diagnosis/hangs/instruction_roles.hpp"
 
 namespace warpsight::hangs {
 namespace {
@@ -12,7 +12,7 @@ constexpr std::size_t longest_approach = 48;
 constexpr std::size_t longest_overrun = 512;
 
 bool is_own_syncwarp(CodePoint point) {
-  return point.instruction().opcode == "WARPSYNC" &&
+  return point.instruction().is(sass::Kind::warp_sync) &&
          contains(point.function->frames_at(point.instruction().address).front().function, "syncwarp");
 }
 
@@ -32,8 +32,8 @@ CodePoint reason_to_converge(CodePoint convergence) {
     const auto& instruction = at.instruction();
     if (barrier_state(instruction) && (!collective || on_one_line(convergence, at))) return at;
     if (is_own_syncwarp(at)) return collective.value_or(at);
-    if (instruction.opcode == "WARPSYNC" && !collective) convergence = at;
-    if (is_collective(instruction) && convergence.instruction().opcode == "WARPSYNC" && !collective) collective = at;
+    if (instruction.is(sass::Kind::warp_sync) && !collective) convergence = at;
+    if (instruction.is(sass::Kind::collective) && convergence.instruction().is(sass::Kind::warp_sync) && !collective) collective = at;
     const auto next = function.flow.next(at.index);
     if (next.size() != 1 || instruction.is_call() || is_store(instruction) || is_atomic(instruction)) break;
     at.index = next.front();
@@ -80,8 +80,8 @@ std::optional<WaitSite> enclosing_loop(CodeMap& code, Loops& loops, Address pc, 
 }  // namespace
 
 std::optional<WaitState> barrier_state(const sass::Instruction& instruction) {
-  if (instruction.opcode == "UCGABAR_WAIT") return WaitState::cluster_barrier;
-  if (instruction.opcode != "BAR" || instruction.has("ARV") || instruction.has("RESULT")) return std::nullopt;
+  if (instruction.is(sass::Kind::cluster_wait)) return WaitState::cluster_barrier;
+  if (!instruction.is(sass::Kind::block_barrier) || instruction.has("ARV") || instruction.has("RESULT")) return std::nullopt;
   const auto numbers = barrier_operands(instruction);
   const bool whole_block = numbers.empty() || (numbers.size() == 1 && numbers[0]->value == 0 &&
                                                numbers[0]->kind == sass::Operand::Kind::immediate);
@@ -89,14 +89,14 @@ std::optional<WaitState> barrier_state(const sass::Instruction& instruction) {
 }
 
 std::optional<CodePoint> barrier_behind(CodePoint here) {
-  if (here.instruction().opcode == "UCGABAR_WAIT") return here;
+  if (here.instruction().is(sass::Kind::cluster_wait)) return here;
   const auto& function = *here.function;
   // In a loop, a thread that is at arithmetic has more likely been let go.
-  const bool runs_on = function.flow.loop_of(here.index) != nullptr && is_plain_arithmetic(here.instruction());
+  const bool runs_on = function.flow.loop_of(here.index) != nullptr && here.instruction().traits.is_simple;
   for (CodePoint at = here; at.index > 0 && here.index - at.index < (runs_on ? 1 : longest_overrun);) {
     --at.index;
     const auto& instruction = at.instruction();
-    if (instruction.opcode == "BAR" && barrier_state(instruction)) return at;
+    if (instruction.is(sass::Kind::block_barrier) && barrier_state(instruction)) return at;
     if (!can_overrun_barrier(instruction)) break;
   }
   return std::nullopt;
@@ -108,7 +108,7 @@ bool WaitSite::loop_holds(std::size_t instruction) const {
 
 bool is_packed_barrier(const sass::Instruction& instruction) {
   const auto numbers = barrier_operands(instruction);
-  return instruction.opcode == "BAR" && numbers.size() == 2 && numbers[0]->is(sass::RegisterFile::general) &&
+  return instruction.is(sass::Kind::block_barrier) && numbers.size() == 2 && numbers[0]->is(sass::RegisterFile::general) &&
          numbers[1]->is(sass::RegisterFile::general) && numbers[0]->reg == numbers[1]->reg;
 }
 
@@ -119,17 +119,17 @@ PossibleSites locate(CodeMap& code, Loops& loops, Address pc, const std::vector<
   if (const auto loop = enclosing_loop(code, loops, pc, returns)) found.running = *loop;
   if (!here) return found;
 
-  const auto& opcode = here->instruction().opcode;
+  const auto& next = here->instruction();
   const CodePoint before{here->function, here->index - std::min<std::size_t>(here->index, 1)};
-  if (diverged && (opcode == "WARPSYNC" || opcode == "BSYNC")) {
+  if (diverged && next.is(sass::Kind::warp_sync, sass::Kind::reconverge)) {
     const auto purpose = reason_to_converge(*here);
     found.blocked = site_at(barrier_state(purpose.instruction()).value_or(WaitState::warp_sync), purpose, returns);
     found.is_ahead = true;
   } else if (const auto barrier = barrier_behind(*here)) {
     found.blocked = site_at(*barrier_state(barrier->instruction()), *barrier, returns);
-  } else if (opcode == "ACQBULK") {
+  } else if (next.is(sass::Kind::grid_wait)) {
     found.blocked = site_at(WaitState::dependency, *here, returns);
-  } else if (!found.running.is_idle_loop() && before.instruction().opcode == "NANOSLEEP") {
+  } else if (!found.running.is_idle_loop() && before.instruction().is(sass::Kind::sleep)) {
     found.blocked = site_at(WaitState::sleeping, before, returns);
   } else if (!found.running.is_idle_loop() && is_mbarrier_test(before.instruction())) {
     found.blocked = site_at(WaitState::mbarrier, before, returns);  // A first try, before the loop.

@@ -1,6 +1,6 @@
 #pragma once
 
-// What an instruction means to a wait.
+// The parts that instructions play in a wait.
 
 #include <optional>
 #include <set>
@@ -17,9 +17,8 @@ bool is_load(const sass::Instruction& instruction);   // From global, shared or 
 bool is_store(const sass::Instruction& instruction);  // To the same. Reductions count.
 bool is_atomic(const sass::Instruction& instruction);
 bool is_mbarrier_test(const sass::Instruction& instruction);
-bool is_collective(const sass::Instruction& instruction);  // A shuffle, a vote or the like.
-bool is_copy(const sass::Instruction& instruction);        // Of one register to another.
-bool is_plain_arithmetic(const sass::Instruction& instruction);
+bool is_shared_load(const sass::Instruction& instruction);
+bool is_move(const sass::Instruction& instruction);  // Of one register to another.
 // Whether a warp that waits at a BAR may have run it all the same: anything but an access, a branch or another wait.
 bool can_overrun_barrier(const sass::Instruction& instruction);
 bool reads_clock(const sass::Instruction& instruction);

@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <cstdlib>
-#include <map>
+
 
 #include "debugger/dataflow/lifter.hpp"
 
@@ -81,9 +81,9 @@ void lift_float_comparison(Lifter& lifter) {
 
 }  // namespace
 
-bool lift_floating(Lifter& lifter, std::string_view opcode) {
-  static const std::map<std::string_view, void (*)(Lifter&)> lifters{
-      {"HFMA2", lift_half_constant},
+Semantics float_semantics() {
+ return {
+{"HFMA2", lift_half_constant},
       {"FMUL", [](Lifter& it) { lift_operation(it, Native::float_multiply, 2); }},
       {"FADD", [](Lifter& it) { lift_operation(it, Native::float_add, 2); }},
       {"FFMA", [](Lifter& it) { lift_operation(it, Native::float_fused, 3); }},
@@ -94,9 +94,6 @@ bool lift_floating(Lifter& lifter, std::string_view opcode) {
       {"MUFU", lift_reciprocal},
       {"FSEL", lift_float_select},
       {"FSETP", lift_float_comparison}};
-  const auto found = lifters.find(opcode);
-  if (found != lifters.end()) found->second(lifter);
-  return found != lifters.end();
-}
+  }
 
 }  // namespace warpsight::dataflow

@@ -121,17 +121,21 @@ Value least_or_most(const Lifter& lifter, Value wants_least, Value a, Value b) {
   return (is_less(lifter, a, b) ^ wants_least).then(b, a);
 }
 
-void lift_least_or_most(Lifter& lifter, std::string_view opcode) {
-  lifter.allow("U32 S32");
-  const auto first = lifter.skip_predicates(1);
-  const std::size_t count = opcode == "VIADDMNMX" || opcode == "VIMNMX3" ? 3 : 2;
-  lifter.understood &= lifter.operand_count() == first + count + 1;
+// The sources are followed by a predicate that chooses the minimum, and on sm_120 by one more that is always !PT.
+void lift_least_or_most(Lifter& lifter, std::size_t count, bool adds_first) {
+  lifter.allow("U32 S32 U64 S64");
+  const auto result_position = lifter.skip_predicates(0);
+  const auto first = lifter.skip_predicates(result_position + 1);
   const auto wants_least = lifter.predicate(first + count);
-  auto result = lifter.word(first);
-  if (opcode == "VIADDMNMX") result = (result + lifter.word(first + 1)).low();
-  if (opcode == "VIMNMX3") result = least_or_most(lifter, wants_least, result, lifter.word(first + 1));
-  lifter.write(0, least_or_most(lifter, wants_least, result, lifter.word(first + count - 1)));
-  write_unknown_carries(lifter, first);
+  lifter.understood &= lifter.operand_count() == first + count + 1 || lifter.operand(first + count + 1).text == "!PT";
+  const auto source = [&](std::size_t at) { return compares_pairs(lifter) ? lifter.pair(first + at) : lifter.word(first + at); };
+  auto result = source(0);
+  if (count == 3) result = adds_first ? (result + source(1)).low() : least_or_most(lifter, wants_least, result, source(1));
+  result = least_or_most(lifter, wants_least, result, source(count - 1));
+  compares_pairs(lifter) ? lifter.write_pair(result_position, result) : lifter.write(result_position, result);
+  for (std::size_t position = 0; position < first; ++position) {
+    if (position != result_position) lifter.write(position, lifter.unknown(1));
+  }
 }
 
 void lift_absolute(Lifter& lifter) {
@@ -142,25 +146,19 @@ void lift_absolute(Lifter& lifter) {
 
 }  // namespace
 
-bool lift_arithmetic(Lifter& lifter, std::string_view opcode) {
-  if (opcode == "IADD3" || opcode == "IADD" || opcode == "VIADD") {
-    lift_add(lifter, opcode == "IADD3" ? 3 : 2);
-  } else if (opcode == "IMAD") {
-    lift_multiply_add(lifter);
-  } else if (opcode == "LEA") {
-    lift_scaled_add(lifter);
-  } else if (opcode == "SHF") {
-    lift_funnel_shift(lifter);
-  } else if (opcode == "ISETP") {
-    lift_comparison(lifter);
-  } else if (opcode == "IMNMX" || opcode == "VIMNMX" || opcode == "VIMNMX3" || opcode == "VIADDMNMX") {
-    lift_least_or_most(lifter, opcode);
-  } else if (opcode == "IABS") {
-    lift_absolute(lifter);
-  } else {
-    return false;
-  }
-  return true;
+Semantics integer_semantics() {
+  return {{"IABS", lift_absolute},
+          {"IADD", [](Lifter& it) { lift_add(it, 2); }},
+          {"IADD3", [](Lifter& it) { lift_add(it, 3); }},
+          {"IMAD", lift_multiply_add},
+          {"IMNMX", [](Lifter& it) { lift_least_or_most(it, 2, false); }},
+          {"ISETP", lift_comparison},
+          {"LEA", lift_scaled_add},
+          {"SHF", lift_funnel_shift},
+          {"VIADD", [](Lifter& it) { lift_add(it, 2); }},
+          {"VIADDMNMX", [](Lifter& it) { lift_least_or_most(it, 3, true); }},
+          {"VIMNMX", [](Lifter& it) { lift_least_or_most(it, 2, false); }},
+          {"VIMNMX3", [](Lifter& it) { lift_least_or_most(it, 3, false); }}};
 }
 
 }  // namespace warpsight::dataflow

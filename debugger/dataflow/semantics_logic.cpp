@@ -147,7 +147,7 @@ void lift_register_to_predicates(Lifter& lifter) {
   }
 }
 
-// As PTX defines shfl.sync: the last operand holds a limit, and a mask that parts the warp into segments.
+// As PTX defines shfl.sync: the last operand holds a limit, and a mask that divides the warp into segments.
 void lift_shuffle(Lifter& lifter) {
   lifter.allow("IDX UP DOWN BFLY");
   const auto lane = lifter.leaf(Op::special, static_cast<std::uint64_t>(Special::lane));
@@ -165,9 +165,9 @@ void lift_shuffle(Lifter& lifter) {
 
 }  // namespace
 
-bool lift_logic(Lifter& lifter, std::string_view opcode) {
-  static const std::map<std::string_view, void (*)(Lifter&)> lifters{
-      {"MOV", lift_move},
+Semantics logic_semantics() {
+ return {
+{"MOV", lift_move},
       {"R2UR", lift_move},
       {"SEL", lift_select},
       {"LOP3", lift_lookup},
@@ -186,9 +186,6 @@ bool lift_logic(Lifter& lifter, std::string_view opcode) {
       {"R2P", lift_register_to_predicates},
       {"R2UP", lift_register_to_predicates},
       {"SHFL", lift_shuffle}};
-  const auto found = lifters.find(opcode);
-  if (found != lifters.end()) found->second(lifter);
-  return found != lifters.end();
-}
+  }
 
 }  // namespace warpsight::dataflow

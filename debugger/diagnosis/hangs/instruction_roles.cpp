@@ -1,4 +1,4 @@
-#include "debugger/diagnosis/hangs/opcodes.hpp"
+#include "debugger/diagnosis/hangs/instruction_roles.hpp"
 
 #include <algorithm>
 
@@ -6,47 +6,40 @@
 #include "debugger/sass/access.hpp"
 
 namespace warpsight::hangs {
-namespace {
 
-bool is_any_of(const sass::Instruction& instruction, std::initializer_list<std::string_view> opcodes) {
-  return std::ranges::find(opcodes, instruction.opcode) != opcodes.end();
+using sass::Kind;
+
+bool is_load(const sass::Instruction& instruction) {
+  const auto space = instruction.traits.space;
+  return instruction.is(Kind::load) && space != MemorySpace::local && space != MemorySpace::constant;
 }
 
-}  // namespace
-
-bool is_load(const sass::Instruction& instruction) { return is_any_of(instruction, {"LD", "LDG", "LDS"}); }
+bool is_shared_load(const sass::Instruction& instruction) {
+  return instruction.is(Kind::load) && instruction.traits.space == MemorySpace::shared;
+}
 
 bool is_store(const sass::Instruction& instruction) {
-  return is_any_of(instruction, {"ST", "STG", "STS", "RED", "REDG", "STAS", "REDAS", "SUST"});
+  return instruction.is(Kind::store, Kind::reduction, Kind::remote_store) && instruction.traits.space != MemorySpace::local;
 }
 
-bool is_atomic(const sass::Instruction& instruction) { return is_any_of(instruction, {"ATOM", "ATOMG", "ATOMS"}); }
+bool is_atomic(const sass::Instruction& instruction) { return instruction.is(Kind::atomic); }
 
 bool is_mbarrier_test(const sass::Instruction& instruction) {
-  return instruction.opcode == "SYNCS" && instruction.has("PHASECHK");
+  return instruction.is(Kind::mbarrier) && instruction.has("PHASECHK");
 }
 
-bool is_collective(const sass::Instruction& instruction) {
-  return is_any_of(instruction, {"SHFL", "VOTE", "VOTEU", "MATCH", "REDUX", "ELECT"});
-}
-
-bool is_copy(const sass::Instruction& instruction) {
-  if (is_any_of(instruction, {"MOV", "UMOV", "R2UR"})) return true;
+bool is_move(const sass::Instruction& instruction) {
+  if (instruction.is(Kind::move)) return true;
   const auto& operands = instruction.operands;
-  return instruction.opcode == "IMAD" && !instruction.has("X") && operands.size() == 4 &&
+  return instruction.is(Kind::multiply_add) && !instruction.has("X") && operands.size() == 4 &&
          operands[1].is(sass::RegisterFile::general) && operands[1].reg.is_fixed() && !operands[3].negated;
 }
 
-bool is_plain_arithmetic(const sass::Instruction& instruction) {
-  return is_any_of(instruction, {"MOV", "IMAD", "IADD3", "VIADD", "LEA", "LOP3", "SHF", "SEL", "PRMT", "ISETP", "PLOP3",
-                                 "FADD", "FMUL", "FFMA", "FSETP", "FSEL", "FMNMX"});
-}
-
 bool can_overrun_barrier(const sass::Instruction& instruction) {
+  using enum Kind;
   const auto is_constant = [](const sass::Access& access) { return access.space == MemorySpace::constant; };
-  return instruction.targets.empty() && std::ranges::all_of(sass::accesses_of(instruction), is_constant) &&
-         !is_any_of(instruction,
-                    {"BRA", "BRX", "JMP", "CALL", "RET", "EXIT", "BPT", "NANOSLEEP", "UCGABAR_WAIT", "MEMBAR"});
+  return std::ranges::all_of(sass::accesses_of(instruction), is_constant) &&
+         !instruction.is(branch, absolute_branch, indirect_branch, call, return_from_call, exit, trap, sleep, cluster_wait, fence);
 }
 
 bool reads_clock(const sass::Instruction& instruction) {
@@ -54,16 +47,12 @@ bool reads_clock(const sass::Instruction& instruction) {
 }
 
 bool is_work(const sass::Instruction& instruction) {
-  // HFMA2 and MUFU are left out: compilers use them to move constants and to divide integers.
-  return is_any_of(instruction,
-                   {"FADD", "FMUL", "FFMA", "FMNMX", "DADD", "DMUL", "DFMA", "HADD2", "HMUL2", "LDGSTS", "LDSM", "STSM",
-                    "UTMALDG", "UTMASTG", "UTMAREDG", "UBLKCP", "UBLKRED", "TEX", "TLD"}) ||
-         instruction.opcode.ends_with("MMA") || (instruction.opcode == "SYNCS" && instruction.has("ARRIVE"));
+  return instruction.traits.is_work || (instruction.is(Kind::mbarrier) && instruction.has("ARRIVE"));
 }
 
 std::optional<WaitState> poll_state(const sass::Instruction& instruction) {
   if (is_mbarrier_test(instruction)) return WaitState::mbarrier;
-  if (instruction.has("TRY_ALLOC") || (instruction.opcode == "UTCATOMSWS" && instruction.has("FIND_AND_SET"))) {
+  if (instruction.has("TRY_ALLOC") || (instruction.is(Kind::tensor_memory_atomic) && instruction.has("FIND_AND_SET"))) {
     return WaitState::dependency;
   }
   // CAST is the retry loop by which the compiler makes the atomics that the hardware lacks.
@@ -73,7 +62,7 @@ std::optional<WaitState> poll_state(const sass::Instruction& instruction) {
         instruction.has("CAS") && operands.size() >= 2 && operands.back().reg == operands[operands.size() - 2].reg;
     return (instruction.has("CAS") || instruction.has("EXCH")) && !only_reads ? WaitState::lock : WaitState::spinning;
   }
-  const bool is_volatile = instruction.has("STRONG") || instruction.has("MMIO") || instruction.opcode == "LDS";
+  const bool is_volatile = instruction.has("STRONG") || instruction.has("MMIO") || is_shared_load(instruction);
   return is_load(instruction) && is_volatile ? std::optional(WaitState::spinning) : std::nullopt;
 }
 
