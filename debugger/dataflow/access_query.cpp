@@ -1,5 +1,6 @@
-// Two symbolic executions are solved for each lane. One assumes the access, and gives its address or a contradiction. The other
-// assumes nothing: it tells whether the access was certain, and checks that a contradiction is not our own mistake.
+// Two symbolic executions are solved for each lane. One assumes the access, and gives its address or a contradiction.
+// The other assumes nothing: it tells whether the access was certain, and checks that a contradiction is not our own
+// mistake.
 
 #include "debugger/dataflow/access_query.hpp"
 

@@ -2,7 +2,6 @@
 
 // Which lanes of a stopped warp ran a memory instruction, and with which addresses.
 
-
 #include <memory>
 #include <optional>
 #include <vector>
@@ -46,8 +45,8 @@ class AccessTracer {
   // Runs each lane again from the kernel's start. Empty if that can't be done.
   std::vector<LaneReplay> replay(std::size_t access);
 
-// What the registers held when the lane, which is just past the instruction, arrived at it. It serves after a call that
-// has overwritten them.
+  // What the registers held when the lane, which is just past the instruction, arrived at it. It serves after a call
+  // that has overwritten them.
   std::vector<Bits> registers_before(LaneId lane, const std::vector<Variable>& variables);
 
  private:

@@ -45,7 +45,8 @@ Aliasing::Arrays Aliasing::array_of_constant(std::uint32_t bank, std::uint64_t o
   return Arrays{1} << std::min(position, most_pointers);
 }
 
-Aliasing::Value Aliasing::compute(const Node& node, const std::vector<Value>& values, const State& state, WarpFacts& warp) {
+Aliasing::Value Aliasing::compute(const Node& node, const std::vector<Value>& values, const State& state,
+                                  WarpFacts& warp) {
   const auto& a = values[node.operands[0]];
   const auto& b = values[node.operands[1]];
   const auto& c = values[node.operands[2]];
@@ -53,8 +54,12 @@ Aliasing::Value Aliasing::compute(const Node& node, const std::vector<Value>& va
     case Op::constant: return {untraced, node.detail};
     case Op::variable: return state[node.detail];
     case Op::bank:
-      return {a.number ? array_of_constant(node.detail, *a.number, warp) : node.detail == 0 ? any_pointer | untraced : untraced, {}};
-    case Op::special: return {static_cast<Special>(node.detail) == Special::shared_window_high ? in_shared : untraced, {}};
+      return {a.number           ? array_of_constant(node.detail, *a.number, warp)
+              : node.detail == 0 ? any_pointer | untraced
+                                 : untraced,
+              {}};
+    case Op::special:
+      return {static_cast<Special>(node.detail) == Special::shared_window_high ? in_shared : untraced, {}};
     case Op::shuffle: return {a.arrays, {}};
     case Op::select: return {b.arrays | c.arrays, {}};
     case Op::unknown:
@@ -65,14 +70,16 @@ Aliasing::Value Aliasing::compute(const Node& node, const std::vector<Value>& va
     case Op::native: return {};
     default:
       return {combined(a.arrays, b.arrays),
-              a.number && b.number ? evaluate(node, {Bits::exactly(*a.number), Bits::exactly(*b.number), {}}).exact() : std::nullopt};
+              a.number && b.number ? evaluate(node, {Bits::exactly(*a.number), Bits::exactly(*b.number), {}}).exact()
+                                   : std::nullopt};
   }
 }
 
 void Aliasing::run(StepId step, State& state, WarpFacts& warp) {
   const auto& effect = *program_.steps()[step].effect;
   std::vector<Value> values(effect.terms.size());
-  for (Term term = 0; term < effect.terms.size(); ++term) values[term] = compute(effect.terms[term], values, state, warp);
+  for (Term term = 0; term < effect.terms.size(); ++term)
+    values[term] = compute(effect.terms[term], values, state, warp);
 
   for (std::size_t at = 0; at < effect.accesses.size(); ++at) {
     accessed_[step].resize(effect.accesses.size());
@@ -100,7 +107,8 @@ Aliasing::Aliasing(const Program& program, WarpFacts& warp) : program_(program) 
     for (Variable variable = 0; !is_new && variable < variable_count; ++variable) {
       auto& old = known->second[variable];
       if (old == state[variable]) continue;
-      const Value merged{old.arrays | state[variable].arrays, old.number == state[variable].number ? old.number : std::nullopt};
+      const Value merged{old.arrays | state[variable].arrays,
+                         old.number == state[variable].number ? old.number : std::nullopt};
       if (merged != old) pending.insert(step);
       old = merged;
     }
@@ -125,13 +133,16 @@ Aliasing::Aliasing(const Program& program, WarpFacts& warp) : program_(program) 
   if (program.has_hidden_calls() || !program.starts_at_kernel()) escaped_ = written_after_synchronizing_ = all_bits;
 }
 
-Aliasing::Arrays Aliasing::widened(Arrays arrays) const { return (arrays & untraced) != 0 ? arrays | escaped_ : arrays; }
+Aliasing::Arrays Aliasing::widened(Arrays arrays) const {
+  return (arrays & untraced) != 0 ? arrays | escaped_ : arrays;
+}
 
 // Two parameters may be views of one array, so the nearest pointer below the address counts too.
 Aliasing::Arrays Aliasing::arrays_holding(StepId load, MemoryLocation location) const {
   const auto found = accessed_.find(load);
   auto arrays = widened(found == accessed_.end() ? all_bits : found->second.back());
-  const auto nearest = std::ranges::min_element(pointers_, {}, [&](Address pointer) { return location.address - pointer; });
+  const auto nearest =
+      std::ranges::min_element(pointers_, {}, [&](Address pointer) { return location.address - pointer; });
   if (nearest != pointers_.end() && *nearest <= location.address)
     arrays |= Arrays{1} << std::min<std::size_t>(nearest - pointers_.begin(), most_pointers);
   return in_space(location.space, arrays);
@@ -143,7 +154,8 @@ bool Aliasing::may_write(StepId step, StepId load, MemoryLocation location) cons
 }
 
 bool Aliasing::others_may_write(StepId load, MemoryLocation location) const {
-  return location.space != MemorySpace::local && (widened(written_after_synchronizing_) & arrays_holding(load, location)) != 0;
+  return location.space != MemorySpace::local &&
+         (widened(written_after_synchronizing_) & arrays_holding(load, location)) != 0;
 }
 
 std::vector<Address> Aliasing::bases_of(StepId step, std::size_t access) const {

@@ -140,7 +140,8 @@ std::uint64_t LoadKind::packed() const {
 }
 
 LoadKind LoadKind::unpack(std::uint64_t detail) {
-  return {static_cast<MemorySpace>(detail >> 16), static_cast<std::uint8_t>(detail >> 8), (detail & 1) != 0, (detail & 2) != 0};
+  return {static_cast<MemorySpace>(detail >> 16), static_cast<std::uint8_t>(detail >> 8), (detail & 1) != 0,
+          (detail & 2) != 0};
 }
 
 Effect effect_of(const sass::Instruction& instruction) {
@@ -150,11 +151,12 @@ Effect effect_of(const sass::Instruction& instruction) {
   const auto lift = find_semantics(instruction.opcode);
   if (lift != nullptr) lift(lifter);
   const bool known = lift != nullptr || lift_memory(lifter, effect, guard);
-if (!known || !lifter.understood) write_unknown_results(instruction, effect);
+  if (!known || !lifter.understood) write_unknown_results(instruction, effect);
   apply_guard(lifter, effect, guard);
   if (!known) effect.taken = lift_taken(lifter, guard).term;
   using enum sass::Kind;
-  effect.synchronizes = instruction.is(block_barrier, cluster_wait, warp_sync, mbarrier, fence) || (!known && instruction.is(unknown));
+  effect.synchronizes =
+      instruction.is(block_barrier, cluster_wait, warp_sync, mbarrier, fence) || (!known && instruction.is(unknown));
   return effect;
 }
 

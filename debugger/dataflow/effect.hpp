@@ -58,7 +58,7 @@ struct Effect {
   Term taken = Terms::one;            // Of a branch, a call, a return or an exit.
   // Whether other threads may take it as a signal to overwrite what this thread has read: a barrier or a fence.
   bool synchronizes = false;
-// Predicates of which only the sum is understood, so that their values must not be compared with real ones.
+  // Predicates of which only the sum is understood, so that their values must not be compared with real ones.
   std::vector<Variable> paired_carries;
 };
 

@@ -14,7 +14,8 @@ EmulatedValue known_or_not(std::optional<std::uint64_t> value, std::uint64_t wid
 Emulator::Emulator(Environment& environment) : environment_(&environment) {
   registers_.reserve(variable_count);
   for (Variable variable = 0; variable < variable_count; ++variable)
-    registers_.push_back(known_or_not(variable < access_mark ? environment.initial_value(variable) : std::nullopt, bits_of(variable)));
+    registers_.push_back(
+        known_or_not(variable < access_mark ? environment.initial_value(variable) : std::nullopt, bits_of(variable)));
 }
 
 EmulatedValue Emulator::load(LoadKind kind, const EmulatedValue& address) {
@@ -27,7 +28,8 @@ EmulatedValue Emulator::load(LoadKind kind, const EmulatedValue& address) {
     if (own->second.epoch != epochs_[location.space]) return unknown;
     auto value = own->second.value;
     const auto shift = location.address % 4 * 8;
-    value.bits = Bits::part(value.bits.value >> shift & low_bits(8 * kind.bytes), value.bits.known >> shift | ~low_bits(8 * kind.bytes));
+    value.bits = Bits::part(value.bits.value >> shift & low_bits(8 * kind.bytes),
+                            value.bits.known >> shift | ~low_bits(8 * kind.bytes));
     value.from_memory |= address.from_memory;
     return value;
   }
@@ -47,7 +49,8 @@ void Emulator::store(const Store& store) {
   const auto address = values_[store.address].bits;
   if (!address.is_exact()) {
     const auto least = environment_->resolve(store.space, address.least()).space;
-    const bool is_in_one_space = address.has(~word_bits) && least == environment_->resolve(store.space, address.most()).space;
+    const bool is_in_one_space =
+        address.has(~word_bits) && least == environment_->resolve(store.space, address.most()).space;
     return expire(is_in_one_space ? least : store.space);
   }
   const auto location = environment_->resolve(store.space, address.value);
@@ -56,7 +59,8 @@ void Emulator::store(const Store& store) {
   const bool is_known = store.bytes >= 4 && !store.words.empty() && values_[store.happens].bits.is(1);
   constexpr std::uint32_t widest_plain_store = 32;
   for (std::uint32_t word = 0; word * 4 < std::min(store.bytes, widest_plain_store); ++word) {
-    stored_[{location.space, location.address / 4 + word}] = {is_known ? values_[store.words[word]] : known_or_not(std::nullopt), epochs_[location.space]};
+    stored_[{location.space, location.address / 4 + word}] = {
+        is_known ? values_[store.words[word]] : known_or_not(std::nullopt), epochs_[location.space]};
   }
 }
 
@@ -73,7 +77,8 @@ EmulatedValue Emulator::compute(const Node& node) {
     chosen.from_estimate |= a.from_estimate;
     return chosen;
   }
-  if (node.op == Op::bank && a.bits.is_exact()) return {environment_->constant(node.detail, a.bits.value), a.from_memory, a.from_estimate};
+  if (node.op == Op::bank && a.bits.is_exact())
+    return {environment_->constant(node.detail, a.bits.value), a.from_memory, a.from_estimate};
   if (is_division_estimate(node, a.maker) && a.bits.is_exact())
     return {known_or_not(estimate_reciprocal(a.bits.value)).bits, a.from_memory, true, node};
   return {evaluate(node, {a.bits, b.bits, c.bits}), a.from_memory || b.from_memory || c.from_memory,

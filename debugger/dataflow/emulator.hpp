@@ -5,9 +5,11 @@
 // The replay of a fault, the look-ahead of a hang and the tests against recorded results all use it.
 //
 // Its rules for memory:
-//   - A load gets what the thread itself last stored there. Where the thread has stored nothing, it asks the Environment.
+//   - A load gets what the thread itself last stored there. Where the thread has stored nothing, it asks the
+//   Environment.
 //   - A volatile load from memory that other threads can reach is unknown.
-//   - What the thread stored in such memory becomes unknown at a barrier, a fence or its next store to that space, since
+//   - What the thread stored in such memory becomes unknown at a barrier, a fence or its next store to that space,
+//   since
 //     other threads may then have replaced it.
 //   - After a store to an unknown address that may be local, all local memory is unknown.
 
@@ -52,7 +54,7 @@ struct EmulatedValue {
   Bits bits;
   bool from_memory = false;    // It depends on what the Environment read.
   bool from_estimate = false;  // It is part of an integer division, whose steps may differ from the hardware's.
-  Node maker{Op::unknown};  // The operation that gave it.
+  Node maker{Op::unknown};     // The operation that gave it.
 };
 
 // A copy carries on independently, with the same Environment.

@@ -1,6 +1,7 @@
 #pragma once
 
-// The vocabulary in which semantics_*.cpp say what instructions compute. To lift an instruction is to turn it into terms.
+// The vocabulary in which semantics_*.cpp say what instructions compute. To lift an instruction is to turn it into
+// terms.
 
 #include <map>
 #include <span>
@@ -74,7 +75,8 @@ class Lifter {
 
   // An operand's bits, whatever its sign or suffix. `step` is 1 for the upper word of a pair.
   Value raw(const Operand& source, int step = 0);
-  // These read the operand at a position, with its sign applied. For an addend, a negated 0 is 2^32, so that it carries.
+  // These read the operand at a position, with its sign applied. For an addend, a negated 0 is 2^32, so that it
+  // carries.
   Value addend(std::size_t position);
   Value word(std::size_t position);
   Value pair(std::size_t position);

@@ -47,7 +47,8 @@ Bits evaluate_float(Native function, float a, float b, float c) {
 }  // namespace
 
 bool is_division_estimate(const Node& node, const Node& divisor) {
-  const bool rounds_upwards = divisor.op == Op::native && divisor.detail == static_cast<std::uint64_t>(Native::to_float_upwards);
+  const bool rounds_upwards =
+      divisor.op == Op::native && divisor.detail == static_cast<std::uint64_t>(Native::to_float_upwards);
   return node.op == Op::estimate && (rounds_upwards || divisor.op == Op::constant);
 }
 

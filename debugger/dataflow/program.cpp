@@ -49,7 +49,8 @@ std::vector<char> Program::steps_before(StepId end) const {
   for (StepId step = 0; step < steps_.size(); ++step) {
     for (const auto& edge : steps_[step].edges) predecessors[edge.to].push_back(step);
   }
-  return reached_from({end}, steps_.size(), [&](StepId step, auto visit) { std::ranges::for_each(predecessors[step], visit); });
+  return reached_from({end}, steps_.size(),
+                      [&](StepId step, auto visit) { std::ranges::for_each(predecessors[step], visit); });
 }
 
 const Effect* Program::keep(Effect effect) {

@@ -42,7 +42,7 @@ class Program {
 
   Program(const std::shared_ptr<const sass::Function>& root, const Callees& callees);
   ~Program();
-Program(const Program&) = delete;
+  Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
 
   const std::vector<Step>& steps() const { return steps_; }
@@ -59,7 +59,7 @@ Program(const Program&) = delete;
   bool has_hidden_calls() const { return has_hidden_calls_; }
   bool is_paired_carry(Variable variable) const { return paired_carries_[variable]; }
 
- // Worked out at the first call. A Program serves one warp.
+  // Worked out at the first call. A Program serves one warp.
   const Aliasing& aliasing(WarpFacts& warp) const;
   // Marks the steps that can run after any of these, or before any of them.
   std::vector<char> steps_after(std::vector<StepId> starts) const;
@@ -79,7 +79,7 @@ Program(const Program&) = delete;
   std::vector<std::unique_ptr<const Effect>> effects_;
   std::vector<bool> paired_carries_ = std::vector<bool>(variable_count);
   mutable std::unique_ptr<const Aliasing> aliasing_;
-bool has_all_branches_ = true;
+  bool has_all_branches_ = true;
   bool has_hidden_calls_ = false;
 };
 

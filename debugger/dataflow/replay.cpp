@@ -15,7 +15,8 @@ constexpr std::size_t most_replayed_steps = 200'000;  // For each lane.
 // What is known of the paths to one stop. The lanes that are there share it.
 class PathsToStop {
  public:
-  PathsToStop(const Program& program, StepId stop) : program_(program), stop_(stop), before_(program.steps_before(stop)) {}
+  PathsToStop(const Program& program, StepId stop)
+      : program_(program), stop_(stop), before_(program.steps_before(stop)) {}
 
   StepId stop() const { return stop_; }
   bool leads_to_stop(StepId step) const { return step == stop_ || before_[step] != 0; }
@@ -94,7 +95,8 @@ class LaneReplayer : private LaneEnvironment {
   // Two pointers that were taken for different arrays may turn out to be one.
   void wrote(MemoryLocation location, std::uint32_t bytes) override {
     const auto word = words_read_.lower_bound(location.address / 4);
-    overwrote_input_ |= location.space == MemorySpace::global && word != words_read_.end() && *word * 4 < location.address + bytes;
+    overwrote_input_ |=
+        location.space == MemorySpace::global && word != words_read_.end() && *word * 4 < location.address + bytes;
   }
 
   // A lane in a loop passes the place of its stop many times. The registers tell which time is the last.
@@ -120,7 +122,8 @@ class LaneReplayer : private LaneEnvironment {
   // Where the condition isn't known, there may still be only one way that leads to the stop.
   std::optional<StepId> next_step(const Step& step, Bits taken) const {
     // Both ways from a test for divergence do the same.
-    if (step.edges.size() > 1 && step.instruction != nullptr && (step.instruction->has("DIV") || step.instruction->has("CONV")))
+    if (step.edges.size() > 1 && step.instruction != nullptr &&
+        (step.instruction->has("DIV") || step.instruction->has("CONV")))
       taken = Bits::exactly(0);
     std::optional<StepId> next;
     for (const auto& [to, when] : step.edges) {
@@ -148,7 +151,8 @@ std::vector<LaneReplay> replay_lanes(const ReplayRequest& request, WarpFacts& wa
   for (const auto& [lane, stop] : request.stops) {
     auto& replay = replays.emplace_back(LaneReplay{.lane = lane});
     if (!stop) continue;
-    const auto end = LaneReplayer(request, warp, lane, paths.try_emplace(*stop, request.program, *stop).first->second).run(replay);
+    const auto end =
+        LaneReplayer(request, warp, lane, paths.try_emplace(*stop, request.program, *stop).first->second).run(replay);
     if (end == too_long || end == overwrote_input) return {};
     // A lane that can't end up as it is now was replayed from wrong values.
     if (end == contradiction) replay.accesses.clear();

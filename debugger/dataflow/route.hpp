@@ -2,9 +2,9 @@
 
 // All the paths from one place of a program to another, as a graph with no cycles.
 //
-// A path may go round a loop any number of times, but the route keeps only the last iteration. That starts at a node which
-// makes unknown whatever the loop changes. So each real path is covered by a path of the route, and what holds on all of
-// those is true.
+// A path may go round a loop any number of times, but the route keeps only the last iteration. That starts at a node
+// which makes unknown whatever the loop changes. So each real path is covered by a path of the route, and what holds on
+// all of those is true.
 
 #include <optional>
 #include <vector>

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <cstdlib>
 
-
 #include "debugger/dataflow/lifter.hpp"
 
 namespace warpsight::dataflow {
@@ -82,18 +81,17 @@ void lift_float_comparison(Lifter& lifter) {
 }  // namespace
 
 Semantics float_semantics() {
- return {
-{"HFMA2", lift_half_constant},
-      {"FMUL", [](Lifter& it) { lift_operation(it, Native::float_multiply, 2); }},
-      {"FADD", [](Lifter& it) { lift_operation(it, Native::float_add, 2); }},
-      {"FFMA", [](Lifter& it) { lift_operation(it, Native::float_fused, 3); }},
-      {"FRND", lift_round},
-      {"F2I", lift_to_integer},
-      {"I2F", lift_from_integer},
-      {"I2FP", lift_from_integer},
-      {"MUFU", lift_reciprocal},
-      {"FSEL", lift_float_select},
-      {"FSETP", lift_float_comparison}};
-  }
+  return {{"HFMA2", lift_half_constant},
+          {"FMUL", [](Lifter& it) { lift_operation(it, Native::float_multiply, 2); }},
+          {"FADD", [](Lifter& it) { lift_operation(it, Native::float_add, 2); }},
+          {"FFMA", [](Lifter& it) { lift_operation(it, Native::float_fused, 3); }},
+          {"FRND", lift_round},
+          {"F2I", lift_to_integer},
+          {"I2F", lift_from_integer},
+          {"I2FP", lift_from_integer},
+          {"MUFU", lift_reciprocal},
+          {"FSEL", lift_float_select},
+          {"FSETP", lift_float_comparison}};
+}
 
 }  // namespace warpsight::dataflow

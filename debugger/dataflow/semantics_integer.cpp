@@ -128,9 +128,12 @@ void lift_least_or_most(Lifter& lifter, std::size_t count, bool adds_first) {
   const auto first = lifter.skip_predicates(result_position + 1);
   const auto wants_least = lifter.predicate(first + count);
   lifter.understood &= lifter.operand_count() == first + count + 1 || lifter.operand(first + count + 1).text == "!PT";
-  const auto source = [&](std::size_t at) { return compares_pairs(lifter) ? lifter.pair(first + at) : lifter.word(first + at); };
+  const auto source = [&](std::size_t at) {
+    return compares_pairs(lifter) ? lifter.pair(first + at) : lifter.word(first + at);
+  };
   auto result = source(0);
-  if (count == 3) result = adds_first ? (result + source(1)).low() : least_or_most(lifter, wants_least, result, source(1));
+  if (count == 3)
+    result = adds_first ? (result + source(1)).low() : least_or_most(lifter, wants_least, result, source(1));
   result = least_or_most(lifter, wants_least, result, source(count - 1));
   compares_pairs(lifter) ? lifter.write_pair(result_position, result) : lifter.write(result_position, result);
   for (std::size_t position = 0; position < first; ++position) {

@@ -166,26 +166,25 @@ void lift_shuffle(Lifter& lifter) {
 }  // namespace
 
 Semantics logic_semantics() {
- return {
-{"MOV", lift_move},
-      {"R2UR", lift_move},
-      {"SEL", lift_select},
-      {"LOP3", lift_lookup},
-      {"PLOP3", lift_predicate_lookup},
-      {"PRMT", lift_permute},
-      {"SGXT", lift_extend},
-      {"BMSK", lift_mask},
-      {"POPC", [](Lifter& it) { lift_count(it, Native::count_ones); }},
-      {"FLO", [](Lifter& it) { lift_count(it, Native::highest_one); }},
-      {"BREV", [](Lifter& it) { lift_count(it, Native::reverse); }},
-      {"S2R", lift_special},
-      {"S2UR", lift_special},
-      {"CS2R", lift_special},
-      {"P2R", lift_predicates_to_register},
-      {"P2UR", lift_predicates_to_register},
-      {"R2P", lift_register_to_predicates},
-      {"R2UP", lift_register_to_predicates},
-      {"SHFL", lift_shuffle}};
-  }
+  return {{"MOV", lift_move},
+          {"R2UR", lift_move},
+          {"SEL", lift_select},
+          {"LOP3", lift_lookup},
+          {"PLOP3", lift_predicate_lookup},
+          {"PRMT", lift_permute},
+          {"SGXT", lift_extend},
+          {"BMSK", lift_mask},
+          {"POPC", [](Lifter& it) { lift_count(it, Native::count_ones); }},
+          {"FLO", [](Lifter& it) { lift_count(it, Native::highest_one); }},
+          {"BREV", [](Lifter& it) { lift_count(it, Native::reverse); }},
+          {"S2R", lift_special},
+          {"S2UR", lift_special},
+          {"CS2R", lift_special},
+          {"P2R", lift_predicates_to_register},
+          {"P2UR", lift_predicates_to_register},
+          {"R2P", lift_register_to_predicates},
+          {"R2UP", lift_register_to_predicates},
+          {"SHFL", lift_shuffle}};
+}
 
 }  // namespace warpsight::dataflow

@@ -20,9 +20,13 @@ bool is_boolean(Bits bits) { return bits == Bits::part(0, all_bits - 1); }
 
 Solver::Solver(const SymbolicExecution& execution, const Program& program, WarpFacts& warp, Observed observed,
                const std::vector<Term>& wanted)
-    : execution_(execution), program_(program), has_exited_(observed == Observed::nothing), warp_(warp), position_(execution.terms().size()) {
+    : execution_(execution),
+      program_(program),
+      has_exited_(observed == Observed::nothing),
+      warp_(warp),
+      position_(execution.terms().size()) {
   // An observed register says something about the terms behind it only as far as they can be inverted, so the rest of
-// those are left out. A term that is asked about needs everything behind it.
+  // those are left out. A term that is asked about needs everything behind it.
   enum Need : char { unneeded, observed_only, asked };
   const auto& terms = execution.terms();
   std::vector<Need> needs(terms.size(), unneeded);
@@ -183,9 +187,11 @@ void Solver::complete(Solution& solution, Term term, const Lanes& other_lanes) {
     for (const auto at : open_terms(solution, term)) {
       const auto& node = nodes_[at];
       const auto [a, b, unused] = node.operands;
-      const auto estimate = solution.values[a].is_exact() && is_division_estimate(node, nodes_[a]) ? estimate_reciprocal(solution.values[a].value) : std::nullopt;
+      const auto estimate = solution.values[a].is_exact() && is_division_estimate(node, nodes_[a])
+                                ? estimate_reciprocal(solution.values[a].value)
+                                : std::nullopt;
       if (estimate) {
-const std::uint64_t nearest = *estimate;
+        const std::uint64_t nearest = *estimate;
         progress |= try_value(at, Bits::exactly(nearest)) || try_value(at, Bits::exactly(nearest - 1)) ||
                     try_value(at, Bits::exactly(nearest + 1));
       }

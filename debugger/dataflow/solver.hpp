@@ -1,7 +1,8 @@
 #pragma once
 
-// Finds the values that the terms of a symbolic execution had in each lane. Known bits flow forwards from parameters and special registers, and
-// backwards from the registers that survived, until nothing changes or something contradicts.
+// Finds the values that the terms of a symbolic execution had in each lane. Known bits flow forwards from parameters
+// and special registers, and backwards from the registers that survived, until nothing changes or something
+// contradicts.
 
 #include <functional>
 #include <optional>
@@ -40,8 +41,9 @@ class Solver {
   // Fills in the integer divisions and shuffles that `term` depends on. `other_lanes` may give null.
   using Lanes = std::function<const Solution*(LaneId)>;
   void complete(Solution& solution, Term term, const Lanes& other_lanes);
-  // Reads from the snapshot what was loaded on the way to `term`, unless it may have been overwritten since. Returns false,
-// and leaves the solution alone, if what is there now contradicts the registers.
+  // Reads from the snapshot what was loaded on the way to `term`, unless it may have been overwritten since. Returns
+  // false,
+  // and leaves the solution alone, if what is there now contradicts the registers.
   bool reread(Solution& solution, Term term, bool through_shuffles = false);
 
   // The offsets in constant bank 0 of the words that `term` is computed from, with no load or comparison between.
@@ -55,11 +57,11 @@ class Solver {
   Bits input(const Node& node, LaneId lane, Bits operand);
   std::vector<Term> open_terms(const Solution& solution, Term term) const;
   bool may_have_changed(const Solution& solution, Term at, MemoryLocation location);
-std::optional<std::uint64_t> loaded_value(const Solution& solution, Term at);
+  std::optional<std::uint64_t> loaded_value(const Solution& solution, Term at);
 
   const SymbolicExecution& execution_;
- const Program& program_;
- bool has_exited_;
+  const Program& program_;
+  bool has_exited_;
   WarpFacts& warp_;
   // The terms that matter, numbered anew. Members that take a Term named `at` use these numbers.
   std::vector<Node> nodes_;

@@ -64,8 +64,9 @@ void SymbolicExecution::add_memory_event(StepId step, Term reached) {
   memory_events_.push_back(std::move(event));
 }
 
-// Stands for all iterations of a loop but the last: any of its steps may have run, and what they write is unknown. Their
-// stores get unknowns of their own, since what the solver learns of the last iteration doesn't hold for the others.
+// Stands for all iterations of a loop but the last: any of its steps may have run, and what they write is unknown.
+// Their stores get unknowns of their own, since what the solver learns of the last iteration doesn't hold for the
+// others.
 void SymbolicExecution::skip_iterations(const RouteNode& node, Arrival& here) {
   const auto forget = [&] {
     for (const auto variable : node.forgotten) here.state[variable] = terms_.unknown(bits_of(variable));
@@ -89,7 +90,7 @@ Term SymbolicExecution::run(StepId step, Arrival& here, const Marking& marking) 
     if (effect.terms[term].op == Op::load) load_steps_.emplace(instance[term], step);
   }
   if (!effect.stores.empty() || effect.synchronizes) add_memory_event(step, here.condition);
-if (std::ranges::binary_search(marking.cleared_by, step)) here.state[access_mark] = Terms::zero;
+  if (std::ranges::binary_search(marking.cleared_by, step)) here.state[access_mark] = Terms::zero;
   if (step == marking.step && marking.access < effect.accesses.size()) {
     here.state[access_mark] = instance[effect.accesses[marking.access].happens];
   }
@@ -110,7 +111,7 @@ void SymbolicExecution::follow(const Route& route, const Marking& marking) {
       went_straight_ = false;
     }
     skip_iterations(node, here);
-if (std::ranges::any_of(node.loop, [&](StepId step) { return step == marking.step; })) {
+    if (std::ranges::any_of(node.loop, [&](StepId step) { return step == marking.step; })) {
       here.state[access_mark] = terms_.unknown(1);
     } else if (std::ranges::any_of(node.loop,
                                    [&](StepId step) { return std::ranges::binary_search(marking.cleared_by, step); })) {

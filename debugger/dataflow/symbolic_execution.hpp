@@ -24,12 +24,12 @@ class SymbolicExecution {
   // A step that stores or synchronizes, and so bears on whether memory still holds what an earlier load got.
   struct MemoryEvent {
     StepId step = 0;
-    Term time = 0;      // Loads whose terms come before this ran earlier.
-    Term reached = 0;   // Whether the thread came to the step.
+    Term time = 0;     // Loads whose terms come before this ran earlier.
+    Term reached = 0;  // Whether the thread came to the step.
     std::vector<Store> stores;
   };
 
-// Every register starts unknown.
+  // Every register starts unknown.
   explicit SymbolicExecution(const Program& program);
 
   // Goes on to the end of a route, which must not be empty.

@@ -83,8 +83,9 @@ Bits evaluate(const Node& node, const Operands& operands);
 Operands invert(const Node& node, Bits result, const Operands& operands);
 Bits evaluate_native(Native function, const Operands& operands);
 
-// Whether `node` is the reciprocal that starts an integer division. Only a division rounds its divisor upwards first, and it
-// corrects whatever error the hardware's estimate has. So for such a node any close value gives the right quotient.
+// Whether `node` is the reciprocal that starts an integer division. Only a division rounds its divisor upwards first,
+// and it corrects whatever error the hardware's estimate has. So for such a node any close value gives the right
+// quotient.
 bool is_division_estimate(const Node& node, const Node& divisor);
 // The bits of the nearest float to 1 / x. Empty for 0.
 std::optional<std::uint32_t> estimate_reciprocal(std::uint64_t bits);

@@ -133,7 +133,8 @@ std::optional<std::uint32_t> WarpFacts::special(LaneId lane, Special which) {
   if (which <= Special::thread_z) return axis(thread_of(warp_, lane, grid_), index);
   if (which <= Special::block_z) return axis(warp_.block, index - static_cast<std::size_t>(Special::block_x));
   if (which == Special::lane) return number(lane);
-  if (which == Special::shared_window_high) return windows() && windows()->shared ? std::optional(*windows()->shared >> 32) : std::nullopt;
+  if (which == Special::shared_window_high)
+    return windows() && windows()->shared ? std::optional(*windows()->shared >> 32) : std::nullopt;
   const auto cluster = grid_.cluster;
   if (!cluster || volume(*cluster) == 0) return std::nullopt;
   return linear(BlockIndex{warp_.block.x % cluster->x, warp_.block.y % cluster->y, warp_.block.z % cluster->z},
@@ -144,7 +145,7 @@ std::optional<std::uint32_t> WarpFacts::special(LaneId lane, Special which) {
 std::optional<std::uint32_t> WarpFacts::launch_constant(std::uint64_t offset) {
   if (!cubin_) return std::nullopt;
   const auto [threads, blocks, local_window] = bank_layout(cubin_->architecture());
-if (offset - threads < 12) return axis(grid_.threads, (offset - threads) / 4);
+  if (offset - threads < 12) return axis(grid_.threads, (offset - threads) / 4);
   if (offset - blocks < 12 && grid_.blocks_known) return axis(grid_.blocks, (offset - blocks) / 4);
   if (offset - local_window < 8 && windows()) return windows()->local >> (offset - local_window) * 8;
   return std::nullopt;
@@ -177,18 +178,19 @@ const std::optional<KnownWindows>& WarpFacts::windows() {
   return *windows_;
 }
 
-// Above sm_90 a live process gives no windows. The local one is in constant bank 0, but the shared one is only in a special
-// register, which cuda-gdb can't read.
+// Above sm_90 a live process gives no windows. The local one is in constant bank 0, but the shared one is only in a
+// special register, which cuda-gdb can't read.
 std::optional<KnownWindows> WarpFacts::find_windows() {
   if (const auto given = snapshot_.windows(warp_)) return KnownWindows{given->local, given->shared};
   if (!cubin_) return std::nullopt;
-  const auto local = memory(warp_.active.first(), {MemorySpace::constant, bank_layout(cubin_->architecture()).local_window}, 8);
+  const auto local =
+      memory(warp_.active.first(), {MemorySpace::constant, bank_layout(cubin_->architecture()).local_window}, 8);
   if (!local || *local <= word_bits) return std::nullopt;
   return KnownWindows{*local, probe_for_shared_window(*local)};
 }
 
-// The window starts at a multiple of 4 GiB that can be read as generic memory but not as global memory. A pointer into it
-// has its upper half in some register, and the driver puts the two windows in one part of the address space.
+// The window starts at a multiple of 4 GiB that can be read as generic memory but not as global memory. A pointer into
+// it has its upper half in some register, and the driver puts the two windows in one part of the address space.
 std::optional<Address> WarpFacts::probe_for_shared_window(Address local_window) {
   constexpr std::uint32_t furthest = 1 << 12;  // 16 TiB.
   constexpr std::size_t most_candidates = 64;
@@ -201,11 +203,13 @@ std::optional<Address> WarpFacts::probe_for_shared_window(Address local_window) 
     }
   }
   const auto can_read = [&](MemorySpace space, Address address) {
-    return std::holds_alternative<std::vector<std::uint8_t>>(snapshot_.read(warp_, warp_.active.first(), {space, address}, 1));
+    return std::holds_alternative<std::vector<std::uint8_t>>(
+        snapshot_.read(warp_, warp_.active.first(), {space, address}, 1));
   };
   for (const auto high : candidates) {
     const auto start = Address{high} << 32;
-    if (start != local_window && can_read(MemorySpace::generic, start) && !can_read(MemorySpace::global, start)) return start;
+    if (start != local_window && can_read(MemorySpace::generic, start) && !can_read(MemorySpace::global, start))
+      return start;
   }
   return std::nullopt;
 }

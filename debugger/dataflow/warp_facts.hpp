@@ -20,7 +20,8 @@ constexpr std::uint64_t window_size = 1 << 24;
 // Where shared and local memory appear among generic addresses.
 struct KnownWindows {
   Address local = 0;
-  std::optional<Address> shared;  // Empty if it can't be found, which means that no register of the warp points into it.
+  std::optional<Address>
+      shared;  // Empty if it can't be found, which means that no register of the warp points into it.
 };
 
 std::optional<std::uint32_t> value_in(const WarpRegisters& registers, LaneId lane, Variable variable);
@@ -47,7 +48,7 @@ class WarpFacts {
   Address pc(LaneId lane);
   const std::vector<Address>& return_addresses(LaneId lane);
   // A register or a predicate at the stop.
-std::optional<std::uint32_t> value_of(LaneId lane, Variable variable);
+  std::optional<std::uint32_t> value_of(LaneId lane, Variable variable);
 
   std::optional<std::uint32_t> special(LaneId lane, Special which);
   Bits constant(std::uint32_t bank, std::uint64_t offset);

@@ -79,7 +79,7 @@ std::vector<Access> copy_accesses(const Instruction& instruction, const Operand&
 std::vector<Access> accesses_of(const Instruction& instruction) {
   std::vector<const Operand*> addresses;
   const auto space = instruction.traits.space;
-const bool loads_constant = space == MemorySpace::constant;
+  const bool loads_constant = space == MemorySpace::constant;
   for (const auto& operand : instruction.operands) {
     if (operand.kind == (loads_constant ? Operand::Kind::constant : Operand::Kind::memory))
       addresses.push_back(&operand);
@@ -94,7 +94,7 @@ const bool loads_constant = space == MemorySpace::constant;
   if (instruction.is(Kind::load) && (space == MemorySpace::global || space == MemorySpace::generic))
     access.enable = trailing_predicate(instruction);
   if (instruction.is(Kind::matrix_load, Kind::matrix_store)) {
-access.lanes = LaneMask(instruction.has("4") ? ~0U : instruction.has("2") ? 0xffffU : 0xffU);
+    access.lanes = LaneMask(instruction.has("4") ? ~0U : instruction.has("2") ? 0xffffU : 0xffU);
   }
   const auto first = std::ranges::find_if_not(instruction.operands, &Operand::is_predicate);
   if (first->kind == Operand::Kind::reg && !first->reg.is_fixed()) access.result = first->reg;

@@ -82,9 +82,9 @@ struct Disassembler::State {
   DiskCache cache;
   std::shared_ptr<ListingStore> store;
   std::map<BareCode, Future<std::optional<Listing>>> listings;  // Without a value where a whole batch failed.
-  std::map<std::size_t, std::vector<Known>> functions;  // By the image's fingerprint.
-  std::set<BareCode> unbatched;  // Those of batches that failed.
-Tasks tasks;
+  std::map<std::size_t, std::vector<Known>> functions;          // By the image's fingerprint.
+  std::set<BareCode> unbatched;                                 // Those of batches that failed.
+  Tasks tasks;
 
   // nvdisasm refuses a whole batch for one bad instruction, so after a failure each section is tried by itself.
   Listing listing(const Cubin& cubin, std::uint32_t section) {
@@ -119,8 +119,8 @@ Tasks tasks;
   }
 
   void disassemble(const std::vector<BareCode>& batch, const std::vector<Future<std::optional<Listing>>>& results) {
-std::size_t at = 0;
-try {
+    std::size_t at = 0;
+    try {
       const auto output = run_nvdisasm(*machine, batch);
       Address start = 0;
       for (; at < batch.size(); start += batch[at++].bytes.size()) {

@@ -154,11 +154,12 @@ std::vector<Operand> parse_operands(std::string_view text) {
 
 bool ends_in_target(const Instruction& instruction) {
   using enum Kind;
-const bool through_register = !instruction.operands.empty() && instruction.is(call) &&
+  const bool through_register = !instruction.operands.empty() && instruction.is(call) &&
                                 instruction.operands[0].kind == Operand::Kind::reg &&
                                 !instruction.operands[0].is_predicate();
   if (through_register || (instruction.is(return_from_call) && instruction.has("ABS"))) return false;
-  return instruction.is(branch, absolute_branch, call, takes_address, return_from_call) || instruction.has("COLLECTIVE");
+  return instruction.is(branch, absolute_branch, call, takes_address, return_from_call) ||
+         instruction.has("COLLECTIVE");
 }
 
 }  // namespace
@@ -195,7 +196,7 @@ Instruction parse_instruction(std::string_view text, Address address) {
     }
   }
   instruction.traits = find_opcode(instruction.opcode);
-instruction.operands = parse_operands(text);
+  instruction.operands = parse_operands(text);
   if (!instruction.operands.empty() && instruction.operands.back().kind == Operand::Kind::immediate &&
       ends_in_target(instruction)) {
     instruction.operands.back().kind = Operand::Kind::target;

@@ -79,7 +79,7 @@ struct Instruction {
   std::string text;  // "@P0 LDG.E R9, desc[UR4][R8.64]"
   Guard guard;
   std::string opcode;                  // "LDG"
-  Opcode traits;  // Its row of the table.
+  Opcode traits;                       // Its row of the table.
   std::vector<std::string> modifiers;  // {"E"}
   std::vector<Operand> operands;
   // Where a branch may go: its one target, or those of an indirect branch where the cubin lists them.

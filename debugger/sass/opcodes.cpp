@@ -1,4 +1,5 @@
-// The names are those of NVIDIA's "CUDA Binary Utilities". The operand forms are as nvcc 13.2 compiles and nvdisasm prints.
+// The names are those of NVIDIA's "CUDA Binary Utilities". The operand forms are as nvcc 13.2 compiles and nvdisasm
+// prints.
 
 #include "debugger/sass/opcodes.hpp"
 
@@ -38,7 +39,8 @@ std::vector<OpcodeRow> opcode_rows() {
       {"USHF", {shift, word}},
       {"IADD IADD3 LEA LOP3 PRMT SEL VIADD", simple({other, by_type})},
       {"BMSK BREV FLO IABS IADD32I IDP IDP4A IMNMX IMUL IMUL32I ISCADD ISCADD32I LOP LOP32I POPC SGXT SHL SHR VABSDIFF "
-       "VABSDIFF4 VIADDMNMX VIMNMX VIMNMX3 UBMSK UBREV UCLEA UFLO UIABS UIADD3 UIMAD UIMNMX ULEA ULOP ULOP3 ULOP32I UPOPC "
+       "VABSDIFF4 VIADDMNMX VIMNMX VIMNMX3 UBMSK UBREV UCLEA UFLO UIABS UIADD3 UIMAD UIMNMX ULEA ULOP ULOP3 ULOP32I "
+       "UPOPC "
        "UPRMT USEL USGXT USHL USHR UVIADD UVIMNMX",
        {other, by_type}},
 
@@ -49,7 +51,8 @@ std::vector<OpcodeRow> opcode_rows() {
       {"FADD32I FFMA32I FHADD FHFMA FMNMX3 FMUL32I HADD2 HADD2_32I HMUL2 HMUL2_32I", work({other, word})},
       {"DADD DFMA DMUL", work({other, pair})},
       {"DMNMX", {other, pair}},
-      {"F2FP F2IP FRND FSET FSWZADD HFMA2 HFMA2_32I HMNMX2 HSET2 I2FP I2I I2IP MUFU VHMNMX UF2FP UF2IP UFADD UFFMA UFMNMX "
+      {"F2FP F2IP FRND FSET FSWZADD HFMA2 HFMA2_32I HMNMX2 HSET2 I2FP I2I I2IP MUFU VHMNMX UF2FP UF2IP UFADD UFFMA "
+       "UFMNMX "
        "UFMUL UFRND UFSEL UFSET UI2FP UI2I UI2IP",
        {other, by_type}},
       {"I2F UI2F", {convert_to_float, by_type}},

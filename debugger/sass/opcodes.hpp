@@ -1,7 +1,7 @@
 #pragma once
 
-// The one table of SASS opcodes, from sm_75 to sm_120. Other code asks for an instruction's kind, and never compares its
-// name. What an instruction computes is in dataflow/semantics_*.cpp.
+// The one table of SASS opcodes, from sm_75 to sm_120. Other code asks for an instruction's kind, and never compares
+// its name. What an instruction computes is in dataflow/semantics_*.cpp.
 
 #include <cstdint>
 #include <string_view>

@@ -99,7 +99,8 @@ TEST_CASE("accesses decode, and their addresses are computed, on every architect
       const auto& accesses = replays[lane].accesses;
       const auto offset = expected.offset(lane);
       REQUIRE(accesses.empty() == !offset);
-      if (offset) REQUIRE(accesses[0].address == ((origin + *offset) & (is_wide ? dataflow::all_bits : dataflow::word_bits)));
+      if (offset)
+        REQUIRE(accesses[0].address == ((origin + *offset) & (is_wide ? dataflow::all_bits : dataflow::word_bits)));
     }
   }
 }

@@ -65,7 +65,8 @@ bool read_poll(dataflow::WarpFacts& warp, LaneId lane, const sass::Instruction& 
   }
   // The same address is rank 0's to the instruction, and the block's own to a snapshot.
   const bool in_rank_0 = location.space == MemorySpace::shared && location.address < dataflow::window_size &&
-                         instruction.traits.space == MemorySpace::generic && warp.special(lane, dataflow::Special::cluster_rank) > 0U;
+                         instruction.traits.space == MemorySpace::generic &&
+                         warp.special(lane, dataflow::Special::cluster_rank) > 0U;
   if (!in_rank_0) word.value = warp.memory(lane, {word.space, word.address}, bytes);
   if (is_mbarrier_test(instruction) && word.value) {
     details.mbarrier = decode_mbarrier(*word.value);

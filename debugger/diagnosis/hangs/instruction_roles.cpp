@@ -19,7 +19,8 @@ bool is_shared_load(const sass::Instruction& instruction) {
 }
 
 bool is_store(const sass::Instruction& instruction) {
-  return instruction.is(Kind::store, Kind::reduction, Kind::remote_store) && instruction.traits.space != MemorySpace::local;
+  return instruction.is(Kind::store, Kind::reduction, Kind::remote_store) &&
+         instruction.traits.space != MemorySpace::local;
 }
 
 bool is_atomic(const sass::Instruction& instruction) { return instruction.is(Kind::atomic); }
@@ -39,7 +40,8 @@ bool can_overrun_barrier(const sass::Instruction& instruction) {
   using enum Kind;
   const auto is_constant = [](const sass::Access& access) { return access.space == MemorySpace::constant; };
   return std::ranges::all_of(sass::accesses_of(instruction), is_constant) &&
-         !instruction.is(branch, absolute_branch, indirect_branch, call, return_from_call, exit, trap, sleep, cluster_wait, fence);
+         !instruction.is(branch, absolute_branch, indirect_branch, call, return_from_call, exit, trap, sleep,
+                         cluster_wait, fence);
 }
 
 bool reads_clock(const sass::Instruction& instruction) {

@@ -53,8 +53,8 @@ void advance(CodeMap& code, CodePoint point, Path path, std::vector<Path>& pendi
 
 }  // namespace
 
-void look_ahead(CodeMap& code, dataflow::Emulator thread, Address pc, std::vector<Address> returns, const WaitSite& site,
-                const std::function<bool(CodePoint, dataflow::Emulator&)>& arrive) {
+void look_ahead(CodeMap& code, dataflow::Emulator thread, Address pc, std::vector<Address> returns,
+                const WaitSite& site, const std::function<bool(CodePoint, dataflow::Emulator&)>& arrive) {
   std::map<std::pair<Address, std::vector<Address>>, int> visits;
   std::vector<Path> pending{{std::move(thread), pc, std::move(returns)}};
   for (int step = 0; step < most_steps && !pending.empty(); ++step) {

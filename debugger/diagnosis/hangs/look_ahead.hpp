@@ -31,7 +31,7 @@ class StoppedLane : public dataflow::LaneEnvironment {
 
 // Calls `arrive` before each instruction, until it returns true. The search takes both ways where a condition isn't
 // known, and never leaves the site's loop.
-void look_ahead(CodeMap& code, dataflow::Emulator thread, Address pc, std::vector<Address> returns, const WaitSite& site,
-                const std::function<bool(CodePoint, dataflow::Emulator&)>& arrive);
+void look_ahead(CodeMap& code, dataflow::Emulator thread, Address pc, std::vector<Address> returns,
+                const WaitSite& site, const std::function<bool(CodePoint, dataflow::Emulator&)>& arrive);
 
 }  // namespace warpsight::hangs

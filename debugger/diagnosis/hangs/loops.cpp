@@ -103,9 +103,9 @@ class Loops::Analysis {
 
   void find_exits() {
     for (const auto index : region_.instructions()) {
-      
       const auto leaves = [&](std::size_t next) { return !region_.holds(next); };
-      if (at(index).is(sass::Kind::exit, sass::Kind::return_from_call) || std::ranges::any_of(function_.flow.next(index), leaves)) {
+      if (at(index).is(sass::Kind::exit, sass::Kind::return_from_call) ||
+          std::ranges::any_of(function_.flow.next(index), leaves)) {
         exits_.push_back(index);
       }
     }

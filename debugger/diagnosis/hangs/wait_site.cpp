@@ -33,7 +33,8 @@ CodePoint reason_to_converge(CodePoint convergence) {
     if (barrier_state(instruction) && (!collective || on_one_line(convergence, at))) return at;
     if (is_own_syncwarp(at)) return collective.value_or(at);
     if (instruction.is(sass::Kind::warp_sync) && !collective) convergence = at;
-    if (instruction.is(sass::Kind::collective) && convergence.instruction().is(sass::Kind::warp_sync) && !collective) collective = at;
+    if (instruction.is(sass::Kind::collective) && convergence.instruction().is(sass::Kind::warp_sync) && !collective)
+      collective = at;
     const auto next = function.flow.next(at.index);
     if (next.size() != 1 || instruction.is_call() || is_store(instruction) || is_atomic(instruction)) break;
     at.index = next.front();
@@ -81,7 +82,8 @@ std::optional<WaitSite> enclosing_loop(CodeMap& code, Loops& loops, Address pc, 
 
 std::optional<WaitState> barrier_state(const sass::Instruction& instruction) {
   if (instruction.is(sass::Kind::cluster_wait)) return WaitState::cluster_barrier;
-  if (!instruction.is(sass::Kind::block_barrier) || instruction.has("ARV") || instruction.has("RESULT")) return std::nullopt;
+  if (!instruction.is(sass::Kind::block_barrier) || instruction.has("ARV") || instruction.has("RESULT"))
+    return std::nullopt;
   const auto numbers = barrier_operands(instruction);
   const bool whole_block = numbers.empty() || (numbers.size() == 1 && numbers[0]->value == 0 &&
                                                numbers[0]->kind == sass::Operand::Kind::immediate);
@@ -108,8 +110,9 @@ bool WaitSite::loop_holds(std::size_t instruction) const {
 
 bool is_packed_barrier(const sass::Instruction& instruction) {
   const auto numbers = barrier_operands(instruction);
-  return instruction.is(sass::Kind::block_barrier) && numbers.size() == 2 && numbers[0]->is(sass::RegisterFile::general) &&
-         numbers[1]->is(sass::RegisterFile::general) && numbers[0]->reg == numbers[1]->reg;
+  return instruction.is(sass::Kind::block_barrier) && numbers.size() == 2 &&
+         numbers[0]->is(sass::RegisterFile::general) && numbers[1]->is(sass::RegisterFile::general) &&
+         numbers[0]->reg == numbers[1]->reg;
 }
 
 PossibleSites locate(CodeMap& code, Loops& loops, Address pc, const std::vector<Address>& returns, bool diverged) {

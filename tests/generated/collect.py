@@ -1,0 +1,125 @@
+#!/usr/bin/env python3
+"""Runs generated kernels on a GPU of sm_90 or later: collect.py FOLDER FIRST_BATCH END_BATCH [PROCESSES].
+
+A fault costs a process and a dump, so a batch of kernels runs at once, one to an SM, and one dump holds all their faults.
+Batch N has the seeds from N * 64 on, and every fourth is built with -G. It leaves N.cu, N.core and the answers in N.txt.
+"""
+
+import ctypes
+import os
+import re
+import struct
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from ctypes import byref, c_size_t, c_uint64, c_void_p
+from pathlib import Path
+
+from kernels import FAR_PAGE, GIB, PAGE, PREAMBLE, Kernel, generate
+
+BATCH = int(os.environ.get("BATCH", 64))
+# Each kernel has a slice of the mapped page: data, words, offsets and sums, in this order.
+SLICE = PAGE // 128
+PARTS = (4096, 6144, 8192, 12288)
+PROGRAMMATIC_STREAM_SERIALIZATION = 6
+
+
+class Driver:
+    def __init__(self) -> None:
+        self.library = ctypes.CDLL("libcuda.so.1")
+        self.call("cuInit", 0)
+        self.call("cuCtxSetCurrent", self.make("cuDevicePrimaryCtxRetain", 0))
+
+    def call(self, name: str, *arguments: object) -> None:
+        if status := getattr(self.library, name)(*arguments):
+            sys.exit(f"{name} failed with error {status}")
+
+    def make(self, name: str, *arguments: object) -> c_void_p:
+        result = c_void_p()
+        self.call(name, byref(result), *arguments)
+        return result
+
+    def map_pages(self) -> int:
+        """Maps a page and its far twin, in 256 GiB of addresses where nothing else can be."""
+        page = (self.make("cuMemAddressReserve", c_size_t(256 * GIB), c_size_t(0), c_uint64(0), c_uint64(0)).value or 0)
+        page += 128 * GIB
+        for address in (c_uint64(page), c_uint64(page + FAR_PAGE)):
+            memory = self.make("cuMemCreate", c_size_t(PAGE), struct.pack("4i16x", 1, 0, 1, 0), c_uint64(0))
+            self.call("cuMemMap", address, c_size_t(PAGE), c_size_t(0), memory, c_uint64(0))
+            self.call("cuMemSetAccess", address, c_size_t(PAGE), struct.pack("3i", 1, 0, 3), c_size_t(1))
+            self.call("cuMemsetD8_v2", address, 0, c_size_t(PAGE))
+        return page
+
+    def launch(self, function: c_void_p, block: tuple[int, int], stream: c_void_p, *arguments: int, early: bool) -> None:
+        """An early launch begins while the one before it runs, and waits for it in wait_for_gate()."""
+        values = [c_uint64(argument) for argument in arguments]
+        attribute = ctypes.create_string_buffer(struct.pack("i4xi60x", PROGRAMMATIC_STREAM_SERIALIZATION, early))
+        config = struct.pack("7IPPI4x", 1, 1, 1, *block, 1, 0, stream.value, ctypes.addressof(attribute), 1)
+        self.call("cuLaunchKernelEx", config, function, (c_void_p * len(values))(*map(ctypes.addressof, values)), None)
+
+
+def answers(kernels: list[Kernel], source: str, page: int) -> str:
+    """For each kernel: its name, the line, the guilty thread and its bad addresses."""
+    lines = [number for number, line in enumerate(source.splitlines(), 1) if line.endswith("// fault")]
+    text = ""
+    for at, (kernel, line) in enumerate(zip(kernels, lines, strict=True)):
+        addresses = [hex(page + at * SLICE + PARTS[0] + offset) for offset in kernel.bad_offsets]
+        text += " ".join([kernel.name, str(line), str(kernel.guilty_thread), *addresses]) + "\n"
+    return text
+
+
+def run_batch(batch: int) -> None:
+    kernels = [generate(batch * 64 + at, at * SLICE + PARTS[0]) for at in range(BATCH)]
+    source = PREAMBLE + "".join(kernel.source for kernel in kernels)
+    Path(f"{batch}.cu").write_text(source)
+    flags = ["-G"] if batch % 4 == 3 else ["-O3", "-lineinfo"]
+    subprocess.run(["nvcc", "-w", "-cubin", "-arch=native", *flags, f"{batch}.cu"], check=True)
+    cubin = Path(f"{batch}.cubin").read_bytes()
+    Path(f"{batch}.cubin").unlink()
+
+    driver = Driver()
+    module = driver.make("cuModuleLoadData", cubin)
+    page = driver.map_pages()
+    Path(f"{batch}.txt").write_text(answers(kernels, source, page))
+    gate = driver.make("cuModuleGetFunction", module, b"gate")
+    launches = []
+    for at, kernel in enumerate(kernels):
+        parts = [page + at * SLICE + part for part in PARTS]
+        for address, code, values in ((parts[1], "I", kernel.words), (parts[2], "q", kernel.offsets)):
+            data = struct.pack(f"{len(values)}{code}", *values)
+            driver.call("cuMemcpyHtoD_v2", c_uint64(address), data, c_size_t(len(data)))
+        mangled = re.search(rb"\0(_Z\d+%sP\w+)\0" % kernel.name.encode(), cubin)
+        function = driver.make("cuModuleGetFunction", module, mangled[1] if mangled else kernel.name.encode())
+        launches.append((function, kernel.block, driver.make("cuStreamCreate", 1), *parts, *kernel.scalars))
+    driver.call("cuCtxSynchronize")
+    for launch in launches:
+        driver.launch(gate, (1, 1), launch[2], page + PAGE - 8, early=False)
+        driver.launch(*launch, early=True)
+    driver.call("cuCtxSynchronize")
+
+
+def start_batch(folder: Path, batch: int) -> None:
+    settings = {
+        "CUDA_ENABLE_COREDUMP_ON_EXCEPTION": "1",
+        "CUDA_COREDUMP_FILE": f"{batch}.core",
+        "CUDA_COREDUMP_GENERATION_FLAGS": "skip_nonrelocated_elf_images",
+        "CUDA_DEVICE_MAX_CONNECTIONS": "32",
+    }
+    command = [sys.executable, str(Path(__file__).resolve()), "--batch", str(batch)]
+    result = subprocess.run(command, cwd=folder, env=settings | os.environ, capture_output=True, text=True, check=False)
+    print(batch, "dumped" if (folder / f"{batch}.core").exists() else f"left no dump: {result.stderr}", flush=True)
+
+
+def main(folder: str, first: str, end: str, processes: str = "8") -> None:
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(int(processes)) as pool:
+        list(pool.map(lambda batch: start_batch(Path(folder), batch), range(int(first), int(end))))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 3 and sys.argv[1] == "--batch":
+        run_batch(int(sys.argv[2]))
+    elif len(sys.argv) in (4, 5):
+        main(*sys.argv[1:])
+    else:
+        sys.exit(__doc__)
