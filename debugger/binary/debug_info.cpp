@@ -193,4 +193,26 @@ std::vector<InlinedCall> DebugInfo::inlined_calls(std::uint32_t section) const {
   return calls;
 }
 
+std::vector<std::string> DebugInfo::parameter_names(std::string_view function) const {
+  std::vector<std::string> names;
+  const auto note = [&](Dwarf_Die& entry) {
+    if (dwarf_tag(&entry) != DW_TAG_subprogram) return true;
+    Dwarf_Attribute linkage;
+    if (!names.empty() ||
+        text_or_empty(dwarf_formstring(dwarf_attr(&entry, DW_AT_MIPS_linkage_name, &linkage))) != function)
+      return false;
+    Dwarf_Die child;
+    for (int end = dwarf_child(&entry, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
+      if (dwarf_tag(&child) == DW_TAG_formal_parameter) names.emplace_back(text_or_empty(dwarf_diename(&child)));
+    }
+    return false;
+  };
+  Dwarf_Die root;
+  for (Dwarf_CU* unit = nullptr;
+       dwarf_ && dwarf_get_units(dwarf(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0;) {
+    if (root.addr != nullptr) walk_entries(root, note);
+  }
+  return names;
+}
+
 }  // namespace warpsight::sass

@@ -54,6 +54,8 @@ class DebugInfo {
   // A -G build inlines what is marked __forceinline__, but says so only in .debug_info. A call comes before those
   // inside it.
   std::vector<InlinedCall> inlined_calls(std::uint32_t section) const;
+  // As a -G build records them for the function of that mangled name.
+  std::vector<std::string> parameter_names(std::string_view function) const;
 
   // For reading variables and types. Null if the cubin has no DWARF.
   Dwarf* dwarf() const { return dwarf_.get(); }

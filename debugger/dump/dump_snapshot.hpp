@@ -31,6 +31,7 @@ class DumpSnapshot : public Snapshot {
   std::optional<std::vector<AddressRange>> allocations(DeviceId device) override;
 
   std::optional<CodeImage> code_at(DeviceId device, Address pc) override;
+  bool is_dump() const override { return true; }
   std::vector<std::string> cubins() const;
 
  private:

@@ -38,6 +38,7 @@ Json field(const WaitGroup& group);
 Json field(const LaunchSite& site);
 Json field(const Cause& cause);
 Json field(const BadIndex& index);
+Json field(const TensorCopy& copy);
 
 template <class T>
 Json field(const std::optional<T>& value) {
@@ -177,6 +178,20 @@ Json field(const BadIndex& index) {
   return {{"value", field(index.value)}, {"limit", field(index.limit)}, {"loaded_from", address(index.loaded_from)}};
 }
 
+Json field(const TensorCopy& copy) {
+  const auto of_map = [&](auto member) { return copy.map ? field((*copy.map).*member) : Json(); };
+  return {{"base", copy.map ? address(copy.map->base) : Json()},
+          {"element_bytes", of_map(&TensorMap::element_bytes)},
+          {"sizes", of_map(&TensorMap::sizes)},
+          {"strides", of_map(&TensorMap::strides)},
+          {"box", of_map(&TensorMap::box)},
+          {"coordinates", field(copy.coordinates)},
+          {"element_type", of_map(&TensorMap::element_type)},
+          {"im2col", of_map(&TensorMap::is_im2col)},
+          {"map_address", address(copy.map_address)},
+          {"parameter_offset", field(copy.parameter_offset)}};
+}
+
 Json progress(const std::optional<Hang>& hang) {
   if (!hang || hang->progress.progress == Progress::unknown) return {};
   const auto& finding = hang->progress;
@@ -202,6 +217,7 @@ Json whole(const Report& report) {
           {"progress", progress(report.hang)},
           {"causes", field(report.causes)},
           {"index", field(report.index)},
+          {"tensor_copy", field(report.tensor_copy)},
           {"evidence", field(report.evidence)},
           {"missing", field(report.missing)},
           {"next_steps", field(report.next_steps)},

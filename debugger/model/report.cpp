@@ -61,6 +61,8 @@ std::string_view name_of(CauseId id) {
     case CauseId::host_pointer: return "host_pointer";
     case CauseId::freed_memory: return "freed_memory";
     case CauseId::tensor_coordinate: return "tensor_coordinate";
+    case CauseId::invalid_tensor_map: return "invalid_tensor_map";
+    case CauseId::misaligned_shared_buffer: return "misaligned_shared_buffer";
     case CauseId::lock_holder_exited: return "lock_holder_exited";
     case CauseId::launch_cannot_start: return "launch_cannot_start";
     case CauseId::rank_missing: break;

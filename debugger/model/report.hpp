@@ -13,6 +13,7 @@
 #include "debugger/model/job_facts.hpp"
 #include "debugger/model/report_kind.hpp"
 #include "debugger/model/snapshot.hpp"
+#include "debugger/model/tensor_map.hpp"
 
 namespace warpsight {
 
@@ -95,13 +96,6 @@ struct PolledWord {
   std::optional<std::uint64_t> value;  // Where the memory can be read.
 };
 
-struct MbarrierState {
-  std::uint32_t phase = 0;  // Parity of the phase in progress.
-  std::uint32_t expected = 0;
-  std::uint32_t pending = 0;       // Arrivals.
-  std::int32_t pending_bytes = 0;  // Of asynchronous copies.
-};
-
 // Threads that wait at one place.
 struct WaitGroup {
   WaitState state = WaitState::unknown;
@@ -153,6 +147,8 @@ enum class CauseId {
   host_pointer,
   freed_memory,
   tensor_coordinate,
+  invalid_tensor_map,
+  misaligned_shared_buffer,
   lock_holder_exited,
   launch_cannot_start,
   rank_missing,
@@ -169,6 +165,7 @@ struct BadIndex {
   std::optional<std::int64_t> value;
   std::optional<std::int64_t> limit;  // The first value that is too large.
   std::optional<Address> loaded_from;
+  std::string element;  // The one at `loaded_from`: "element 12 of parameter 2", or "choice[12]". May be empty.
 };
 
 // How the lowest guilty thread's address was made: base + stride * index, where the code shows that much.
@@ -200,6 +197,7 @@ struct Report {
   std::optional<Hang> hang;
   std::optional<AddressParts> address_parts;
   std::optional<BadIndex> index;
+  std::optional<TensorCopy> tensor_copy;
   std::vector<Cause> causes;
 
   std::vector<std::string> evidence;

@@ -141,6 +141,11 @@ class Snapshot {
 
   virtual std::optional<CodeImage> code_at(DeviceId device, Address pc) = 0;
 
+  // Advice differs: a dump can be taken again with more in it, or the program debugged live.
+  virtual bool is_dump() const { return false; }
+  // For a dump that was cut short, the first SM whose warps it lacks. It lacks those of all later ones too.
+  virtual std::optional<SmId> first_missing_sm() const { return std::nullopt; }
+
   // Null if there is none.
   const Grid* grid_of(const Warp& warp);
   const Warp* warp_at(WarpSlot slot);
