@@ -6,8 +6,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
-#include "debugger/session/dialect.hpp"
 #include "debugger/session/values.hpp"
+#include "debugger/targets/dialect.hpp"
 #include "fuzz/replayed_session.hpp"
 
 using namespace warpsight;

@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 #include "debugger/remote/wire.hpp"
-#include "debugger/session/dialect.hpp"
+#include "debugger/targets/dialect.hpp"
 #include "mi_client/record.hpp"
 
 using namespace warpsight;

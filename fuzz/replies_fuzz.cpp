@@ -47,11 +47,11 @@ class EditingBackend : public Backend {
     edited.set(std::move(reply));
     return edited;
   }
-  Future<mi::Reply> act(const Context& context, const mi::Command& action) override {
-    return real_->act(context, action);
+  Future<mi::Reply> act(const Context& context, const mi::Command& action, Effect effect) override {
+    return real_->act(context, action, effect);
   }
-  Future<mi::Reply> run_script(const Context& context, const std::string& lines) override {
-    return real_->run_script(context, lines);
+  Future<mi::Reply> run_script(const Context& context, const std::string& lines, Effect effect) override {
+    return real_->run_script(context, lines, effect);
   }
   void send_input(std::string_view /*bytes*/) override {}
   void interrupt() override {}

@@ -1,7 +1,7 @@
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC cli_subcommands Catch2::Catch2)
+target_link_libraries(test_support PUBLIC cli_subcommands mi_client Catch2::Catch2)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(warpsight_tests main.cpp ${test_sources})

@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
-#include "debugger/session/dialect.hpp"
+#include "debugger/targets/breakpoints.hpp"
 
 namespace warpsight {
 namespace {
@@ -11,8 +11,7 @@ namespace {
 // A location that means the same in the next run, whatever is listed or selected then.
 std::string lasting_location(Interpreter& interpreter, const std::string& location) {
   const auto line_of = [](std::string_view file, std::int64_t line) {
-    const auto name = base_name(file);
-    return fmt::format("{}:{}", contains(name, " ") ? dialect::quote_argument(name) : std::string(name), line);
+    return gdb::line_location(base_name(file), line);
   };
   if (const auto line = parse_unsigned(location); line && !location.starts_with("0x"))
     return line_of(current_file(interpreter), static_cast<std::int64_t>(*line));
@@ -52,7 +51,7 @@ std::optional<std::vector<int>> chosen_breakpoints(const Call& call) {
 std::function<Outputs(const Call&)> for_each_breakpoint(std::function<void(Session&, int)> change) {
   return [change = std::move(change)](const Call& call) {
     const auto chosen = chosen_breakpoints(call);
-    if (!chosen) return said(call.session.pass_through(std::string(call.line)));
+    if (!chosen) return forward_to_gdb(call, Effect::breakpoints);
     for (const int number : *chosen) change(call.session, number);
     return Outputs{};
   };
@@ -90,12 +89,14 @@ std::vector<CommandSpec> breakpoint_commands() {
                     {"break faults.cu:114 if i == n - 1", ""},
                     {"break launch", "The start of every kernel"},
                     {"break launch *gemm*", "The start of kernels whose names match"}},
+       .effect = Effect::breakpoints,
        .run = setting_breakpoint(false),
        .keywords = {"launch"}},
       {.name = "tbreak",
        .shortest = 2,
        .usage = "[LOCATION] ...",
        .summary = "Like break, but only once",
+       .effect = Effect::breakpoints,
        .run = setting_breakpoint(true)},
       {.name = "delete",
        .aliases = {"d"},
@@ -103,21 +104,25 @@ std::vector<CommandSpec> breakpoint_commands() {
        .usage = "[NUMBERS]",
        .summary = "Delete those breakpoints, or all",
        .examples = {{"delete 1 3-5", ""}},
+       .effect = Effect::breakpoints,
        .run = for_each_breakpoint([](Session& session, int number) { session.delete_breakpoint(number); })},
       {.name = "enable",
        .shortest = 2,
        .usage = "[NUMBERS]",
        .summary = "Turn breakpoints on",
+       .effect = Effect::breakpoints,
        .run = for_each_breakpoint([](Session& session, int number) { session.enable_breakpoint(number, true); })},
       {.name = "disable",
        .shortest = 3,
        .usage = "[NUMBERS]",
        .summary = "Turn breakpoints off",
+       .effect = Effect::breakpoints,
        .run = for_each_breakpoint([](Session& session, int number) { session.enable_breakpoint(number, false); })},
       {.name = "condition",
        .shortest = 4,
        .usage = "NUMBER [CONDITION]",
        .summary = "Set or remove a breakpoint's condition",
+       .effect = Effect::breakpoints,
        .run = change_condition},
       {.name = "info breakpoints", .shortest = 1, .summary = "List the breakpoints", .run = list_breakpoints},
   };

@@ -43,6 +43,7 @@ std::vector<CommandSpec> diagnosis_commands() {
        .usage = "[-rerun]",
        .summary = "The host stack that launched this kernel",
        .examples = {{"launcher -rerun", "Run again with blocking launches, so that it can be known"}},
+       .effect = Effect::runs,
        .run = show_launcher,
        .keywords = {"-rerun"}},
   };

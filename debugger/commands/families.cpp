@@ -1,11 +1,40 @@
 #include "debugger/commands/families.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace warpsight {
+
+#define FAMILY(name) std::vector<CommandSpec> name();
+#include "debugger/commands/families.inc"
+#undef FAMILY
+
+std::vector<CommandSpec> all_commands() {
+  using Family = std::vector<CommandSpec> (*)();
+  std::vector<Family> families{
+#define FAMILY(name) name,
+#include "debugger/commands/families.inc"
+#undef FAMILY
+  };
+  // `help` lists these first, in the order in which a session needs them.
+  const std::array<Family, 6> first{target_commands, running_commands, breakpoint_commands,
+                                    focus_commands,  source_commands,  value_commands};
+  std::ranges::stable_sort(families, {}, [&](Family family) { return std::ranges::find(first, family); });
+  std::vector<CommandSpec> commands;
+  for (const auto family : families) std::ranges::move(family(), std::back_inserter(commands));
+  return commands;
+}
+
+Outputs forward_to_gdb(const Call& call, Effect effect) {
+  const auto moves = call.session.moves();
+  auto outputs = said(call.session.pass_through(std::string(call.line), effect));
+  if (call.session.moves() != moves) append(outputs, call.interpreter.show_state());
+  return outputs;
+}
 
 Outputs said(std::string_view text) { return trim(text).empty() ? Outputs{} : Outputs{Message{std::string(text)}}; }
 

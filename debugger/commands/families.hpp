@@ -1,6 +1,6 @@
 #pragma once
 
-// The commands, one family a file, and what the families share.
+// What the files of commands share.
 
 #include <vector>
 
@@ -8,18 +8,12 @@
 
 namespace warpsight {
 
-std::vector<CommandSpec> target_commands();
-std::vector<CommandSpec> running_commands();
-std::vector<CommandSpec> breakpoint_commands();
-std::vector<CommandSpec> focus_commands();
-std::vector<CommandSpec> source_commands();
-std::vector<CommandSpec> value_commands();
-std::vector<CommandSpec> register_commands();
-std::vector<CommandSpec> memory_commands();
-std::vector<CommandSpec> diagnosis_commands();
-std::vector<CommandSpec> tool_commands();
-std::vector<CommandSpec> help_commands();
+// Those of every NAME_commands.cpp in this folder. Such a file defines `std::vector<CommandSpec> NAME_commands()`, and
+// the build finds it by its name.
+std::vector<CommandSpec> all_commands();
 
+// Gives the call's line to cuda-gdb as it was typed, and shows the stop if the program moves.
+Outputs forward_to_gdb(const Call& call, Effect effect);
 // A Message, or nothing for blank text.
 Outputs said(std::string_view text);
 // The frame's line, or why it can't be shown.

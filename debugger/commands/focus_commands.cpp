@@ -89,8 +89,7 @@ Outputs cuda_focus(const Call& call) {
 Outputs host_focus(const Call& call) {
   if (call.arguments.empty()) return {FocusShown{call.session.focus()}};
   const auto thread = parse_unsigned(call.arguments);
-  if (!thread || *thread > std::numeric_limits<int>::max())
-    return said(call.session.pass_through(std::string(call.line)));
+  if (!thread || *thread > std::numeric_limits<int>::max()) return forward_to_gdb(call, Effect::changes);
   call.session.set_focus(HostFocus{static_cast<int>(*thread)});
   return show_new_focus(call);
 }
@@ -115,8 +114,7 @@ std::function<Outputs(const Call&)> climbing(int direction) {
 Outputs choose_frame(const Call& call) {
   if (call.arguments.empty()) return show_frame(call);
   const auto level = parse_unsigned(call.arguments);
-  if (!level || *level >= std::numeric_limits<int>::max())
-    return said(call.session.pass_through(std::string(call.line)));
+  if (!level || *level >= std::numeric_limits<int>::max()) return forward_to_gdb(call, Effect::changes);
   call.session.select_frame(static_cast<int>(*level));
   return show_frame(call);
 }
@@ -180,6 +178,7 @@ std::vector<CommandSpec> focus_commands() {
        .shortest = 3,
        .usage = "[NUMBER]",
        .summary = "Move the focus to a host thread",
+       .effect = Effect::changes,
        .run = host_focus},
       {.name = "backtrace",
        .aliases = {"bt", "where", "info stack"},
@@ -195,6 +194,7 @@ std::vector<CommandSpec> focus_commands() {
        .shortest = 2,
        .usage = "[LEVEL]",
        .summary = "Show or select a frame",
+       .effect = Effect::changes,
        .run = choose_frame},
       {.name = "up",
        .usage = "[COUNT]",

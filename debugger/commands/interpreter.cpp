@@ -1,12 +1,13 @@
 #include "debugger/commands/interpreter.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "base/error.hpp"
+#include "base/scoped_value.hpp"
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
 #include "debugger/model/report.hpp"
+#include "debugger/session/values.hpp"
 
 namespace warpsight {
 namespace {
@@ -43,32 +44,12 @@ bool opens_block(std::string_view line) {
   return word == "if" || word == "while" || word == "define" || word == "document" || abbreviates(word, "commands", 4);
 }
 
-// So that asking doesn't throw away what is known of this stop.
-bool only_asks(std::string_view line) {
-  static constexpr auto askers =
-      std::to_array<std::string_view>({"i", "inf", "info", "show", "whatis", "ptype", "apropos", "pwd"});
-  return std::ranges::count(askers, take_name(line)) > 0;
-}
-
-}  // namespace
-
-Interpreter::Interpreter(Session& session) : session_(session) {
-  for (const auto family :
-       {target_commands, running_commands, breakpoint_commands, focus_commands, source_commands, value_commands,
-        register_commands, memory_commands, diagnosis_commands, tool_commands, help_commands}) {
-    for (auto& command : family()) commands_.push_back(std::move(command));
-  }
-}
-
-void Interpreter::add(CommandSpec command) {
-  std::erase_if(commands_, [&](const auto& known) { return known.name == command.name; });
-  commands_.push_back(std::move(command));
-}
-
-const CommandSpec* Interpreter::find(std::string_view line, std::string_view* arguments) const {
+// The command with the longest name that the line starts with.
+const CommandSpec* find_in(const std::vector<CommandSpec>& commands, std::string_view line,
+                           std::string_view* arguments) {
   const CommandSpec* best = nullptr;
   std::string_view best_rest;
-  for (const auto& command : commands_) {
+  for (const auto& command : commands) {
     auto rest = after_name(line, command.name, command.shortest);
     for (const auto& alias : command.aliases) {
       if (!rest) rest = after_name(line, alias, 0);
@@ -80,6 +61,31 @@ const CommandSpec* Interpreter::find(std::string_view line, std::string_view* ar
   }
   if (arguments != nullptr) *arguments = best_rest;
   return best;
+}
+
+}  // namespace
+
+Interpreter::Interpreter(Session& session) : session_(session) {
+  for (auto& command : all_commands()) (command.is_gdbs ? gdb_commands_ : commands_).push_back(std::move(command));
+}
+
+void Interpreter::add(CommandSpec command) {
+  std::erase_if(commands_, [&](const auto& known) { return known.name == command.name; });
+  commands_.push_back(std::move(command));
+}
+
+const CommandSpec* Interpreter::find(std::string_view line, std::string_view* arguments) const {
+  return find_in(commands_, line, arguments);
+}
+
+const CommandSpec* Interpreter::find_any(std::string_view line, std::string_view* arguments) const {
+  const auto* const ours = find(line, arguments);
+  return ours != nullptr ? ours : find_in(gdb_commands_, line, arguments);
+}
+
+Effect Interpreter::effect_of(std::string_view line) const {
+  const auto* const command = find_any(line);
+  return command != nullptr ? command->effect : Effect::changes;
 }
 
 bool Interpreter::is_unfinished(std::string_view text) {
@@ -98,18 +104,32 @@ bool Interpreter::is_unfinished(std::string_view text) {
   return depth > 0;
 }
 
-Outputs Interpreter::execute(std::string_view given) {
+Outputs Interpreter::execute(std::string_view text) {
+  Outputs outputs;
+  execute(text, [&](const Output& output) { outputs.push_back(output); });
+  return outputs;
+}
+
+void Interpreter::execute(std::string_view given, const Show& show_output) {
   const std::string text(trim(given));  // A copy, since it may be repetition_.
-  if (text.empty() || text.starts_with('#')) return {};
+  if (text.empty() || text.starts_with('#')) return;
   session_.begin_command();
+  Outputs outputs;
+  const ScopedValue<Show> showing(show_, [&](const Output& output) {
+    if (!observers_.empty()) outputs.push_back(output);
+    show_output(output);
+  });
   try {
-    auto outputs = dispatch(text);
-    for (const auto& observer : observers_) observer(text, outputs, {});
-    return outputs;
+    show(dispatch(text));
   } catch (const Error& error) {
-    for (const auto& observer : observers_) observer(text, {}, error.what());
+    for (const auto& observer : observers_) observer(text, outputs, error.what());
     throw;
   }
+  for (const auto& observer : observers_) observer(text, outputs, {});
+}
+
+void Interpreter::show(const Outputs& outputs) {
+  if (show_) std::ranges::for_each(outputs, show_);
 }
 
 Outputs Interpreter::dispatch(std::string_view text) {
@@ -122,24 +142,20 @@ Outputs Interpreter::dispatch(std::string_view text) {
   if (!is_block && text.find_first_of("\r\n") != std::string_view::npos) fail("A command must be on one line.");
 
   std::string_view arguments;
-  if (const auto* found = is_block ? nullptr : find(text, &arguments)) {
+  if (const auto* found = is_block ? nullptr : find_any(text, &arguments)) {
     const CommandSpec command = *found;  // It may add commands while it runs.
     if (command.repeat != Repeat::never)
       repetition_ = command.repeat == Repeat::same ? std::string(text) : command.name;
     return command.run({*this, session_, arguments, text});
   }
   try {
-    if (only_asks(text)) return said(session_.query(std::string(text)));
-    const auto before = session_.stop() != nullptr ? session_.stop()->place.pc : std::nullopt;
+    const bool was_stopped = session_.stop() != nullptr;
     const auto moves = session_.moves();
-    auto outputs = said(session_.pass_through(std::string(text)));
-    if (session_.moves() != moves) {
-      if (before) repetition_ = is_block ? "" : text;
-      append(outputs, show_state());
-    }
+    auto outputs = forward_to_gdb({*this, session_, {}, text}, Effect::changes);
+    if (was_stopped && session_.moves() != moves && !is_block) repetition_ = text;
     return outputs;
-  } catch (const Error& error) {
-    if (!std::string_view(error.what()).starts_with("Undefined command")) throw;
+  } catch (const Refusal& refusal) {
+    if (refusal.kind() != Refusal::Kind::unknown_command) throw;
     std::vector<std::string> names(commands_.size());
     std::ranges::transform(commands_, names.begin(), &CommandSpec::name);
     const auto word = take_name(text);
@@ -197,11 +213,9 @@ std::vector<std::string> Interpreter::complete(std::string_view start) {
   const std::string_view borrowed = "print ";
   const auto asked = ends_in_expression ? fmt::format("{}{}", borrowed, start.substr(last_word)) : std::string(start);
   try {
-    const auto reply = session_.ask(session_.context(), mi::Command("-complete").add(asked)).get();
-    for (const auto match : reply["matches"]) {
-      lines.push_back(ends_in_expression
-                          ? fmt::format("{}{}", start.substr(0, last_word), match.text().substr(borrowed.size()))
-                          : match.string());
+    for (const auto& match : complete_in_gdb(session_, Context(session_.context()), asked)) {
+      lines.push_back(ends_in_expression ? std::string(start.substr(0, last_word)) + match.substr(borrowed.size())
+                                         : match);
     }
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): without cuda-gdb, our own words still complete
   }

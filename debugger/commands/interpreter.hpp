@@ -30,9 +30,11 @@ struct CommandSpec {
   std::string usage;                 // What follows the name.
   std::string summary;
   std::vector<HelpPage::Entry> examples;
+  Effect effect = Effect::none;  // The most that it can do to the program.
   Repeat repeat = Repeat::never;
   std::function<Outputs(const Call&)> run;
   std::vector<std::string> keywords;  // First arguments, for completion.
+  bool is_gdbs = false;               // It is gdb's own, declared for its effect. `help` leaves it to gdb.
 };
 
 struct Display {
@@ -59,6 +61,14 @@ class Interpreter {
   // Runs one command, which may span lines (see is_unfinished). Fails with an Error. Blank lines and comments do
   // nothing.
   Outputs execute(std::string_view text);
+  // The same, but each output goes to `show` as soon as it is made. So a loop's outputs stay in order with the
+  // program's, and those before a failure are not lost.
+  using Show = std::function<void(const Output&)>;
+  void execute(std::string_view text, const Show& show);
+  // For a command that has something to show before it ends or fails.
+  void show(const Outputs& outputs);
+  // What the line can do to the program, as its command declares. An undeclared command of gdb's may change anything.
+  Effect effect_of(std::string_view line) const;
   // What Enter on an empty line should run. May be empty.
   const std::string& repetition() const { return repetition_; }
   // Whether `text` opens a block (define, commands, if, while, python…) whose `end` is still to come.
@@ -83,10 +93,13 @@ class Interpreter {
   CommandMemory& memory() { return memory_; }
 
  private:
+  const CommandSpec* find_any(std::string_view line, std::string_view* arguments = nullptr) const;
   Outputs dispatch(std::string_view text);
 
   Session& session_;
   std::vector<CommandSpec> commands_;
+  std::vector<CommandSpec> gdb_commands_;
+  Show show_;
   std::vector<Observer> observers_;
   CommandMemory memory_;
   std::string repetition_;

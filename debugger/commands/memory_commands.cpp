@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
-#include "debugger/session/dialect.hpp"
+#include "debugger/session/values.hpp"
 
 namespace warpsight {
 namespace {
@@ -85,16 +85,10 @@ Outputs show_memory(const Call& call) {
   return {table};
 }
 
-// Given a bare address, cuda-gdb 13.0 reads the host's reservation of it, and shows zeros.
 Outputs examine_memory(const Call& call) {
   auto expression = call.arguments;
   const auto format = expression.starts_with('/') ? take_word(expression) : "";
-  std::string address(expression);
-  if (std::holds_alternative<GpuFocus>(call.session.focus()) && !contains(format, "i")) {
-    address =
-        dialect::with_device_casts(parse_unsigned(expression).value_or(0) >> 32 != 0 ? "(char*)" + address : address);
-  }
-  return said(call.session.query(fmt::format("x{} {}", format, address)));
+  return said(examine(call.session, std::string(format), std::string(expression)));
 }
 
 }  // namespace
@@ -116,6 +110,7 @@ std::vector<CommandSpec> memory_commands() {
        .usage = "[/FORMAT] EXPRESSION",
        .summary = "Memory, as gdb examines it",
        .examples = {{"x/4f out", ""}},
+       .effect = Effect::changes,
        .repeat = Repeat::without_arguments,
        .run = examine_memory},
   };

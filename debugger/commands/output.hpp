@@ -2,9 +2,11 @@
 
 // What commands return. ui_tty/views/output_view.hpp turns it into text.
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -104,6 +106,23 @@ struct HelpPage {
   std::vector<Entry> entries;
 };
 
+// One fact of a Table or a Summary. It keeps its type in JSON, where std::monostate is null.
+using Datum = std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::int64_t>>;
+
+// For a command with no view of its own. The text is in columns, and the JSON is {kind, rows: [{COLUMN: value}]}.
+struct Table {
+  std::string kind;
+  std::vector<std::string> columns;  // As JSON names them: "launched_at". The heading is "Launched at".
+  std::vector<std::vector<Datum>> rows;
+};
+
+// For a command with no view of its own. People are shown the text, and the JSON is {kind, text, FIELD: value}.
+struct Summary {
+  std::string kind;
+  std::string text;
+  std::vector<std::pair<std::string, Datum>> fields;
+};
+
 struct ToolResult;
 
 // `inspect` and `profile`
@@ -113,7 +132,7 @@ struct ToolShown {
 
 using Output =
     std::variant<Message, SourceListing, StopShown, ExitShown, ReportShown, FocusShown, Backtrace, PrintedValue,
-                 FoldedValues, RegisterTable, MemoryTable, BreakpointList, HelpPage, ToolShown>;
+                 FoldedValues, RegisterTable, MemoryTable, BreakpointList, HelpPage, Table, Summary, ToolShown>;
 using Outputs = std::vector<Output>;
 
 }  // namespace warpsight

@@ -81,7 +81,7 @@ Outputs show_registers(const Call& call) {
   if (equals != std::string_view::npos) {
     if (table.names.size() != 1 || !table.lanes.empty()) fail("Write one register of one thread: registers R4 = 1.5");
     const auto old_bits = read_registers(session, threads, table.names)[0][0];
-    write_register(session, table.names[0],
+    write_register(session, focus, table.names[0],
                    register_bits(trim(call.arguments.substr(equals + 1)), table.format, old_bits.value_or(0)));
   }
   if (table.names.empty()) {
@@ -115,6 +115,7 @@ std::vector<CommandSpec> register_commands() {
                     {"registers -lanes -float R4..R7", "Every lane side by side"},
                     {"registers R0 = 5", ""},
                     {"registers -half R2 = {1, 0.5}", ""}},
+       .effect = Effect::changes,
        .run = show_registers,
        .keywords = {"-lanes", "-hex", "-int", "-uint", "-float", "-half", "-bfloat16", "general", "predicate",
                     "uniform", "all"}},

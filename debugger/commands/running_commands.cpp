@@ -20,8 +20,11 @@ Outputs start_program(const Call& call) {
 Outputs next_instruction_of(Session& session) {
   const auto* stop = session.stop();
   if (stop == nullptr || stop->kind != StopKind::step) return {};
-  const auto reply = session.ask({stop->focus}, mi::Command::console("x/i $pc")).get();
-  return said(reply.output);
+  try {
+    return said(session.query({stop->focus}, "x/i $pc"));
+  } catch (const Refusal&) {
+    return {};  // The step itself has succeeded.
+  }
 }
 
 std::function<Outputs(const Call&)> moving(Motion motion) {
@@ -67,8 +70,8 @@ Outputs choose_api_policy(const Call& call) {
 std::vector<CommandSpec> running_commands() {
   const auto stepper = [](std::string name, std::vector<std::string> aliases, std::size_t shortest, std::string usage,
                           std::string summary, Motion motion) {
-    return CommandSpec{std::move(name), std::move(aliases), shortest, std::move(usage), std::move(summary), {},
-                       Repeat::same,    moving(motion)};
+    return CommandSpec{std::move(name), std::move(aliases), shortest,      std::move(usage), std::move(summary), {},
+                       Effect::runs,    Repeat::same,       moving(motion)};
   };
   return {
       {.name = "run",
@@ -77,8 +80,13 @@ std::vector<CommandSpec> running_commands() {
        .summary = "Start the program, or start it again",
        .examples = {{"run trap", ""},
                     {"run 'two words' < input.txt", "Arguments are as in a shell, and are kept for the next run"}},
+       .effect = Effect::runs,
        .run = run_program},
-      {.name = "start", .usage = "[ARGUMENTS]", .summary = "Run to the start of main", .run = start_program},
+      {.name = "start",
+       .usage = "[ARGUMENTS]",
+       .summary = "Run to the start of main",
+       .effect = Effect::runs,
+       .run = start_program},
       stepper("continue", {"c", "fg"}, 4, "", "Resume every thread. Ctrl-C interrupts", Motion::resume),
       stepper("next", {"n"}, 0, "[COUNT]", "Run the focused warp to its next line, over calls", Motion::next),
       stepper("step", {"s"}, 0, "[COUNT]", "Run the focused warp to its next line, into calls", Motion::step),
@@ -93,11 +101,13 @@ std::vector<CommandSpec> running_commands() {
        .examples = {{"traps stop", "Stop there. 'continue' resumes the warp at its next instruction"},
                     {"traps log", "Note it, and go on"},
                     {"traps fail", "End the program, as happens without a debugger"}},
+       .effect = Effect::settings,
        .run = choose_trap_policy,
        .keywords = {"stop", "log", "fail"}},
       {.name = "api-errors",
        .usage = "stop|ignore",
        .summary = "Whether a failing CUDA API call stops the program",
+       .effect = Effect::settings,
        .run = choose_api_policy,
        .keywords = {"stop", "ignore"}},
   };

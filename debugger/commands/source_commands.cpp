@@ -94,14 +94,14 @@ Outputs list_source(const Call& call) {
 Outputs add_directory(const Call& call) {
   const auto folders = path_in(call.arguments, "directory FOLDER");
   for (const auto folder : split(folders, ':')) call.session.sources().add_folder(std::string(folder));
-  return said(call.session.pass_through(std::string(call.line)));
+  return said(call.session.apply_setting(std::string(call.line)));
 }
 
 Outputs add_substitution(const Call& call) {
   const auto words = shell_split(call.arguments);
   if (words.size() != 2) fail("It takes two folders: set substitute-path FROM TO");
   call.session.sources().add_mapping({words[0], words[1]});
-  return said(call.session.pass_through(std::string(call.line)));
+  return said(call.session.apply_setting(std::string(call.line)));
 }
 
 }  // namespace
@@ -148,11 +148,13 @@ std::vector<CommandSpec> source_commands() {
        .shortest = 3,
        .usage = "FOLDER",
        .summary = "Look for sources there too",
+       .effect = Effect::settings,
        .run = add_directory},
       {.name = "set substitute-path",
        .shortest = 3,
        .usage = "FROM TO",
        .summary = "Look in TO for sources that were built in FROM",
+       .effect = Effect::settings,
        .run = add_substitution},
   };
 }

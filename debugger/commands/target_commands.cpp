@@ -34,7 +34,7 @@ Outputs save_dump_file(const Call& call) {
 // Its input must not be cuda-gdb's, which carries MI.
 Outputs run_shell(const Call& call) {
   if (call.arguments.empty()) fail("'shell' needs a command. For a shell of your own, use Ctrl-Z.");
-  return said(call.session.pass_through(fmt::format("shell exec </dev/null 2>&1; {}", call.arguments)));
+  return said(call.session.pass_through(fmt::format("shell exec </dev/null 2>&1; {}", call.arguments), Effect::none));
 }
 
 Outputs quit_session(const Call& call) {
@@ -49,21 +49,29 @@ Outputs quit_session(const Call& call) {
 
 std::vector<CommandSpec> target_commands() {
   return {
-      {.name = "file", .shortest = 3, .usage = "PROGRAM", .summary = "Debug this program", .run = open_file},
+      {.name = "file",
+       .shortest = 3,
+       .usage = "PROGRAM",
+       .summary = "Debug this program",
+       .effect = Effect::changes,
+       .run = open_file},
       {.name = "open",
        .aliases = {"core", "core-file", "target cudacore"},
        .usage = "DUMP",
        .summary = "Look at a GPU core dump, plain or packed",
        .examples = {{"open rank3.core.xz", ""}},
+       .effect = Effect::changes,
        .run = open_dump_file},
       {.name = "attach",
        .shortest = 2,
        .usage = "PID",
        .summary = "Stop a running process, and debug it",
+       .effect = Effect::changes,
        .run = attach_to},
       {.name = "detach",
        .shortest = 3,
        .summary = "Let the process run on by itself",
+       .effect = Effect::changes,
        .run =
            [](const Call& call) {
              call.session.detach();
@@ -72,6 +80,7 @@ std::vector<CommandSpec> target_commands() {
       {.name = "kill",
        .shortest = 1,
        .summary = "End the program",
+       .effect = Effect::changes,
        .run =
            [](const Call& call) {
              call.session.kill();
@@ -95,6 +104,7 @@ std::vector<CommandSpec> target_commands() {
        .shortest = 1,
        .usage = "[CODE]",
        .summary = "Leave, ending a program that was started here",
+       .effect = Effect::changes,
        .run = quit_session},
   };
 }

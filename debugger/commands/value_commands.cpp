@@ -1,10 +1,8 @@
 #include <algorithm>
-#include <cctype>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
-#include "debugger/session/dialect.hpp"
 #include "debugger/session/values.hpp"
 
 namespace warpsight {
@@ -33,36 +31,28 @@ PrintRequest parse_print(std::string_view arguments) {
   return request;
 }
 
-bool may_call(std::string_view expression) {
-  for (auto at = expression.find('(', 1); at != std::string_view::npos; at = expression.find('(', at + 1)) {
-    const auto before = trim(expression.substr(0, at));
-    if (!before.empty() && std::isalnum(static_cast<unsigned char>(before.back())) != 0 && !before.ends_with("sizeof"))
-      return true;
-  }
-  return false;
-}
-
 // cuda-gdb says only that it knows no such name.
-[[noreturn]] void fail_with_cause(Session& session, std::string_view message) {
-  const bool lacks_variables = message.starts_with("No symbol") && std::holds_alternative<GpuFocus>(session.focus()) &&
+[[noreturn]] void fail_with_cause(Session& session, const Refusal& refusal) {
+  const bool lacks_variables = refusal.kind() == Refusal::Kind::unknown_name &&
+                               std::holds_alternative<GpuFocus>(session.focus()) &&
                                locals(session, session.context()).empty();
-  fail("{}{}", dialect::plain_error(std::string(message)),
-       lacks_variables ? " This code has no variables: build it with -g -G, or use 'registers' and 'memory'." : "");
+  if (!lacks_variables) throw refusal;
+  throw Refusal(std::string(refusal.what()) +
+                    " This code has no variables: build it with -g -G, or use 'registers' and 'memory'.",
+                refusal.kind());
 }
 
 FoldedValues print_across(Session& session, const PrintRequest& request) {
   const char format = request.format.size() == 2 ? request.format[1] : '\0';
   FoldedValues folded{
       .expression = request.expression, .whole_block = request.reach == Reach::block, .focus = session.gpu_focus()};
-  // In the same round trip as the lanes.
-  const auto kernels = session.ask({}, mi::Command("-cuda-info-kernels"));
-  const auto values = (folded.whole_block ? evaluate_in_block : evaluate_in_warp)(session, request.expression, format);
+  Tasks tasks;  // So that the size comes in the same round trip as the lanes.
+  const auto block_size = tasks.spawn([&] { return block_size_of(session, folded.focus); });
+  const auto values = (folded.whole_block ? evaluate_in_block : evaluate_in_warp)(session, session.context(),
+                                                                                  request.expression, format);
   if (!values.empty() && std::ranges::all_of(values, &ThreadValue::failed))
-    fail_with_cause(session, values.front().value);
-  for (const auto row : dialect::rows(kernels.get())) {
-    if (dialect::id_of<KernelId>(row["kernel"]) == folded.focus.kernel)
-      folded.block_size = parse_index<Extent>(row["blockDim"].text()).value_or(Extent{});
-  }
+    fail_with_cause(session, {values.front().value, values.front().failure});
+  folded.block_size = block_size.get().value_or(Extent{});
   if (!folded.whole_block)
     folded.first_thread = linear(folded.focus.thread, folded.block_size) - number(folded.focus.lane);
   std::vector<NumberedValue> numbered;
@@ -77,23 +67,17 @@ FoldedValues print_across(Session& session, const PrintRequest& request) {
   return folded;
 }
 
-Outputs print_value(const Call& call) {
+Outputs show_value(const Call& call) {
   auto& session = call.session;
   const auto request = parse_print(call.arguments);
   if (request.reach != Reach::thread) return {print_across(session, request)};
-  const bool on_gpu = std::holds_alternative<GpuFocus>(session.focus());
-  const auto line = fmt::format("print{} {}", request.format,
-                                on_gpu ? dialect::with_device_casts(request.expression) : request.expression);
-  std::string text;
   try {
-    text = has_side_effects(request.expression) || may_call(request.expression) ? session.pass_through(line)
-                                                                                : session.query(line);
-  } catch (const Error& error) {
-    fail_with_cause(session, error.what());
+    const auto printed = print_value(session, request.format, request.expression);
+    if (!printed.value) return said(printed.text);
+    return {PrintedValue{printed.value->label, {}, printed.value->value, printed.type}};
+  } catch (const Refusal& refusal) {
+    fail_with_cause(session, refusal);
   }
-  const auto equals = text.find(" = ");
-  if (!text.starts_with('$') || equals == std::string::npos) return said(text);
-  return {PrintedValue{text.substr(0, equals), {}, std::string(trim(std::string_view(text).substr(equals + 3)))}};
 }
 
 Output show_display(Session& session, const Display& display) {
@@ -104,8 +88,8 @@ Output show_display(Session& session, const Display& display) {
     const auto line = fmt::format("x{} {}", request.format, request.expression);
     return Message{fmt::format("{} {}\n{}", label, line, session.query(line))};
   }
-  const auto value =
-      evaluate(session, session.context(), request.expression, request.format.empty() ? '\0' : request.format.back());
+  const auto value = evaluate_for_display(session, Context(session.context()), request.expression,
+                                          request.format.empty() ? '\0' : request.format.back());
   return PrintedValue{label, std::string(trim(request.format + ' ' + request.expression)), value};
 }
 
@@ -140,10 +124,13 @@ Outputs list_displays(const Call& call) {
 
 Outputs find_matching_thread(const Call& call) {
   if (call.arguments.empty()) fail("Say what to look for, as in 'find-thread ratio != ratio'.");
-  const auto found = find_thread(call.session, std::string(call.arguments));
+  call.session.require_stopped();
+  const auto found = find_thread(call.session, call.session.context(), std::string(call.arguments));
   if (!found) fail("No resident thread meets '{}'.", call.arguments);
-  call.session.set_focus(focus_on(found->slot, found->lane));
-  Outputs outputs{FocusShown{*found, true}};
+  const auto thread = std::get<GpuFocus>(found->focus);
+  call.session.set_focus(focus_on(thread.slot, thread.lane));
+  if (found->frame != 0) call.session.select_frame(found->frame);
+  Outputs outputs{FocusShown{thread, true}};
   append(outputs, source_line_of(call.interpreter, selected_frame(call.session)));
   return outputs;
 }
@@ -160,12 +147,15 @@ Outputs show_locals(const Call& call) {
 // As in gdb, one whose names mean nothing here is left out.
 Outputs show_displays(Interpreter& interpreter) {
   Outputs outputs;
+  const bool on_gpu = std::holds_alternative<GpuFocus>(interpreter.session().focus());
   for (const auto& display : std::vector(interpreter.memory().displays)) {
+    if (!on_gpu && parse_print(display.arguments).reach != Reach::thread) continue;
     try {
       outputs.push_back(show_display(interpreter.session(), display));
     } catch (const Error& error) {
       const std::string_view message = error.what();
-      if (message.starts_with("No symbol") || message.starts_with("The focus is on the host")) continue;
+      const auto* const refusal = dynamic_cast<const Refusal*>(&error);
+      if (refusal != nullptr && refusal->kind() == Refusal::Kind::unknown_name) continue;
       outputs.emplace_back(
           PrintedValue{fmt::format("{}:", display.number), display.arguments, fmt::format("<error: {}>", message)});
     }
@@ -185,8 +175,9 @@ std::vector<CommandSpec> value_commands() {
                      "Every lane, with equal values and runs folded, and NaN and the odd one out flagged"},
                     {"print/x -block $R4", "Every thread of the block"},
                     {"set var tid = 3", "Change a value"}},
+       .effect = Effect::changes,
        .repeat = Repeat::same,
-       .run = print_value,
+       .run = show_value,
        .keywords = {"-lanes", "-block"}},
       {.name = "display",
        .shortest = 4,

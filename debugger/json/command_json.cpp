@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "base/overloaded.hpp"
@@ -176,6 +177,30 @@ Json fields(const BreakpointList& list) {
 Json fields(const HelpPage& page) {
   const auto entry = [](const HelpPage::Entry& each) { return Json{{"usage", each.usage}, {"summary", each.summary}}; };
   return {{"kind", "help"}, {"title", page.title}, {"text", page.text}, {"entries", list_of(page.entries, entry)}};
+}
+
+Json datum_json(const Datum& datum) {
+  // JSON has no NaN or infinity, and null would mean that the value is unknown.
+  return std::visit(
+      Overloaded{[](std::monostate) { return Json(); },
+                 [](double real) { return std::isfinite(real) ? Json(real) : Json(fmt::to_string(real)); },
+                 [](const auto& value) { return Json(value); }},
+      datum);
+}
+
+Json fields(const Table& table) {
+  const auto row_json = [&](const std::vector<Datum>& row) {
+    auto json = Json::object();
+    for (std::size_t at = 0; at < row.size(); ++at) json[table.columns.at(at)] = datum_json(row[at]);
+    return json;
+  };
+  return {{"kind", table.kind}, {"rows", list_of(table.rows, row_json)}};
+}
+
+Json fields(const Summary& summary) {
+  Json json{{"kind", summary.kind}, {"text", summary.text}};
+  for (const auto& [name, datum] : summary.fields) json[name] = datum_json(datum);
+  return json;
 }
 
 Json fields(const ToolShown& shown) {

@@ -1,2 +1,2 @@
-add_folder(USES debugger/commands)
+add_folder(USES debugger/commands mi_client)
 target_link_libraries(${folder} PUBLIC nlohmann_json::nlohmann_json PRIVATE PkgConfig::zstd)

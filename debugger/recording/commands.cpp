@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "debugger/commands/interpreter.hpp"
+#include "mi_client/record.hpp"
 
 namespace warpsight::recording {
 namespace {
@@ -22,25 +23,6 @@ std::string operation_of(std::string_view action) {
   const auto line = console_line(action);
   auto words = line.empty() ? action : std::string_view(line);
   return std::string(take_word(words));
-}
-
-Effect effect_of(std::string_view action) {
-  const auto line = console_line(action);
-  auto words = line.empty() ? action : std::string_view(line);
-  const auto verb = take_word(words);
-  // `set` followed by anything else assigns.
-  const bool is_option = is_listed(verb, "set unset") && !words.starts_with('$') &&
-                         (!contains(words, "=") || is_listed(take_word(words), "env environment args cwd"));
-  if (is_option || is_listed(verb,
-                             "-gdb-set -exec-arguments -environment-cd -environment-directory -inferior-tty-set "
-                             "-enable-pretty-printing -break-list cd directory handle skip define alias")) {
-    return Effect::setting;
-  }
-  const bool about_breakpoints =
-      verb.starts_with("-break-") || is_listed(verb,
-                                               "break tbreak rbreak watch rwatch awatch catch tcatch dprintf "
-                                               "condition ignore commands delete clear enable disable autostep");
-  return about_breakpoints ? Effect::breakpoints : Effect::anything;
 }
 
 std::string canonical_command(const Interpreter& interpreter, std::string_view text) {

@@ -11,14 +11,6 @@ class Interpreter;
 
 namespace warpsight::recording {
 
-enum class Effect {
-  setting,      // Of cuda-gdb's. Each version of warpsight makes its own choice of these.
-  breakpoints,  // It changes where the program will stop, but no value.
-  anything,     // Earlier answers no longer hold.
-};
-
-// Of an MI command, or of a script in gdb's language.
-Effect effect_of(std::string_view action);
 // "-break-insert", or for a console command its first word.
 std::string operation_of(std::string_view action);
 // The line that an MI command gives to gdb's console, or empty.

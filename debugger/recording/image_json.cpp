@@ -8,15 +8,17 @@ namespace {
 SessionImage image_in(const Json& json) {
   const auto& cause = json.at("cause");
   const auto& report = json.at("report");
+  const auto thread = focus_in(cause.at("focus"));
+  const auto* const gpu_thread = std::get_if<GpuFocus>(&thread);
   return {
       .target = target_in(json.at("target")),
       .state = json.contains("exit") ? RunState(exit_in(json.at("exit"))) : Stopped{stop_in(json.at("stop"))},
       .context = {focus_in(json.at("focus")), json.at("frame").get<std::uint16_t>()},
       .breakpoints = list_in(json.at("breakpoints"), breakpoint_in),
-      .stopping_thread = focus_in(cause.at("focus")),
-      .exception = unless_null<std::uint32_t>(cause.at("exception")),
-      .error_pc = unless_null<Address>(cause.at("error_pc")),
-      .broken = cause.at("broken"),
+      .cause = {.focus = gpu_thread != nullptr ? std::optional(*gpu_thread) : std::nullopt,
+                .exception = unless_null<std::uint32_t>(cause.at("exception")),
+                .error_pc = unless_null<Address>(cause.at("error_pc")),
+                .broken = cause.at("broken")},
       .report_kind = parse_report_kind(report.at("kind").get<std::string>()),
       .progress = {enum_named(report.at("progress"), Progress::stalled), report.at("samples"), report.at("seconds")},
       .knows_launch_site = report.at("launch_site")};
@@ -30,10 +32,10 @@ std::string image_json(const SessionImage& image) {
             {"frame", image.context.frame},
             {"breakpoints", list_json(image.breakpoints, breakpoint_json)},
             {"cause",
-             {{"focus", focus_json(image.stopping_thread)},
-              {"exception", or_null(image.exception)},
-              {"error_pc", or_null(image.error_pc)},
-              {"broken", image.broken}}},
+             {{"focus", focus_json(image.cause.focus ? Focus(*image.cause.focus) : NoFocus{})},
+              {"exception", or_null(image.cause.exception)},
+              {"error_pc", or_null(image.cause.error_pc)},
+              {"broken", image.cause.broken}}},
             {"report",
              {{"kind", image.report_kind ? name_of(*image.report_kind) : ""},
               {"progress", name_of(image.progress.progress)},

@@ -89,17 +89,16 @@ void Log::query(const Context& context, const std::string& text, Future<mi::Repl
   flush_soon();
 }
 
-Future<mi::Reply> Log::action(const Context& context, const std::string& text,
+Future<mi::Reply> Log::action(const Context& context, const std::string& text, Effect effect,
                               const std::function<Future<mi::Reply>()>& send) {
-  const auto effect = effect_of(text);
   const auto line = console_line(text);
-  if (effect == Effect::anything) ++moment_;
-  steered_ |= effect != Effect::setting;
+  if (can_change_values(effect)) ++moment_;
+  steered_ |= effect != Effect::settings;
   filter_.learn(line);
   happen("action", context_key(context), text);
   const auto number = action_count_++;
   auto reply = send();
-  awaited_.push_back({reply, number, effect != Effect::setting && filter_.would_reveal(line.empty() ? text : line)});
+  awaited_.push_back({reply, number, effect != Effect::settings && filter_.would_reveal(line.empty() ? text : line)});
   return reply;
 }
 

@@ -26,7 +26,7 @@ class Log {
   void backend_lost(std::string_view how);
   void query(const Context& context, const std::string& text, Future<mi::Reply> reply);
   // Logs the action before `send` can cause anything.
-  Future<mi::Reply> action(const Context& context, const std::string& text,
+  Future<mi::Reply> action(const Context& context, const std::string& text, Effect effect,
                            const std::function<Future<mi::Reply>()>& send);
   // Their backend has gone, so they will never be answered.
   void forget_unanswered();

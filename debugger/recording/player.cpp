@@ -46,8 +46,8 @@ class Player::PlayedBackend : public RecordedBackend {
   explicit PlayedBackend(Player& player) : RecordedBackend(player.answers_), player_(player) {}
   ~PlayedBackend() override { player_.turn_.cancel(); }
 
-  Future<mi::Reply> run_script(const Context& context, const std::string& lines) override {
-    return player_.act(context, lines);
+  Future<mi::Reply> run_script(const Context& context, const std::string& lines, Effect effect) override {
+    return player_.act(context, lines, effect);
   }
   void interrupt() override { player_.interrupt(); }
 
@@ -115,30 +115,29 @@ void Player::start_backend(Backend::Events events) {
 }
 
 // The same words if they are there, else the same operation. A step must be in the same thread.
-std::optional<std::size_t> Player::match(const Context& context, const std::string& action) const {
+std::optional<std::size_t> Player::match(const Context& context, const std::string& action, Effect effect) const {
   const auto operation = operation_of(action);
   const auto key = context_key(context);
-  const auto effect = effect_of(action);
   for (const bool exactly : {true, false}) {
     for (auto at = window_start_; at < window_end_; ++at) {
       const auto& happening = recording_.timeline[at];
       if (at >= next_ && is_resume(happening) && !running_) break;
       if (happening.kind != Kind::action || used_[at] || !happening.reply) continue;
       const bool same_thread =
-          effect != Effect::anything || key == "any" || happening.context == "any" || happening.context == key;
-      if (same_thread &&
-          (exactly ? happening.text == action : effect != Effect::setting && operation_of(happening.text) == operation))
+          !can_change_values(effect) || key == "any" || happening.context == "any" || happening.context == key;
+      if (same_thread && (exactly ? happening.text == action
+                                  : effect != Effect::settings && operation_of(happening.text) == operation))
         return at;
     }
   }
   return std::nullopt;
 }
 
-Future<mi::Reply> Player::act(const Context& context, const std::string& action) {
+Future<mi::Reply> Player::act(const Context& context, const std::string& action, Effect effect) {
   const Future<mi::Reply> future;
-  const auto position = match(context, action);
+  const auto position = match(context, action, effect);
   if (!position) {
-    if (effect_of(action) != Effect::setting && !difference_) difference_ = explain_difference();
+    if (effect != Effect::settings && !difference_) difference_ = explain_difference();
     future.set(difference_ ? mi::Reply::failure(not_recorded_message) : mi::Reply{mi::Record::parse("^done")});
     return future;
   }

@@ -34,9 +34,9 @@ class Player {
   class PlayedBackend;
 
   void start_backend(Backend::Events events);
-  Future<mi::Reply> act(const Context& context, const std::string& action);
+  Future<mi::Reply> act(const Context& context, const std::string& action, Effect effect);
   void interrupt();
-  std::optional<std::size_t> match(const Context& context, const std::string& action) const;
+  std::optional<std::size_t> match(const Context& context, const std::string& action, Effect effect) const;
   bool resumes_before(std::size_t end) const;
   void skip_to(std::size_t position);
   void play_soon();

@@ -21,11 +21,11 @@ class TappedBackend : public Backend {
     log_->query(context, query.text(), reply);
     return reply;
   }
-  Future<mi::Reply> act(const Context& context, const mi::Command& action) override {
-    return log_->action(context, action.text(), [&] { return real_->act(context, action); });
+  Future<mi::Reply> act(const Context& context, const mi::Command& action, Effect effect) override {
+    return log_->action(context, action.text(), effect, [&] { return real_->act(context, action, effect); });
   }
-  Future<mi::Reply> run_script(const Context& context, const std::string& lines) override {
-    return log_->action(context, lines, [&] { return real_->run_script(context, lines); });
+  Future<mi::Reply> run_script(const Context& context, const std::string& lines, Effect effect) override {
+    return log_->action(context, lines, effect, [&] { return real_->run_script(context, lines, effect); });
   }
   void send_input(std::string_view bytes) override { real_->send_input(bytes); }
   void interrupt() override {
@@ -33,6 +33,7 @@ class TappedBackend : public Backend {
     real_->interrupt();
   }
   void close() override { real_->close(); }
+  void keep_process_waiting(bool keep) override { real_->keep_process_waiting(keep); }
 
  private:
   std::shared_ptr<Log> log_;
@@ -144,7 +145,7 @@ void Recorder::capture(Survey survey) {
     captured_moment_ = log_->moment();
     captured_survey_ = Survey::none;
     was_at_exit_ = at_exit;
-    log_->stop(last_command_, image_of(*session_));
+    log_->stop(last_command_, session_->image());
     log_->flush();
     has_stop_ |= log_->trouble().empty();
   }

@@ -16,8 +16,10 @@
 
 #include "base/files.hpp"
 #include "debugger/recording/event_file.hpp"
-#include "debugger/session/backend.hpp"
 #include "debugger/session/session_image.hpp"
+#include "debugger/targets/backend.hpp"
+#include "mi_client/command.hpp"
+#include "mi_client/record.hpp"
 
 namespace warpsight::recording {
 

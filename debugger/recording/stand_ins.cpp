@@ -91,7 +91,8 @@ Future<mi::Reply> RecordedBackend::ask(const Context& context, const mi::Command
   return reply;
 }
 
-Future<mi::Reply> RecordedBackend::run_script(const Context& /*context*/, const std::string& /*lines*/) {
+Future<mi::Reply> RecordedBackend::run_script(const Context& /*context*/, const std::string& /*lines*/,
+                                              Effect /*effect*/) {
   fail("{} A replay has no cuda-gdb, so it can't run or change anything.", not_recorded_message);
 }
 

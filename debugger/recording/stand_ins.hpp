@@ -15,10 +15,10 @@ class RecordedBackend : public Backend {
   explicit RecordedBackend(Answers& answers) : answers_(answers) {}
 
   Future<mi::Reply> ask(const Context& context, const mi::Command& query) override;
-  Future<mi::Reply> act(const Context& context, const mi::Command& action) override {
-    return run_script(context, action.text());
+  Future<mi::Reply> act(const Context& context, const mi::Command& action, Effect effect) override {
+    return run_script(context, action.text(), effect);
   }
-  Future<mi::Reply> run_script(const Context& context, const std::string& lines) override;
+  Future<mi::Reply> run_script(const Context& context, const std::string& lines, Effect effect) override;
   void send_input(std::string_view /*bytes*/) override {}
   void interrupt() override {}
   void close() override {}

@@ -114,7 +114,7 @@ Outputs Tour::go_to(std::size_t stop) {
   output = printable(output);
   output_shown_ = std::max(output_shown_, recorded.position);
   answers_.move_to(recorded.moment);
-  restore(interpreter_->session(), recorded.image, output);
+  interpreter_->session().restore(recorded.image, output);
   auto outputs = interpreter_->show_state();
   outputs.insert(outputs.begin(),
                  Message{fmt::format("Stop {} of {}{}", stop + 1, recording_.stops.size(), cause_of(recorded))});

@@ -64,8 +64,8 @@ Mismatch summarize_observations(const std::string& subject, const Scope& scope,
 
 std::vector<ThreadValue> values_in(const Scope& scope, Session& session, const std::string& expression) {
   switch (scope.span) {
-    case Scope::Span::warp: return evaluate_in_warp(session, expression);
-    case Scope::Span::block: return evaluate_in_block(session, expression);
+    case Scope::Span::warp: return evaluate_in_warp(session, session.context(), expression);
+    case Scope::Span::block: return evaluate_in_block(session, session.context(), expression);
     case Scope::Span::one_thread: break;
   }
   return {{.value = evaluate(session, session.context(), expression)}};

@@ -1,3 +1,1 @@
-add_folder(USES mi_client debugger/dump debugger/diagnosis)
-target_link_libraries(${folder} PRIVATE cuda_debugger_headers)
-embed_text(attach_guard.sh)
+add_folder(USES debugger/targets debugger/dump debugger/diagnosis)

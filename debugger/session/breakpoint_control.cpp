@@ -1,36 +1,199 @@
-// Setting breakpoints, and deciding on the hits of those that name a block, a thread or a kernel.
-//
-// cuda-gdb tests a condition lane by lane on the host, which takes 15 s to reach block 4000 of 4096. A plain breakpoint
-// stops once for a whole wave of warps, so we set one, and look for the wanted thread at each stop.
+#include "debugger/session/breakpoint_control.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.hpp"
-#include "debugger/session/core.hpp"
-#include "debugger/session/dialect.hpp"
-#include "debugger/session/stack.hpp"
+#include "debugger/targets/expressions.hpp"
+#include "debugger/targets/threads.hpp"
 
 namespace warpsight {
-namespace {
 
-// Cheap, where listing every warp of a full GPU is not.
-bool is_resident(Session& session, BlockIndex block) {
-  const auto reply = session.ask({}, mi::Command("-cuda-info-blocks kernel any block " + to_string(block))).get();
-  return !reply.ok() || dialect::rows(reply).first();
+Breakpoint& BreakpointControl::existing(int number) {
+  link_.ensure_started();
+  return table_.at(number);
 }
 
-std::vector<GpuFocus> threads_at(Session& session, const Breakpoint& breakpoint) {
+Breakpoint BreakpointControl::add(const BreakpointRequest& request, const Context& context) {
+  link_.ensure_started();
+  if (request.kind == BreakpointRequest::Kind::code) link_.read_all_symbols();
+  const auto status = gdb::insert_breakpoint(link_, context, insertion(request));
+  auto added = table_.add(request, status, link_.code_is_loaded());
+  update_launch_setting();
+  listeners_.emit(StateChanged{});
+  return added;
+}
+
+void BreakpointControl::remove(int number) {
+  gdb::delete_breakpoint(link_, existing(number).number);
+  table_.erase(number);
+  update_launch_setting();
+  listeners_.emit(StateChanged{});
+}
+
+void BreakpointControl::enable(int number, bool enabled) {
+  gdb::enable_breakpoint(link_, existing(number).number, enabled);
+  refresh();
+}
+
+void BreakpointControl::set_condition(int number, const std::string& condition) {
+  auto& breakpoint = existing(number);
+  if (breakpoint.request.kind == BreakpointRequest::Kind::launch) fail("A launch breakpoint takes only a pattern.");
+  if (is_filtered(breakpoint.request)) {
+    breakpoint.request.condition = condition;
+  } else {
+    // The names in it may belong to a kernel that is not loaded yet.
+    gdb::set_condition(link_, number, condition, breakpoint.places.empty());
+  }
+  refresh();
+}
+
+void BreakpointControl::set_ignore_count(int number, int count) {
+  if (!is_filtered(existing(number).request)) gdb::set_ignore_count(link_, number, count);
+  table_.at(number).ignore_count = count;
+  listeners_.emit(StateChanged{});
+}
+
+void BreakpointControl::set_commands(int number, std::vector<std::string> lines) {
+  existing(number);
+  if (table_.has_gdb_script(number)) {
+    gdb::set_script(link_, number, {});
+    refresh();
+  }
+  table_.at(number).commands = std::move(lines);
+  listeners_.emit(StateChanged{});
+}
+
+void BreakpointControl::refresh() {
+  for (const auto& status : gdb::list_breakpoints(link_)) table_.update(status, link_.code_is_loaded());
+  update_launch_setting();
+  listeners_.emit(StateChanged{});
+}
+
+void BreakpointControl::update_launch_setting() {
+  const auto wanted = table_.wants_launches() ? LaunchSetting::application : LaunchSetting::none;
+  if (std::exchange(launch_setting_, wanted) != wanted) gdb::stop_on_launches(link_, table_.wants_launches());
+}
+
+void BreakpointControl::restore() {
+  launch_setting_ = LaunchSetting::none;
+  const auto before = table_;
+  const auto kept = table_.take_all();
+  int next_number = 1;
+  for (const auto& breakpoint : kept) {
+    if (breakpoint.request.kind == BreakpointRequest::Kind::other) {
+      listeners_.warn(
+          fmt::format("The {} {} belonged to the earlier process, and is gone.", breakpoint.type, breakpoint.number));
+      continue;
+    }
+    try {
+      // gdb can't be told a number, so a gap is filled by breakpoints that are deleted again.
+      for (; next_number < breakpoint.number; ++next_number) {
+        gdb::insert_breakpoint(link_, {}, insertion({.kind = BreakpointRequest::Kind::launch}));
+        gdb::delete_breakpoint(link_, next_number);
+      }
+      restore_one(breakpoint, before.has_gdb_script(breakpoint.number));
+      ++next_number;
+    } catch (const Error& error) {
+      if (!link_.is_alive()) {
+        table_ = before;  // For the cuda-gdb after this one.
+        throw;
+      }
+      listeners_.warn(fmt::format("Breakpoint {} can't be set again: {}", breakpoint.number, error.what()));
+    }
+  }
+  if (!kept.empty()) refresh();
+}
+
+void BreakpointControl::restore_one(const Breakpoint& breakpoint, bool has_gdb_script) {
+  const auto status = gdb::insert_breakpoint(link_, {}, insertion(breakpoint.request));
+  table_.add(breakpoint.request, status, link_.code_is_loaded()).commands = breakpoint.commands;
+  if (has_gdb_script) gdb::set_script(link_, status.number, breakpoint.commands);
+  if (breakpoint.ignore_count > 0) set_ignore_count(status.number, breakpoint.ignore_count);
+}
+
+void BreakpointControl::assume(std::vector<Breakpoint> breakpoints) { table_.replace_all(std::move(breakpoints)); }
+
+// A stop names one breakpoint, but gdb counts a hit for each one whose condition holds.
+void BreakpointControl::on_changed(const gdb::BreakpointStatus& status) {
+  const auto* const known = table_.find(status.number);
+  const bool was_hit =
+      known != nullptr && !is_filtered(known->request) && known->ignore_count == 0 && status.hits > known->hits;
+  const auto& breakpoint = table_.update(status, link_.code_is_loaded());
+  if (was_hit && status.script.empty()) hit_.push_back(breakpoint);
+  if (!link_.is_executing()) listeners_.emit(StateChanged{});
+}
+
+void BreakpointControl::on_deleted(int number) {
+  table_.erase(number);
+  listeners_.emit(StateChanged{});
+}
+
+bool BreakpointControl::count_hit(int number) {
+  auto& breakpoint = table_.at(number);
+  if (!is_filtered(breakpoint.request)) {
+    if (std::ranges::count(hit_, number, &Breakpoint::number) == 0 && !table_.has_gdb_script(number))
+      hit_.push_back(breakpoint);
+    return true;
+  }
+  ++breakpoint.hits;
+  if (breakpoint.ignore_count > 0) {
+    --breakpoint.ignore_count;
+    return false;
+  }
+  hit_.push_back(breakpoint);
+  if (breakpoint.request.temporary) remove(number);
+  return true;
+}
+
+bool BreakpointControl::claim_launch(Stop& stop) {
+  if (!table_.wants_launches()) return true;  // The user has set cuda-gdb's own switch.
+  const auto stack = gdb::stack(link_, stop.focus);
+  for (const int number : table_.launch_breakpoints_for(stack.empty() ? "" : stack.back().function)) {
+    if (count_hit(number) && !stop.breakpoint) stop.breakpoint = number;
+  }
+  return stop.breakpoint.has_value();
+}
+
+bool BreakpointControl::claim(Stop& stop, const std::function<bool()>& interrupted) {
+  if (stop.kind == StopKind::launch) return claim_launch(stop);
+
+  const auto* const named = table_.find(stop.breakpoint.value_or(0));
+  const bool is_wanted = named == nullptr || !is_filtered(named->request);
+  const auto moves = link_.moves();
+  if (named != nullptr && table_.has_gdb_script(named->number)) link_.await_breakpoint_script();
+  if (link_.moves() != moves) return true;
+  if (!gpu_.cause().focus) return is_wanted;
+
+  // cuda-gdb names one breakpoint, but resuming passes every one that any warp is at.
+  auto candidates = table_.all();
+  std::ranges::stable_partition(candidates, [](const auto& breakpoint) { return is_filtered(breakpoint.request); });
+  bool claimed = false;
+  for (const auto& breakpoint : candidates) {
+    const auto& request = breakpoint.request;
+    if (request.kind != BreakpointRequest::Kind::code || !request.enabled) continue;
+    if (!is_filtered(request) && (is_wanted || claimed || breakpoint.ignore_count > 0)) continue;
+    const auto thread = wanted_thread_at(breakpoint, interrupted);
+    if (!thread || !count_hit(breakpoint.number) || std::exchange(claimed, true)) continue;
+    stop.focus = *thread;
+    stop.place = gdb::stack(link_, *thread, 1).at(0);
+    stop.breakpoint = breakpoint.number;
+  }
+  return claimed || is_wanted;
+}
+
+std::vector<GpuFocus> BreakpointControl::threads_at(const Breakpoint& breakpoint) {
   const auto& request = breakpoint.request;
   std::vector<GpuFocus> threads;
-  if (breakpoint.places.empty() || (request.block && !is_resident(session, *request.block))) return threads;
-  const auto gpu = session.snapshot();
+  if (breakpoint.places.empty() || (request.block && !gdb::is_resident(link_, *request.block))) return threads;
+  const auto gpu = gpu_.snapshot();
   for (const auto& warp : gpu->warps()) {
     const bool is_there = std::ranges::count(breakpoint.places, std::optional(warp.pc), &Frame::pc) > 0;
     const auto* grid = gpu->grid_of(warp);
     if (!is_there || grid == nullptr || request.block.value_or(warp.block) != warp.block) continue;
     for (const auto lane : warp.active.lanes()) {
       if (request.thread && *request.thread != thread_of(warp, lane, *grid)) continue;
-      threads.push_back(session.core().focus_of(warp, lane));
+      threads.push_back(gpu_.thread_at(warp, lane));
       if (request.condition.empty()) break;
     }
   }
@@ -38,138 +201,25 @@ std::vector<GpuFocus> threads_at(Session& session, const Breakpoint& breakpoint)
   return threads;
 }
 
-std::optional<GpuFocus> wanted_thread_at(Session& session, const Breakpoint& breakpoint) {
-  const auto threads = threads_at(session, breakpoint);
+std::optional<GpuFocus> BreakpointControl::wanted_thread_at(const Breakpoint& breakpoint,
+                                                            const std::function<bool()>& interrupted) {
+  const auto threads = threads_at(breakpoint);
   const auto& condition = breakpoint.request.condition;
   if (condition.empty()) return threads.empty() ? std::nullopt : std::optional(threads.front());
-  for (std::size_t start = 0; start < threads.size() && !session.interrupted(); start += lanes_per_warp) {
-    std::vector<Future<mi::Reply>> answers;
-    for (auto at = start; at < std::min<std::size_t>(threads.size(), start + lanes_per_warp); ++at) {
-      answers.push_back(session.ask({threads[at]}, dialect::evaluation(fmt::format("({}) ? 1 : 0", condition))));
-    }
-    for (std::size_t at = 0; at < answers.size(); ++at) {
-      const auto& answer = answers[at].get();
-      if (!answer.ok()) {
-        session.core().emit(Notice{
-            fmt::format("Can't test the condition of breakpoint {}: {}", breakpoint.number, answer.error()), true});
-      }
-      if (answer["value"].text() != "0") return threads[start + at];
+  for (std::size_t start = 0; start < threads.size() && !interrupted(); start += lanes_per_warp) {
+    std::vector<Context> batch;
+    for (auto at = start; at < std::min<std::size_t>(threads.size(), start + lanes_per_warp); ++at)
+      batch.push_back({threads[at]});
+    for (auto at = start; const auto& result : gdb::evaluate(link_, batch, gdb::truth_of(condition))) {
+      const auto* const refusal = std::get_if<Refusal>(&result);
+      if (refusal != nullptr)
+        listeners_.warn(
+            fmt::format("Can't test the condition of breakpoint {}: {}", breakpoint.number, refusal->what()));
+      if (refusal != nullptr || std::get<std::string>(result) != "0") return threads[at];
+      ++at;
     }
   }
   return std::nullopt;
-}
-
-void count_hit(Session& session, Stop& stop, int number) {
-  stop.breakpoint = number;
-  auto& breakpoint = session.core().breakpoints.at(number);
-  if (!is_ours_to_test(breakpoint.request)) return;
-  ++breakpoint.hits;
-  if (breakpoint.request.temporary) session.delete_breakpoint(number);
-}
-
-// What a breakpoint's commands print comes after *stopped, and they may resume the program.
-// A query would wait behind a `continue` among them, and hold back all that is printed until then.
-void let_commands_finish(Session& session) {
-  const auto moves = session.moves();
-  sleep_for(std::chrono::milliseconds(100));
-  if (session.moves() != moves) return;
-  const auto reply = session.core().gdb().ask({}, mi::Command("-list-features")).get();
-  session.core().hear(mi::Record::parse('~' + mi::quote(reply.output)));
-}
-
-}  // namespace
-
-bool Session::Core::claim_hit(Stop& stop) {
-  if (stop.kind == StopKind::launch) {
-    if (!breakpoints.wants_launches()) return true;  // The user has set cuda-gdb's own switch.
-    const auto stack = stack_of(session, stop.focus);
-    const auto* breakpoint = breakpoints.launch_breakpoint_for(stack.empty() ? "" : stack.back().function);
-    if (breakpoint != nullptr) count_hit(session, stop, breakpoint->number);
-    return breakpoint != nullptr;
-  }
-
-  const auto* hit = breakpoints.find(stop.breakpoint.value_or(0));
-  const bool is_wanted = hit == nullptr || !is_ours_to_test(hit->request);
-  const auto moves = resume_count;
-  if (hit != nullptr && !hit->commands.empty()) let_commands_finish(session);
-  if (resume_count != moves) return true;
-  if (!cause.focus) return is_wanted;
-
-  // cuda-gdb names one breakpoint, but resuming passes every one that any warp is at.
-  auto candidates = breakpoints.all();
-  std::ranges::stable_partition(candidates, [](const auto& breakpoint) { return is_ours_to_test(breakpoint.request); });
-  for (const auto& breakpoint : candidates) {
-    const auto& request = breakpoint.request;
-    if (request.kind != BreakpointRequest::Kind::code || !request.enabled || (is_wanted && !is_ours_to_test(request)))
-      continue;
-    if (const auto thread = wanted_thread_at(session, breakpoint)) {
-      context = {*thread};
-      stop.focus = *thread;
-      stop.place = stack_of(session, *thread, 1).at(0);
-      count_hit(session, stop, breakpoint.number);
-      return true;
-    }
-  }
-  return is_wanted;
-}
-
-void Session::Core::update_launch_setting() {
-  if (stops_on_launch == breakpoints.wants_launches()) return;
-  stops_on_launch = !stops_on_launch;
-  act(mi::Command(fmt::format("-gdb-set cuda break_on_launch {}", stops_on_launch ? "application" : "none")));
-}
-
-// A change made by MI sends no notification.
-void Session::Core::refresh_breakpoints() {
-  const auto list = act(mi::Command("-break-list"));
-  for (const auto description : dialect::rows(list)) breakpoints.update(description, code_is_loaded());
-  update_launch_setting();
-  emit(StateChanged{});
-}
-
-Breakpoint Session::add_breakpoint(const BreakpointRequest& request) {
-  if (request.kind == BreakpointRequest::Kind::code && stop() != nullptr) read_all_symbols();
-  auto& core = *core_;
-  core.require_not_running();
-  core.gdb();
-  const auto reply = core.act(insertion(request), context());
-  if (!reply["bkpt"]) fail("cuda-gdb did not set the breakpoint. {}", reply.log);
-  auto added = core.breakpoints.add(request, reply["bkpt"], core.code_is_loaded());
-  core.update_launch_setting();
-  core.emit(StateChanged{});
-  return added;
-}
-
-void Session::delete_breakpoint(int number) {
-  core_->require_not_running();
-  core_->gdb();
-  core_->act(mi::Command(fmt::format("-break-delete {}", core_->breakpoints.at(number).number)));
-  core_->breakpoints.erase(number);
-  core_->update_launch_setting();
-  core_->emit(StateChanged{});
-}
-
-void Session::enable_breakpoint(int number, bool enabled) {
-  core_->require_not_running();
-  core_->gdb();
-  core_->act(
-      mi::Command(fmt::format("-break-{} {}", enabled ? "enable" : "disable", core_->breakpoints.at(number).number)));
-  core_->refresh_breakpoints();
-}
-
-void Session::set_condition(int number, const std::string& condition) {
-  core_->require_not_running();
-  core_->gdb();
-  auto& request = core_->breakpoints.at(number).request;
-  if (request.kind == BreakpointRequest::Kind::launch) fail("A launch breakpoint takes only a pattern.");
-  if (is_ours_to_test(request)) {
-    request.condition = condition;
-  } else {
-    // Forced, since the names in it may belong to a kernel that is not loaded yet.
-    const bool is_loaded = !core_->breakpoints.at(number).places.empty();
-    core_->act(mi::Command::console(fmt::format("condition {}{} {}", is_loaded ? "" : "-force ", number, condition)));
-  }
-  core_->refresh_breakpoints();
 }
 
 }  // namespace warpsight

@@ -1,20 +1,22 @@
 #pragma once
 
 // cuda-gdb's breakpoints as the user should see them. The numbers are cuda-gdb's, so that commands that go through to
-// it (ignore, commands, watch) mean the same ones.
+// it, such as `clear` or `enable once`, mean the same ones.
 
-#include <string_view>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "debugger/model/breakpoint.hpp"
-#include "mi_client/command.hpp"
-#include "mi_client/record.hpp"
+#include "debugger/targets/breakpoints.hpp"
 
 namespace warpsight {
 
-// Whether warpsight decides on its hits, and cuda-gdb just stops at all of them.
-bool is_ours_to_test(const BreakpointRequest& request);
-mi::Command insertion(const BreakpointRequest& request);
+// Whether it names a block, a thread or a launch. cuda-gdb then stops at every hit, and warpsight tests the condition
+// and keeps the counts.
+bool is_filtered(const BreakpointRequest& request);
+// What cuda-gdb is asked for.
+gdb::NewBreakpoint insertion(const BreakpointRequest& request);
 
 class BreakpointTable {
  public:
@@ -23,20 +25,24 @@ class BreakpointTable {
   // Fails if there is none.
   Breakpoint& at(int number);
 
-  // From bkpt={…}. `loaded` says whether there is a process or a dump.
-  Breakpoint& update(mi::Value description, bool loaded);
-  Breakpoint& add(const BreakpointRequest& request, mi::Value description, bool loaded);
+  // `loaded` says whether there is a process or a dump.
+  Breakpoint& update(const gdb::BreakpointStatus& status, bool loaded);
+  Breakpoint& add(const BreakpointRequest& request, const gdb::BreakpointStatus& status, bool loaded);
   void erase(int number);
   std::vector<Breakpoint> take_all();
   void replace_all(std::vector<Breakpoint> breakpoints) { breakpoints_ = std::move(breakpoints); }
 
   bool wants_launches() const;
-  Breakpoint* launch_breakpoint_for(const std::string& kernel);
-  // Whether any prints by itself: a dprintf, or one with commands.
-  bool any_prints() const;
+  // The enabled launch breakpoints whose patterns match.
+  std::vector<int> launch_breakpoints_for(const std::string& kernel) const;
+
+  // Whether cuda-gdb runs commands of its own at a hit, as it does for a dprintf.
+  bool has_gdb_script(int number) const { return gdb_scripts_.contains(number); }
+  bool any_has_gdb_script() const { return !gdb_scripts_.empty(); }
 
  private:
   std::vector<Breakpoint> breakpoints_;
+  std::set<int> gdb_scripts_;
 };
 
 }  // namespace warpsight

@@ -1,12 +1,10 @@
-// Choosing a thread. cuda-gdb takes any coordinates and picks something, so we resolve them ourselves.
+#include "debugger/session/focus_control.hpp"
 
 #include <algorithm>
 #include <set>
 
 #include "base/error.hpp"
 #include "debugger/model/folding.hpp"
-#include "debugger/session/core.hpp"
-#include "debugger/session/dialect.hpp"
 #include "debugger/session/stack.hpp"
 
 namespace warpsight {
@@ -47,11 +45,12 @@ std::string full_range(Extent extent) {
   return to_string(Index{}) + " to " + to_string(Index{extent.x - 1, extent.y - 1, extent.z - 1});
 }
 
+// cuda-gdb accepts any coordinates and then picks some thread, so a request is resolved here.
 class Resolver {
  public:
-  Resolver(Session& session, const FocusRequest& request)
-      : session_(session), request_(request), gpu_(session.snapshot()) {
-    if (const auto* focus = std::get_if<GpuFocus>(&session.focus())) {
+  Resolver(gdb::Link& link, GpuState& state, const Focus& present, const FocusRequest& request)
+      : link_(link), state_(state), request_(request), gpu_(state.snapshot()) {
+    if (const auto* focus = std::get_if<GpuFocus>(&present)) {
       now_ = {focus->kernel,      focus->grid,    focus->block,     focus->thread,
               focus->slot.device, focus->slot.sm, focus->slot.warp, focus->lane};
     }
@@ -80,7 +79,7 @@ class Resolver {
   void choose_grid() {
     const auto grid = [](const Warp& warp) { return warp.grid; };
     const auto kernel = [&](const Warp& warp) {
-      return session_.core().kernel_of(warp.slot.device, warp.grid).value_or(KernelId{});
+      return gdb::kernel_of(link_, warp.slot.device, warp.grid).value_or(KernelId{});
     };
     if (request_.kernel) {
       narrow(warps_, request_.kernel, {}, kernel, [&] {
@@ -110,7 +109,7 @@ class Resolver {
            describe_positions(lanes));
     }
     const auto lane = request_.lane ? request_.lane : now_.lane;
-    return session_.core().focus_of(warp, lane && warp.valid.has(*lane) ? *lane : first_lane(warp));
+    return state_.thread_at(warp, lane && warp.valid.has(*lane) ? *lane : first_lane(warp));
   }
 
   GpuFocus by_index() {
@@ -136,7 +135,7 @@ class Resolver {
     std::vector<std::uint32_t> alive;
     for (const auto* warp : warps_) {
       for (const auto lane : warp->valid.lanes()) {
-        if (thread_of(*warp, lane, *grid) == thread) return session_.core().focus_of(*warp, lane);
+        if (thread_of(*warp, lane, *grid) == thread) return state_.thread_at(*warp, lane);
         alive.push_back(warp->rank * lanes_per_warp + number(lane));
       }
     }
@@ -145,12 +144,13 @@ class Resolver {
            to_string(warps_[0]->block), volume(grid->threads) == grid->threads.x ? "" : ", counted along x first",
            abridged(describe_positions(alive)));
     }
-    return session_.core().focus_of(*warps_[0], first_lane(*warps_[0]));
+    return state_.thread_at(*warps_[0], first_lane(*warps_[0]));
   }
 
   static LaneId first_lane(const Warp& warp) { return (warp.active.empty() ? warp.valid : warp.active).first(); }
 
-  Session& session_;
+  gdb::Link& link_;
+  GpuState& state_;
   const FocusRequest& request_;
   std::shared_ptr<Snapshot> gpu_;
   FocusRequest now_;
@@ -159,78 +159,38 @@ class Resolver {
 
 }  // namespace
 
-std::optional<KernelId> Session::Core::kernel_of(DeviceId device, GridId grid) {
-  const auto kernels = session.ask({}, mi::Command("-cuda-info-kernels")).get();
-  for (const auto row : dialect::rows(kernels)) {
-    if (dialect::id_of<DeviceId>(row["device"]) == device && dialect::id_of<GridId>(row["grid"]) == grid) {
-      return dialect::id_of<KernelId>(row["kernel"]);
-    }
-  }
-  return std::nullopt;
+GpuFocus FocusControl::resolve(const FocusRequest& request) {
+  return Resolver(link_, gpu_, context_.focus, request).resolve();
 }
 
-GpuFocus Session::Core::focus_of(const Warp& warp, LaneId lane) {
-  const auto gpu = session.snapshot();
-  const auto* grid = gpu->grid_of(warp);
-  const bool same_grid = cause.focus && cause.focus->grid == warp.grid && cause.focus->slot.device == warp.slot.device;
-  return {.kernel = same_grid ? cause.focus->kernel : kernel_of(warp.slot.device, warp.grid).value_or(KernelId{}),
-          .grid = warp.grid,
-          .block = warp.block,
-          .thread = grid != nullptr ? thread_of(warp, lane, *grid) : ThreadIndex{},
-          .slot = warp.slot,
-          .lane = lane};
-}
-
-// A console command that moves the focus sends no notification.
-Context Session::Core::read_context() {
-  const auto gpu = gdb().ask({}, dialect::focus_query());
-  const auto threads = gdb().ask({}, mi::Command("-thread-list-ids"));
-  const auto frame = gdb().ask({}, mi::Command("-stack-info-frame"));
-  const int level = dialect::id_of<int>(frame.get()["frame"]["level"]);
-  if (const auto focus = dialect::gpu_focus(gpu.get().output)) return {*focus, level};
-  const auto host = threads.get()["current-thread-id"];
-  return host ? Context{HostFocus{dialect::id_of<int>(host)}, level} : Context{};
-}
-
-// Above __trap(), __assert_fail() or the driver's own frames.
-void Session::Core::select_user_frame() {
-  constexpr int deepest = 64;
-  if (std::holds_alternative<NoFocus>(context.focus)) return;
-  const auto stack = stack_of(session, context.focus, deepest);
-  const auto found = std::find_if(skip_launch_frames(stack), stack.end(), is_user_code);
-  context.frame = found != stack.end() ? static_cast<int>(found - stack.begin()) : 0;
-}
-
-GpuFocus Session::gpu_focus() const {
-  core_->require_stopped();
-  if (const auto* gpu = std::get_if<GpuFocus>(&focus())) return *gpu;
-  fail("The focus is on the host. Move it with 'cuda block B thread T', or stop in a kernel with 'break launch'.");
-}
-
-GpuFocus Session::resolve(const FocusRequest& request) { return Resolver(*this, request).resolve(); }
-
-void Session::set_focus(const FocusRequest& request) {
-  const auto before = epoch();
+void FocusControl::select(const FocusRequest& request) {
+  const auto epoch = link_.epoch();
   const auto thread = resolve(request);
-  if (epoch() != before) fail("The program has moved on.");
-  core_->context = {thread};
-  core_->emit(StateChanged{});
+  if (link_.epoch() != epoch) fail("The program has moved on.");
+  context_ = {thread};
+  listeners_.emit(StateChanged{});
 }
 
-void Session::set_focus(HostFocus thread) {
-  core_->require_stopped();
-  if (core_->is_dump()) fail("A GPU dump holds no host threads.");
-  ask({thread}, mi::Command("-stack-info-frame")).get().checked();
-  core_->context = {thread};
-  core_->emit(StateChanged{});
+void FocusControl::select(HostFocus thread) {
+  if (link_.holds_dump()) fail("A GPU dump holds no host threads.");
+  gdb::check_thread(link_, thread);
+  context_ = {thread};
+  listeners_.emit(StateChanged{});
 }
 
-void Session::select_frame(int level) {
-  core_->require_stopped();
-  const auto depth = static_cast<int>(stack_of(*this, focus(), std::max(level + 1, default_stack_limit)).size());
+void FocusControl::select_frame(int level) {
+  const auto depth = std::ssize(gdb::stack(link_, Focus(context_.focus), std::max(level + 1, default_stack_limit)));
   if (level < 0 || level >= depth) fail("No frame {}. Frames run from 0 to {}.", level, depth - 1);
-  core_->context.frame = level;
-  core_->emit(StateChanged{});
+  context_.frame = level;
+  listeners_.emit(StateChanged{});
+}
+
+void FocusControl::assume_user_frame() {
+  constexpr int deepest = 64;
+  if (std::holds_alternative<NoFocus>(context_.focus)) return;
+  const auto stack = gdb::stack(link_, Focus(context_.focus), deepest);
+  const auto found = std::find_if(skip_launch_frames(stack), stack.end(), is_user_code);
+  context_.frame = found != stack.end() ? static_cast<int>(found - stack.begin()) : 0;
 }
 
 }  // namespace warpsight

@@ -1,176 +1,325 @@
-// Resuming, and waiting for the stop that the user should see. cuda-gdb may stop many times before that one.
+#include "debugger/session/run_control.hpp"
 
-#include <array>
+#include <chrono>
+#include <utility>
 
 #include "base/error.hpp"
-#include "base/text.hpp"
-#include "debugger/machine/gpus.hpp"
-#include "debugger/session/core.hpp"
+#include "debugger/targets/threads.hpp"
 
 namespace warpsight {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr auto sample_interval = 100ms;
+constexpr std::chrono::milliseconds sample_interval(100);
+// Two equal samples can be chance in a short loop.
+constexpr int samples_to_confirm = 3;
 constexpr std::size_t max_traps_kept = 5;
 
-mi::Command command_for(Motion motion, const std::string& argument) {
-  static constexpr auto names = std::to_array<std::string_view>(
-      {"run", "continue", "next", "step", "next-instruction", "step-instruction", "finish", "until"});
-  if (motion == Motion::advance || (motion == Motion::until && !argument.empty())) {
-    return mi::Command::console(fmt::format("{} {}", motion == Motion::until ? "until" : "advance", argument));
-  }
-  const auto name = names.at(static_cast<std::size_t>(motion));
-  if (argument.empty()) return mi::Command(fmt::format("-exec-{}", name));
-  if (motion == Motion::run || motion == Motion::finish) fail("'{}' takes no argument here.", name);
-  const auto count = parse_unsigned(argument);
-  if (!count || *count == 0) fail("'{}' is not a count.", argument);
-  return motion == Motion::resume ? mi::Command::console(fmt::format("continue {}", *count))
-                                  : mi::Command(fmt::format("-exec-{} {}", name, *count));
-}
+bool can_be_passed(StopKind kind) { return kind == StopKind::trap || kind == StopKind::assertion; }
 
-Exited read_exit(const mi::Record& record, Exited exit) {
-  if (record["signal-name"]) {
-    exit.signal = record["signal-name"].string();
-  } else {
-    exit.code = static_cast<int>(std::strtol(record["exit-code"].string().c_str(), nullptr, 8));
-  }
-  return exit;
-}
-
-void mention_missing_gpu(Session& session) {
-  if (!contains(session.ask({}, mi::Command::console("info files")).get().output, ".nv_fatbin")) return;
-  const auto installed = find_gpus(*session.machine());
-  if (!installed.gpus.empty()) return;
-  session.core().emit(Notice{
-      fmt::format("Its kernels can't run: there is no NVIDIA GPU on {}. {} Use --ssh HOST, or see 'warpsight doctor'.",
-                  session.machine()->name(), installed.absence),
-      true});
-}
-
-void note_passed_trap(Exited& ending, const Stop& stop) {
-  if (stop.kind != StopKind::trap && stop.kind != StopKind::assertion) return;
-  if (++ending.passed_trap_count <= max_traps_kept) ending.passed_traps.push_back(stop);
+StopKind kind_for(const Report& report) {
+  if (report.kind == ReportKind::trap) return StopKind::trap;
+  if (report.kind == ReportKind::assertion) return StopKind::assertion;
+  return report.exception_code ? StopKind::fault : StopKind::opened;
 }
 
 }  // namespace
 
-void Session::Core::on_running() {
-  if (executing) return;  // It is said again for each new thread.
-  executing = true;
-  ++resume_count;
-  advance_epoch();
-  if (const auto* left = session.stop()) note_passed_trap(ending, *left);
-  if (!std::holds_alternative<Running>(state)) set_state(Running{});
+const Stop* RunControl::stop() const {
+  const auto* stopped = std::get_if<Stopped>(&state_);
+  return stopped != nullptr ? &stopped->stop : nullptr;
 }
 
-void Session::Core::on_stopped(const mi::Record& record) {
-  executing = false;
-  sample_timer.cancel();
-  advance_epoch();
-  const auto this_resume = ++resume_count;
-  if (record["reason"].text().starts_with("exited") || (record.kind() == "error" && !process_exists)) {
-    process_exists = false;
-    progress.reset();
-    set_state(record.kind() == "error" ? RunState(NotStarted{}) : read_exit(record, ending));
-    return;
+void RunControl::require_not_running() const {
+  if (link_.is_executing()) throw Error(std::string(gdb::running_message));
+}
+
+void RunControl::require_stopped() const {
+  require_not_running();
+  if (const auto* lost = std::get_if<Lost>(&state_)) throw Error(lost->how);
+  if (!link_.code_is_loaded()) fail("The program is not being run. Start it with 'run'.");
+}
+
+void RunControl::set_state(RunState next) {
+  state_ = std::move(next);
+  if (!std::holds_alternative<Stopped>(state_)) focus_.assume({});
+  if (!std::holds_alternative<Running>(state_)) {
+    ++settled_count_;
+    std::exchange(next_settling_, {}).set();
   }
-  if (!std::holds_alternative<Running>(state)) set_state(Running{});
-  tasks.spawn([this, record, this_resume] {
-    std::optional<Stop> stop;
-    try {
-      stop = interpret(record);
-    } catch (const std::exception& error) {
-      stop = Stop{.kind = StopKind::signal, .focus = context.focus, .detail = error.what()};
-    }
-    if (!stop || resume_count != this_resume) return;
-    progress.reset();
-    const bool trapped = stop->kind == StopKind::trap || stop->kind == StopKind::assertion;
-    if (trapped && trap_policy == TrapPolicy::log && runs_freely && !interrupted) {
-      emit(Notice{stop->detail, true});
-      note_passed_trap(ending, *stop);
-      resume_silently();
-    } else if (trapped && trap_policy == TrapPolicy::fail && !std::holds_alternative<NoTarget>(target)) {
-      run_failure = stop->detail + "\nThe program has been ended, as 'traps fail' asks.";
-      gdb().act({}, mi::Command::console("kill")).get();
-      advance_epoch();
-      set_state(Exited{.signal = "SIGKILL"});
-    } else {
-      set_state(Stopped{std::move(*stop)});
-    }
+  listeners_.emit(StateChanged{});
+}
+
+void RunControl::reset() {
+  sample_timer_.cancel();
+  purpose_ = Directed{};
+  launches_ = LaunchMode::asynchronous;
+  set_state(NotStarted{});
+}
+
+void RunControl::move(const Context& context, Motion motion, const std::string& argument) {
+  if (motion == Motion::run) {
+    if (link_.has_process()) kill();
+    launches_ = gdb::launches_will_block(link_) ? LaunchMode::blocking : LaunchMode::asynchronous;
+  } else {
+    require_stopped();
+  }
+  if (motion == Motion::run || motion == Motion::resume) {
+    purpose_ = Continuing{};
+  } else if (std::holds_alternative<GpuFocus>(context.focus)) {
+    purpose_ = SteppingWarp{};
+  } else {
+    purpose_ = Directed{};
+    link_.read_all_symbols();
+  }
+  interrupted_ = false;
+  failure_.reset();
+  const auto settled_before = settled_count_;
+  try {
+    gdb::resume(link_, std::holds_alternative<Continuing>(purpose_) ? Context{} : context, motion, argument);
+  } catch (const Refusal&) {
+    if (link_.is_alive()) throw;
+  }
+  if (interrupted_) link_.interrupt();
+  await_stop_after(settled_before);
+}
+
+std::string RunControl::pass_through(const std::string& lines, Effect effect) {
+  require_not_running();
+  link_.ensure_started();
+  const auto settled_before = settled_count_;
+  const auto context = focus_.context();
+  purpose_ = std::holds_alternative<GpuFocus>(context.focus) ? Purpose(SteppingWarp{}) : Directed{};
+  std::optional<Context> selected;
+  const auto result = link_.forward(context, lines, effect, [&](const gdb::Forwarded& done) {
+    if (!done.moved && link_.code_is_loaded()) selected = gdb::selected_context(link_);
+    if (selected && stop() != nullptr) focus_.assume(*selected);
   });
+  if (result.moved) {
+    await_stop_after(settled_before);
+  } else if (stop() != nullptr && !link_.code_is_loaded()) {
+    set_state(NotStarted{});
+  } else if (stop() == nullptr && selected && !std::holds_alternative<NoFocus>(selected->focus)) {
+    adopt_stop({});  // It has turned to another inferior, or connected to one.
+  }
+  if (link_.is_alive()) breakpoints_.update_launch_setting();
+  listeners_.emit(StateChanged{});
+  if (result.refusal) throw result.refusal->after(result.printed);
+  return result.printed;
 }
 
-void Session::Core::resume_silently() {
-  const auto reply = gdb().act({}, mi::Command("-exec-continue")).get();
-  if (reply.ok() || backend_is_dead) return;
-  run_failure = reply.error();
-  set_state(Stopped{{.kind = StopKind::signal, .focus = context.focus}});
+void RunControl::wait_for_stop() {
+  while (std::holds_alternative<Running>(state_)) Future(next_settling_).get();
 }
 
-void Session::Core::resume_for_sample() {
-  const auto stops_before = resume_count;
-  resume_silently();
-  if (resume_count > stops_before + 1) return;  // It has stopped again by itself.
-  sample_timer.start(sample_interval, [this] {
-    if (executing) backend->interrupt();
-  });
-}
-
-void Session::Core::await_stop_after(std::uint64_t stops_before) {
-  while (settled_count == stops_before || std::holds_alternative<Running>(state)) Future(next_settling).get();
-  if (const auto* lost = std::get_if<Lost>(&state)) {
+void RunControl::await_stop_after(std::uint64_t settled_before) {
+  while (settled_count_ == settled_before || std::holds_alternative<Running>(state_)) Future(next_settling_).get();
+  if (const auto* lost = std::get_if<Lost>(&state_)) {
     fail("{}\nBreakpoints are kept: 'run' starts again with a new cuda-gdb.", lost->how);
   }
-  if (!run_failure.empty()) throw Error(std::exchange(run_failure, {}));
+  if (failure_) throw Error(*std::exchange(failure_, {}));
 }
 
-void Session::move(Motion motion, const std::string& argument) {
-  auto& core = *core_;
-  if (core.is_dump()) fail("A dump can't run: it is one moment of a program that has ended.");
-  core.require_not_running();
-  const auto command = command_for(motion, argument);
-  if (motion == Motion::run) {
-    if (std::holds_alternative<NoTarget>(core.target)) fail("No program to run. Name one with 'file PROGRAM'.");
-    if (!std::holds_alternative<ProgramTarget>(core.target)) {
-      fail("This process was started elsewhere. Use 'continue', or 'file PROGRAM' to start one here.");
-    }
-    if (has_process()) kill();
-    core.sources.forget();
-    const auto blocking = ask({}, mi::Command::console("show environment CUDA_LAUNCH_BLOCKING"));
-    core.launches_block = trim(blocking.get().output).ends_with("= 1");
-  } else {
-    core.require_stopped();
+void RunControl::kill() {
+  if (!link_.has_process()) fail("The program is not being run.");
+  if (std::holds_alternative<Running>(state_)) {
+    purpose_ = Directed{};
+    interrupt();
+    wait_for_stop();
   }
-  core.runs_freely = motion == Motion::run || motion == Motion::resume;
-  core.interrupted = false;
-  core.run_failure.clear();
-  const auto stops_before = core.settled_count;
-  const auto reply = core.gdb().act(core.runs_freely ? Context{} : context(), command).get();
-  if (!reply.ok() && !core.backend_is_dead) fail("{}", trim(reply.error()));
-  if (core.interrupted) core.backend->interrupt();
-  core.await_stop_after(stops_before);
-  if (const auto* exit = std::get_if<Exited>(&state()); exit != nullptr && exit->code != 0) mention_missing_gpu(*this);
+  if (link_.has_process()) gdb::kill(link_);
+  set_state(NotStarted{});
 }
 
-void Session::wait_for_stop() {
-  while (std::holds_alternative<Running>(state())) Future(core_->next_settling).get();
+void RunControl::interrupt() {
+  interrupted_ = true;
+  link_.interrupt();
 }
 
-void Session::interrupt() {
-  core_->interrupted = true;
-  const bool gdb_is_busy = core_->executing || core_->command_in_flight;
-  if (gdb_is_busy && core_->backend) core_->backend->interrupt();
+std::shared_ptr<const Report> RunControl::explain() {
+  require_stopped();
+  // One sample of a process that was just attached to can't tell a hang from work.
+  if (stop() != nullptr && stop()->kind == StopKind::opened && link_.has_process() &&
+      !gpu_.snapshot()->warps().empty() && gpu_.snapshot()->faults().empty()) {
+    ProgressWatch progress;
+    progress.observe(*gpu_.snapshot(), session_.disassembler());
+    purpose_ = Continuing{std::move(progress)};
+    const auto settled_before = settled_count_;
+    resume_for_sample();
+    await_stop_after(settled_before);
+    require_stopped();
+  }
+  return stop() != nullptr && stop()->report ? stop()->report : diagnose_now();
 }
 
-bool Session::interrupted() const { return core_->interrupted; }
-void Session::begin_command() { core_->interrupted = false; }
-TrapPolicy Session::trap_policy() const { return core_->trap_policy; }
-void Session::set_trap_policy(TrapPolicy policy) { core_->trap_policy = policy; }
+std::shared_ptr<Report> RunControl::diagnose_now() {
+  const auto* const continuing = std::get_if<Continuing>(&purpose_);
+  const bool was_sampled = continuing != nullptr && continuing->progress;
+  return diagnose_stop(session_, gpu_.cause(), was_sampled ? continuing->progress->finding() : ProgressFinding{},
+                       launches_);
+}
 
-void Session::send_input(std::string_view bytes) {
-  if (core_->backend) core_->backend->send_input(bytes);
+void RunControl::adopt_stop(StopCause cause) {
+  link_.advance_epoch();
+  const auto context = gdb::selected_context(link_);
+  focus_.assume(context);
+  if (const auto* thread = std::get_if<GpuFocus>(&context.focus)) cause.focus = *thread;
+  gpu_.set_cause(cause);
+  Stop stop{.kind = StopKind::opened, .focus = context.focus};
+  if (!std::holds_alternative<NoFocus>(context.focus)) {
+    const auto stack = gdb::stack(link_, context.focus, 1);
+    if (!stack.empty()) stop.place = stack.front();
+  }
+  if (link_.holds_dump()) {
+    auto report = diagnose_now();
+    stop.kind = kind_for(*report);
+    add_report(stop, std::move(report), gpu_, focus_);
+  }
+  set_state(Stopped{std::move(stop)});
+}
+
+void RunControl::on_resumed() {
+  if (const auto* left = stop()) note_passed_trap(*left);
+  if (!std::holds_alternative<Running>(state_)) set_state(Running{});
+}
+
+void RunControl::on_halted(const gdb::Halted& halted) {
+  sample_timer_.cancel();
+  if (!std::holds_alternative<Running>(state_)) set_state(Running{});
+  tasks_.spawn([this, halted] { settle(halted); });
+}
+
+void RunControl::on_ended(const gdb::ProcessEnded& ended) {
+  sample_timer_.cancel();
+  auto exit = passed_;
+  exit.code = ended.code;
+  exit.signal = ended.signal;
+  set_state(std::move(exit));
+}
+
+void RunControl::on_resume_failed(const std::string& message) {
+  failure_ = message;
+  if (link_.has_process()) return on_halted({});
+  set_state(NotStarted{});
+}
+
+void RunControl::on_died(const std::string& how) {
+  sample_timer_.cancel();
+  set_state(Lost{how});
+}
+
+void RunControl::settle(const gdb::Halted& halted) {
+  const auto moves = link_.moves();
+  link_.wait_until_free();
+  if (link_.moves() != moves) return;  // A script of gdb's has gone on from this stop.
+  std::optional<Stop> stop;
+  try {
+    stop = judge(halted);
+  } catch (const std::exception& error) {
+    stop = Stop{.kind = StopKind::signal, .focus = focus_.context().focus, .detail = error.what()};
+  }
+  if (!stop || link_.moves() != moves) return;
+  if (auto* const continuing = std::get_if<Continuing>(&purpose_)) continuing->progress.reset();
+  const auto policy =
+      can_be_passed(stop->kind) && !std::holds_alternative<Attaching>(purpose_) ? trap_policy_ : TrapPolicy::stop;
+  if (policy == TrapPolicy::log && may_resume()) {
+    listeners_.warn(stop->detail);
+    note_passed_trap(*stop);
+    resume_silently();
+  } else if (policy == TrapPolicy::fail) {
+    failure_ = stop->detail + "\nThe program has been ended, as 'traps fail' asks.";
+    try {
+      gdb::kill(link_);
+    } catch (const Refusal& refusal) {
+      failure_ = refusal.what();
+    }
+    set_state(Exited{.signal = "SIGKILL"});
+  } else {
+    set_state(Stopped{std::move(*stop)});
+  }
+}
+
+std::optional<Stop> RunControl::judge(const gdb::Halted& halted) {
+  auto stop = halted.stop;
+  auto cause = halted.cause;
+  if (stop.kind == StopKind::step && gpu_.cause().focus && !cause.focus && stop.place.file.empty()) {
+    stop.detail = "No warp is left to step: the kernel has finished.";
+  }
+  const bool interrupts_gpu = stop.kind == StopKind::interrupt && cause.focus;
+  if (interrupts_gpu && std::holds_alternative<SteppingWarp>(purpose_)) {
+    cause.broken = true;
+    stop.detail =
+        "The step was interrupted. cuda-gdb holds the other warps during a step, so to see whether the kernel "
+        "hangs, use 'continue' and then Ctrl-C.";
+  }
+  gpu_.set_cause(cause);
+  focus_.assume(std::holds_alternative<NoFocus>(stop.focus) ? gdb::selected_context(link_) : Context{stop.focus});
+  stop.focus = focus_.context().focus;
+  if (halted.deletes_breakpoint && stop.breakpoint) breakpoints_.on_deleted(*stop.breakpoint);
+
+  if (stop.kind == StopKind::breakpoint || stop.kind == StopKind::launch) {
+    if (breakpoints_.claim(stop, [this] { return interrupted_; })) {
+      focus_.assume({stop.focus});
+      return stop;
+    }
+    if (may_resume()) {
+      resume_silently();
+      return std::nullopt;
+    }
+    stop.kind = interrupted_ ? StopKind::interrupt : StopKind::step;
+    stop.breakpoint.reset();
+    return stop;
+  }
+
+  try {
+    if (interrupts_gpu && needs_another_sample()) {
+      resume_for_sample();
+      return std::nullopt;
+    }
+    const bool may_hang = std::holds_alternative<Continuing>(purpose_) || std::holds_alternative<Directed>(purpose_);
+    if ((interrupts_gpu && may_hang) || is_failure(stop.kind)) add_report(stop, diagnose_now(), gpu_, focus_);
+  } catch (const Error& error) {
+    if (link_.is_alive()) listeners_.warn(fmt::format("This stop could not be explained: {}", error.what()));
+  }
+  if (!stop.report && (stop.kind == StopKind::api_error || is_failure(stop.kind))) {
+    focus_.assume_user_frame();
+    if (const int level = focus_.context().frame; level > 0)
+      stop.place = gdb::stack(link_, stop.focus, level + 1).back();
+  }
+  return stop;
+}
+
+bool RunControl::needs_another_sample() {
+  auto* const continuing = std::get_if<Continuing>(&purpose_);
+  if (continuing == nullptr) return false;
+  // Taken out while it waits for cuda-gdb, since the purpose may change meanwhile.
+  auto progress = continuing->progress ? std::move(*continuing->progress) : ProgressWatch();
+  const auto finding = progress.observe(*gpu_.snapshot(), session_.disassembler());
+  if (!std::holds_alternative<Continuing>(purpose_)) return false;
+  purpose_ = Continuing{std::move(progress)};
+  return finding.progress != Progress::advancing && finding.samples < samples_to_confirm;
+}
+
+void RunControl::resume_silently() {
+  try {
+    gdb::resume(link_, {}, Motion::resume);
+  } catch (const Refusal& refusal) {
+    if (!link_.is_alive()) return;
+    failure_ = refusal.what();
+    set_state(Stopped{{.kind = StopKind::signal, .focus = focus_.context().focus}});
+  }
+}
+
+void RunControl::resume_for_sample() {
+  const auto moves = link_.moves();
+  resume_silently();
+  if (link_.moves() > moves + 1) return;  // It has stopped again by itself.
+  sample_timer_.start(sample_interval, [this] {
+    if (link_.is_executing()) link_.interrupt();
+  });
+}
+
+void RunControl::note_passed_trap(const Stop& stop) {
+  if (can_be_passed(stop.kind) && ++passed_.passed_trap_count <= max_traps_kept) passed_.passed_traps.push_back(stop);
 }
 
 }  // namespace warpsight

@@ -4,8 +4,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/dump/dump.hpp"
-#include "debugger/session/core.hpp"
-#include "debugger/session/dialect.hpp"
+#include "debugger/session/session.hpp"
+#include "debugger/targets/programs.hpp"
 
 namespace warpsight {
 namespace {
@@ -50,20 +50,19 @@ class DumpDraft {
 
 }  // namespace
 
-// skip_global_memory without skip_constbank_memory silently gives a truncated dump (driver 580).
 void Session::save_dump(const std::string& path, bool whole) {
-  auto& core = *core_;
-  core.require_stopped();
-  if (core.is_dump()) fail("This is a dump already: {}", std::get<DumpTarget>(target()).path);
+  require_stopped();
+  if (const auto* dump = std::get_if<DumpTarget>(&target())) fail("This is a dump already: {}", dump->path);
   if (snapshot()->warps().empty()) fail("No kernel is running on the GPU, so there is nothing to dump.");
   DumpDraft draft(*machine(), path);
   try {
-    const auto command = fmt::format("generate-core-file --no-cpu {}--cuda-core-file {}",
-                                     whole ? "" : "--cuda-flags skip_global_memory,skip_constbank_memory ",
-                                     dialect::quote_argument(draft.path()));
-    const auto reply = core.gdb().act({}, mi::Command::console(command)).get();
+    try {
+      gdb::write_dump(link(), draft.path(), whole);
+    } catch (const Refusal&) {
+      draft.require_room();  // A full disk is the better explanation.
+      throw;
+    }
     draft.require_room();
-    reply.checked();
     if (machine()->is_local()) warpsight::open_dump(draft.path());
     draft.publish();
   } catch (const Error&) {

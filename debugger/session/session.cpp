@@ -1,249 +1,236 @@
 #include "debugger/session/session.hpp"
 
-#include <algorithm>
-#include <array>
-
 #include "base/error.hpp"
+#include "base/overloaded.hpp"
 #include "base/text.hpp"
-#include "debugger/session/core.hpp"
-#include "debugger/session/dialect.hpp"
+#include "debugger/dump/remote_dumps.hpp"
+#include "debugger/sass/disassembler.hpp"
+#include "debugger/session/session_image.hpp"
+#include "debugger/session/target_control.hpp"
+#include "debugger/targets/expressions.hpp"
 
 namespace warpsight {
-namespace {
 
-constexpr std::string_view running_message = "The program is running. Interrupt it first, with Ctrl-C.";
-// A full GPU's worth of lanes would otherwise be kept by a long search.
-constexpr std::size_t max_cached_answers = 20'000;
+// Each part uses only those before it.
+struct Session::Parts {
+  Parts(Session& session, SessionOptions given)
+      : options(std::move(given)),
+        sources(options.machine, options.source_mappings),
+        disassembler(options.machine, options.read_dumps_directly ? sass::Disassembler::DiskCache::use
+                                                                  : sass::Disassembler::DiskCache::bypass),
+        link(options.backend ? options.backend : cuda_gdb_on(options.machine),
+             {.event = [this](const gdb::Event& event) { dispatch(event); },
+              .prepare = [this] { target.prepare_gdb(); }}),
+        gpu(link, *options.machine),
+        focus(link, gpu, listeners),
+        breakpoints(link, gpu, listeners),
+        run(session, gpu, focus, breakpoints, listeners, link),
+        target(options, sources, link, gpu, breakpoints, run, listeners) {}
 
-// Of the commands that go through, those that a new cuda-gdb needs again to run the same program in the same way.
-bool is_lasting_setting(std::string_view line) {
-  static constexpr auto subjects =
-      std::to_array<std::string_view>({"args", "env", "environment", "cwd", "cuda", "print"});
-  const auto verb = take_word(line);
-  return (verb == "set" || verb == "unset") && std::ranges::count(subjects, take_word(line)) > 0;
-}
-
-}  // namespace
-
-Session::Core::Core(Session& owner, SessionOptions given)
-    : session(owner),
-      options(std::move(given)),
-      sources(options.machine, options.source_mappings),
-      disassembler(options.machine, options.read_dumps_directly ? sass::Disassembler::DiskCache::use
-                                                                : sass::Disassembler::DiskCache::bypass) {
-  if (!options.backend) options.backend = cuda_gdb_on(options.machine);
-}
-
-Backend& Session::Core::gdb() {
-  if (!backend || backend_is_dead) {
-    start_gdb({});
-    restore_gdb();
-    if (std::holds_alternative<Lost>(state) && !backend_is_dead) set_state(NotStarted{});
+  void dispatch(const gdb::Event& event) {
+    std::visit(Overloaded{[&](const gdb::Resumed&) {
+                            target.on_resumed();
+                            breakpoints.on_resumed();
+                            run.on_resumed();
+                          },
+                          [&](const gdb::Halted& halted) { run.on_halted(halted); },
+                          [&](const gdb::ProcessStarted&) {
+                            gpu.reset();
+                            run.on_process_started();
+                          },
+                          [&](const gdb::ProcessEnded& ended) { run.on_ended(ended); },
+                          [&](const gdb::ResumeFailed& failed) { run.on_resume_failed(failed.message); },
+                          [&](const gdb::Died& died) { run.on_died(died.how); },
+                          [&](const gdb::BreakpointChanged& changed) { breakpoints.on_changed(changed.status); },
+                          [&](const gdb::BreakpointDeleted& deleted) { breakpoints.on_deleted(deleted.number); },
+                          [&](const gdb::ProgramPrinted& printed) { listeners.emit(ProgramOutput{printed.bytes}); },
+                          [&](const gdb::LinePrinted& line) {
+                            if (line.warning || breakpoints.any_prints())
+                              listeners.emit(Notice{line.text, line.warning, true});
+                          }},
+               event);
   }
-  return *backend;
-}
 
-void Session::Core::start_gdb(const std::vector<std::string>& flags) {
-  drop_gdb();
-  backend = options.backend(flags, {.record = [this](const mi::Record& record) { receive(record); },
-                                    .program_output = [this](std::string_view bytes) { emit(ProgramOutput{bytes}); },
-                                    .lost =
-                                        [this](const std::string& how) {
-                                          backend_is_dead = true;
-                                          process_exists = executing = false;
-                                          ++resume_count;
-                                          sample_timer.cancel();
-                                          advance_epoch();
-                                          set_state(Lost{how});
-                                        }});
-  backend_is_dead = false;
-}
-
-void Session::Core::drop_gdb() {
-  sample_timer.cancel();
-  if (const auto leaving = std::exchange(backend, nullptr); leaving && !backend_is_dead) leaving->close();
-  process_exists = executing = stops_on_launch = false;
-  ++resume_count;
-  cubins.clear();
-  libraries_read.reset();
-  advance_epoch();
-}
-
-mi::Reply Session::Core::act(const mi::Command& command, const Context& where) {
-  auto reply = gdb().act(where, command).get();
-  reply.checked();
-  return reply;
-}
-
-void Session::apply_setting(const std::string& line) {
-  core_->require_not_running();
-  core_->act(mi::Command::console(line));
-  std::erase(core_->settings, line);
-  core_->settings.push_back(line);
-}
-
-void Session::Core::advance_epoch() {
-  ++epoch;
-  answers.clear();
-  snapshot.reset();
-}
-
-void Session::Core::set_state(RunState next) {
-  state = std::move(next);
-  if (!std::holds_alternative<Stopped>(state)) context = {};
-  if (!std::holds_alternative<Running>(state)) {
-    ++settled_count;
-    std::exchange(next_settling, {}).set();
+  // The breakpoints, for a call that changes them.
+  BreakpointControl& idle_breakpoints() {
+    run.require_not_running();
+    return breakpoints;
   }
-  emit(StateChanged{});
-}
 
-void Session::Core::emit(const SessionEvent& event) {
-  std::erase_if(listeners, [](const auto& listener) { return listener.expired(); });
-  for (const auto& weak : std::vector(listeners)) {
-    if (const auto listener = weak.lock()) (*listener)(event);
+  // The focus, for a call that moves it.
+  FocusControl& stopped_focus() {
+    run.require_stopped();
+    return focus;
   }
+
+  SessionOptions options;
+  Sources sources;
+  sass::Disassembler disassembler;
+  Listeners listeners;
+  gdb::Link link;
+  GpuState gpu;
+  FocusControl focus;
+  BreakpointControl breakpoints;
+  RunControl run;
+  TargetControl target;
+};
+
+Session::Session(SessionOptions options) : parts_(std::make_unique<Parts>(*this, std::move(options))) {}
+
+Session::~Session() {
+  parts_->run.cancel_tasks();
+  parts_->link.abandon();
 }
-
-void Session::Core::receive(const mi::Record& record) {
-  const auto kind = record.kind();
-  if (kind.empty()) {
-    hear(record);
-  } else if (kind == "running") {
-    on_running();
-  } else if (kind == "stopped") {
-    on_stopped(record);
-  } else if (kind == "error" && executing) {
-    // A second answer to the command that resumed: it was given up after all, and no *stopped will come.
-    run_failure = record["msg"].string();
-    on_stopped(record);
-  } else if (kind == "thread-group-started") {
-    process_exists = true;
-    ending = {};
-    cubins.clear();
-  } else if (kind == "thread-group-exited") {
-    process_exists = false;
-  } else if (kind == "breakpoint-created" || kind == "breakpoint-modified") {
-    breakpoints.update(record["bkpt"], code_is_loaded());
-    if (!executing) emit(StateChanged{});
-  } else if (kind == "breakpoint-deleted") {
-    breakpoints.erase(dialect::id_of<int>(record["id"]));
-    emit(StateChanged{});
-  }
-}
-
-void Session::Core::hear(const mi::Record& text) {
-  unfinished_line += text.text();
-  if (text.type() == mi::RecordType::foreign) unfinished_line += '\n';
-  const auto end = unfinished_line.rfind('\n');
-  if (end == std::string::npos) return;
-  const auto finished = unfinished_line.substr(0, end);
-  unfinished_line.erase(0, end + 1);
-  for (const auto line : split_lines(finished)) {
-    const bool warning = line.starts_with("warning: ") || line.starts_with("Error") || line.starts_with("fatal");
-    const bool about_a_source = contains(line, "No such file or directory") && contains(line, "\t");
-    if (dialect::is_announcement(line) || about_a_source || !(warning || breakpoints.any_prints())) continue;
-    // PyTorch draws this from the driver several times as it starts, harmlessly.
-    if (line.ends_with("No CUDA context is current to the calling thread")) continue;
-    emit(Notice{std::string(line), warning});
-  }
-}
-
-void Session::Core::require_not_running() const {
-  if (executing) throw Error(std::string(running_message));
-}
-
-void Session::Core::require_stopped() const {
-  require_not_running();
-  if (const auto* lost = std::get_if<Lost>(&state)) throw Error(lost->how);
-  if (!code_is_loaded()) fail("The program is not being run. Start it with 'run'.");
-}
-
-Session::Session(SessionOptions options) : core_(std::make_unique<Core>(*this, std::move(options))) {}
-
-Session::~Session() { core_->tasks.cancel(); }
 
 Subscription Session::subscribe(std::function<void(const SessionEvent&)> listener) {
-  auto subscription = std::make_shared<Subscription::element_type>(std::move(listener));
-  core_->listeners.push_back(subscription);
-  return subscription;
+  return parts_->listeners.add(std::move(listener));
 }
 
-void Session::tell(const Notice& notice) { core_->emit(notice); }
+void Session::tell(const Notice& notice) { parts_->listeners.emit(notice); }
 
-const Target& Session::target() const { return core_->target; }
-const RunState& Session::state() const { return core_->state; }
-const Context& Session::context() const { return core_->context; }
-const std::vector<Breakpoint>& Session::breakpoints() const { return core_->breakpoints.all(); }
-std::uint64_t Session::epoch() const { return core_->epoch; }
-std::uint64_t Session::moves() const { return core_->resume_count; }
-bool Session::has_process() const { return core_->process_exists && !core_->is_dump(); }
-const std::shared_ptr<Machine>& Session::machine() const { return core_->options.machine; }
-Sources& Session::sources() { return core_->sources; }
-sass::Disassembler& Session::disassembler() { return core_->disassembler; }
+void Session::tell(StateChanged change) { parts_->listeners.emit(change); }
 
-const Stop* Session::stop() const {
-  const auto* stopped = std::get_if<Stopped>(&core_->state);
-  return stopped != nullptr ? &stopped->stop : nullptr;
-}
+const Target& Session::target() const { return parts_->target.target(); }
+const RunState& Session::state() const { return parts_->run.state(); }
+const Stop* Session::stop() const { return parts_->run.stop(); }
+const Context& Session::context() const { return parts_->focus.context(); }
+const std::vector<Breakpoint>& Session::breakpoints() const { return parts_->breakpoints.all(); }
+const std::vector<Breakpoint>& Session::breakpoints_hit() const { return parts_->breakpoints.hit(); }
+std::uint64_t Session::epoch() const { return parts_->link.epoch(); }
+std::uint64_t Session::moves() const { return parts_->link.moves(); }
+bool Session::has_process() const { return parts_->link.has_process(); }
+void Session::require_stopped() const { parts_->run.require_stopped(); }
 
-Future<mi::Reply> Session::ask(const Context& context, const mi::Command& query) {
-  while (const auto command = core_->command_in_flight) command->get();
-  if (core_->executing) {
-    const Future<mi::Reply> refusal;
-    refusal.set(mi::Reply::failure(running_message));
-    return refusal;
+void Session::open(const std::string& path) {
+  if (remote::is_dump_on(*machine(), path)) {
+    open_dump(path);
+  } else {
+    open_program(path);
   }
-  auto& gdb = core_->gdb();
-  auto key = std::pair(context, query.text());
-  if (const auto known = core_->answers.find(key); known != core_->answers.end()) return known->second;
-  if (core_->answers.size() >= max_cached_answers) core_->answers.clear();
-  return core_->answers[std::move(key)] = gdb.ask(context, query);
 }
 
-std::string Session::query(const std::string& line) {
-  core_->require_not_running();
-  auto& gdb = core_->gdb();
-  const auto reply = gdb.ask(context(), mi::Command::console(line)).get();
-  if (reply.ok()) return reply.output;
-  throw Error(reply.output + reply.error());
+void Session::open_program(const std::string& path) { parts_->target.open_program(path); }
+void Session::open_dump(const std::string& path) { parts_->target.open_dump(path); }
+void Session::attach(int pid) { parts_->target.attach(pid); }
+bool Session::waits_at_exception() const { return parts_->target.waits_at_exception(); }
+void Session::read_all_symbols() { parts_->link.read_all_symbols(); }
+void Session::connect(const std::string& address, const std::string& program) {
+  parts_->target.connect(address, program);
+}
+void Session::set_arguments(const std::string& arguments) { apply_setting("set args " + arguments); }
+std::string Session::arguments() const { return parts_->target.arguments(); }
+
+void Session::set_environment(const std::string& name, const std::string& value) {
+  apply_setting(fmt::format("set environment {}={}", name, value));
 }
 
-std::string Session::pass_through(const std::string& lines) {
-  auto& core = *core_;
-  core.require_not_running();
-  auto& gdb = core.gdb();
-  const auto stops_before = core.settled_count;
-  const auto resumes_before = core.resume_count;
-  core.runs_freely = false;
-  mi::Reply reply;
-  {
-    const std::shared_ptr<void> reopen(nullptr, [&](void*) { std::exchange(core.command_in_flight, {})->set(); });
-    core.command_in_flight.emplace();
-    reply = (contains(lines, "\n") ? gdb.run_script(context(), lines) : gdb.act(context(), mi::Command::console(lines)))
-                .get();
-    if (reply.result.kind() != "running" && core.resume_count == resumes_before) {
-      core.advance_epoch();
-      if (stop() != nullptr && core.code_is_loaded()) core.context = core.read_context();
-    }
+std::string Session::apply_setting(const std::string& lines) {
+  return parts_->target.apply_setting(Context(context()), lines);
+}
+void Session::kill() { parts_->run.kill(); }
+void Session::detach() { parts_->target.detach(); }
+void Session::close() { parts_->target.close(); }
+
+void Session::move(const Context& context, Motion motion, const std::string& argument) {
+  if (std::holds_alternative<DumpTarget>(target()))
+    fail("A dump can't run: it is one moment of a program that has ended.");
+  parts_->run.require_not_running();
+  gdb::check_argument(motion, argument);
+  if (motion == Motion::run) parts_->target.prepare_to_run();
+  parts_->run.move(context, motion, argument);
+  if (const auto* exit = std::get_if<Exited>(&state()); exit != nullptr && exit->code != 0)
+    parts_->target.mention_missing_gpu();
+}
+
+void Session::interrupt() { parts_->run.interrupt(); }
+bool Session::interrupted() const { return parts_->run.interrupted(); }
+void Session::begin_command() { parts_->run.forget_interrupt(); }
+void Session::wait_for_stop() { parts_->run.wait_for_stop(); }
+void Session::send_input(std::string_view bytes) { parts_->link.send_input(bytes); }
+TrapPolicy Session::trap_policy() const { return parts_->run.trap_policy(); }
+void Session::set_trap_policy(TrapPolicy policy) { parts_->run.set_trap_policy(policy); }
+
+GpuFocus Session::gpu_focus() const {
+  require_stopped();
+  if (const auto* gpu = std::get_if<GpuFocus>(&focus())) return *gpu;
+  fail("The focus is on the host. Move it with 'cuda block B thread T', or stop in a kernel with 'break launch'.");
+}
+
+GpuFocus Session::thread_at(const Warp& warp, LaneId lane) {
+  require_stopped();
+  return parts_->gpu.thread_at(warp, lane);
+}
+
+GpuFocus Session::resolve(const FocusRequest& request) { return parts_->stopped_focus().resolve(request); }
+void Session::set_focus(const FocusRequest& request) { parts_->stopped_focus().select(request); }
+void Session::set_focus(HostFocus thread) { parts_->stopped_focus().select(thread); }
+void Session::select_frame(int level) { parts_->stopped_focus().select_frame(level); }
+
+Breakpoint Session::add_breakpoint(const BreakpointRequest& request) {
+  return parts_->idle_breakpoints().add(request, Context(context()));
+}
+
+void Session::delete_breakpoint(int number) { parts_->idle_breakpoints().remove(number); }
+void Session::enable_breakpoint(int number, bool enabled) { parts_->idle_breakpoints().enable(number, enabled); }
+
+void Session::set_condition(int number, const std::string& condition) {
+  parts_->idle_breakpoints().set_condition(number, condition);
+}
+
+void Session::set_ignore_count(int number, int count) { parts_->idle_breakpoints().set_ignore_count(number, count); }
+
+void Session::set_commands(int number, std::vector<std::string> lines) {
+  parts_->idle_breakpoints().set_commands(number, std::move(lines));
+}
+
+std::string Session::query(const Context& context, const std::string& line) {
+  return gdb::query(link(), context, line);
+}
+
+std::string Session::pass_through(const std::string& lines, Effect effect) {
+  return parts_->run.pass_through(lines, effect);
+}
+
+std::shared_ptr<Snapshot> Session::snapshot() {
+  require_stopped();
+  return parts_->gpu.snapshot();
+}
+
+std::shared_ptr<const Report> Session::explain() { return parts_->run.explain(); }
+
+SessionImage Session::image() const {
+  SessionImage image{target(), state(), context(), breakpoints(), parts_->gpu.cause()};
+  if (stop() != nullptr && stop()->report) {
+    const auto& report = *stop()->report;
+    image.report_kind = report.kind;
+    image.knows_launch_site = report.launch_site.has_value();
+    if (report.hang) image.progress = report.hang->progress;
   }
-  if (reply.result.kind() == "running" || core.resume_count != resumes_before) {
-    core.await_stop_after(stops_before);
-  } else if (stop() != nullptr && !core.code_is_loaded()) {
-    core.set_state(NotStarted{});
-  }
-  if (!core.backend_is_dead) core.update_launch_setting();
-  core.emit(StateChanged{});
-  if (!reply.ok()) throw Error(reply.output + reply.error());
-  if (is_lasting_setting(lines)) core.settings.push_back(lines);
-  return reply.log + reply.output;
+  return image;
 }
 
-void Session::close() {
-  // cuda-gdb detaches by resuming, which would let an assert or a trap pass as cudaSuccess.
-  if (waits_at_exception()) core_->gdb().act({}, mi::Command::console("kill")).get();
-  core_->drop_gdb();
-  core_->set_state(NotStarted{});
+void Session::restore(const SessionImage& image, std::string_view output) {
+  auto& parts = *parts_;
+  parts.link.ensure_started();  // While there is no target, which a new backend would be told to load.
+  parts.link.advance_epoch();
+  parts.run.set_state(Running{});
+  if (!output.empty()) parts.listeners.emit(ProgramOutput{output});
+
+  auto state = image.state;
+  auto* const stopped = std::get_if<Stopped>(&state);
+  parts.target.assume(image.target, stopped != nullptr);
+  parts.breakpoints.assume(image.breakpoints);
+  parts.gpu.set_cause(image.cause);
+  parts.focus.assume(image.context);
+  parts.sources.forget();
+  parts.link.advance_epoch();
+  if (stopped != nullptr && image.report_kind) stopped->stop.report = diagnose_again(*this, image);
+  parts.run.set_state(std::move(state));
 }
+
+const std::shared_ptr<Machine>& Session::machine() const { return parts_->options.machine; }
+Sources& Session::sources() { return parts_->sources; }
+sass::Disassembler& Session::disassembler() { return parts_->disassembler; }
+gdb::Link& Session::link() { return parts_->link; }
 
 }  // namespace warpsight

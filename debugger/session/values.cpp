@@ -1,91 +1,48 @@
 #include "debugger/session/values.hpp"
 
-#include <algorithm>
-#include <map>
+#include <cctype>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/session/core.hpp"
-#include "debugger/session/dialect.hpp"
-#include "debugger/session/stack.hpp"
+#include "debugger/targets/symbols.hpp"
 
 namespace warpsight {
 namespace {
 
-Future<mi::Reply> ask_value(Session& session, const Context& context, const std::string& expression, char format) {
-  const auto text =
-      std::holds_alternative<GpuFocus>(context.focus) ? dialect::with_device_casts(expression) : expression;
-  return session.ask(context, format == 0 ? dialect::evaluation(text)
-                                          : mi::Command::console(fmt::format("output/{} {}", format, text)));
+std::string evaluate_once(Session& session, const Context& context, const std::string& expression, char format,
+                          gdb::Mode mode) {
+  auto result = std::move(gdb::evaluate(session.link(), {context}, expression, format, mode).front());
+  if (const auto* const refusal = std::get_if<Refusal>(&result)) throw *refusal;
+  return std::get<std::string>(std::move(result));
 }
 
-std::string value_in(const mi::Reply& reply) { return reply["value"] ? reply["value"].string() : reply.output; }
-
-// The level at which this stack runs the call that `level` of `model` runs.
-std::optional<int> matching_level(const std::vector<Frame>& stack, const std::vector<Frame>& model, int level) {
-  if (std::cmp_greater_equal(level, model.size())) return level;
-  const auto& function = model[level].function;
-  const int aligned = level + static_cast<int>(stack.size()) - static_cast<int>(model.size());
-  if (aligned >= 0 && stack[aligned].function == function) return aligned;
-  const auto found = std::ranges::find(stack, function, &Frame::function);
-  return found != stack.end() ? std::optional<int>(found - stack.begin()) : std::nullopt;
-}
-
-// Threads that have diverged may be in another call, where the same name means something else. So their stacks are
-// fetched along with the values, one for each place, and the few that differ are asked again in the right frame.
-std::vector<ThreadValue> evaluate_in(Session& session, const std::vector<LaneState>& threads,
-                                     const std::string& expression, char format) {
-  if (has_side_effects(expression)) fail("That would change every thread. Use 'set var' in one, or == to compare.");
-  const auto here = session.context();
-  const auto own = std::ranges::find(threads, std::get<GpuFocus>(here.focus), &LaneState::focus);
-  std::map<Address, Future<std::vector<Frame>>> stacks;
-  std::vector<Future<mi::Reply>> replies;
-  Tasks tasks;
-  const bool together =
-      own != threads.end() && std::ranges::count(threads, own->pc, &LaneState::pc) == std::ssize(threads);
-  for (const auto& thread : threads) {
-    replies.push_back(ask_value(session, {thread.focus, here.frame}, expression, format));
-    if (together || stacks.contains(thread.pc)) continue;
-    stacks[thread.pc] = tasks.spawn([&] { return stacks_of(session, {thread.focus}).front(); });
+bool visibly_calls(std::string_view expression) {
+  for (auto at = expression.find('(', 1); at != std::string_view::npos; at = expression.find('(', at + 1)) {
+    const auto before = trim(expression.substr(0, at));
+    if (!before.empty() && std::isalnum(static_cast<unsigned char>(before.back())) != 0 && !before.ends_with("sizeof"))
+      return true;
   }
-  std::vector<ThreadValue> values;
-  if (!together) {
-    const auto model = own != threads.end() ? stacks[own->pc].get() : stack_of(session, here.focus);
-    for (std::size_t at = 0; at < threads.size(); ++at) {
-      const auto& stack = stacks[threads[at].pc].get();
-      const auto level = matching_level(stack, model, here.frame);
-      if (level == here.frame) continue;
-      if (level) {
-        replies[at] = ask_value(session, {threads[at].focus, *level}, expression, format);
-      } else if (!expression.starts_with('$') && !expression.starts_with("threadIdx")) {
-        (replies[at] = {}).set(mi::Reply::failure(fmt::format("not in {}", model[here.frame].function)));
-      }
+  return false;
+}
+
+// Running a command as a change would throw away all that is known of this stop. But no text shows every call: `v[0]`
+// and `*p` may be calls in C++. So the command is first tried with calls forbidden, and gdb says if it needs one.
+std::string run_with_expression(Session& session, const std::string& command, const std::string& expression) {
+  const auto context = session.context();
+  const auto line = fmt::format("{} {}", command, gdb::expression_for(context.focus, expression));
+  if (!has_side_effects(expression) && !visibly_calls(expression)) {
+    try {
+      return gdb::query(session.link(), context, line, gdb::Mode::reading);
+    } catch (const Refusal& refusal) {
+      const bool may_be_in_library =
+          refusal.kind() == Refusal::Kind::unknown_name && std::holds_alternative<HostFocus>(context.focus);
+      if (may_be_in_library && session.link().read_all_symbols())
+        return run_with_expression(session, command, expression);
+      if (refusal.kind() != Refusal::Kind::would_call) throw;
     }
   }
-  for (std::size_t at = 0; at < threads.size(); ++at) {
-    const auto& reply = replies[at].get();
-    values.push_back({threads[at].focus, threads[at].active,
-                      reply.ok() ? value_in(reply) : dialect::plain_error(reply.error()), !reply.ok()});
-  }
-  return values;
-}
-
-std::vector<LaneState> lanes_in(Session& session, Snapshot& gpu, std::span<const Warp> warps) {
-  std::vector<LaneState> lanes;
-  const auto pcs = gpu.lane_pcs(warps);
-  for (std::size_t at = 0; at < warps.size(); ++at) {
-    for (const auto lane : warps[at].valid.lanes()) {
-      lanes.push_back({session.core().focus_of(warps[at], lane), warps[at].active.has(lane), pcs[at].at(number(lane))});
-    }
-  }
-  return lanes;
-}
-
-std::vector<Warp> warps_in_order(Snapshot& gpu) {
-  auto warps = gpu.warps();
-  std::ranges::sort(warps, {},
-                    [](const Warp& warp) { return std::tuple(warp.slot.device, warp.grid, warp.block, warp.rank); });
-  return warps;
+  if (std::holds_alternative<HostFocus>(context.focus)) session.read_all_symbols();
+  return session.pass_through(line);
 }
 
 }  // namespace
@@ -111,81 +68,72 @@ bool has_side_effects(std::string_view expression) {
 }
 
 std::string evaluate(Session& session, const Context& context, const std::string& expression, char format) {
-  const auto reply = ask_value(session, context, expression, format).get();
-  if (!reply.ok()) throw Error(dialect::plain_error(reply.error()));
-  return value_in(reply);
+  return evaluate_once(session, context, expression, format, gdb::Mode::computing);
+}
+
+std::string evaluate_for_display(Session& session, const Context& context, const std::string& expression, char format) {
+  return evaluate_once(session, context, expression, format, gdb::Mode::showing);
+}
+
+std::string type_of(Session& session, const Context& context, const std::string& expression) {
+  try {
+    return gdb::type_of(session.link(), context, expression);
+  } catch (const Refusal&) {
+    return {};
+  }
+}
+
+void assign(Session& session, const Context& context, const std::string& expression, const std::string& value) {
+  session.require_stopped();
+  const auto moves = session.moves();
+  gdb::assign(session.link(), context, expression, value);
+  if (session.moves() != moves) session.wait_for_stop();
+  session.tell(StateChanged{});
+}
+
+Printed print_value(Session& session, const std::string& format, const std::string& expression) {
+  // In a task, so that both go in one round trip.
+  Tasks tasks;
+  const auto type = tasks.spawn(
+      [&, context = session.context()] { return type_of(session, context, expression.empty() ? "$" : expression); });
+  Printed printed{.text = run_with_expression(session, "print" + format, expression)};
+  printed.value = gdb::history_value_in(printed.text);
+  printed.type = type.get();
+  return printed;
+}
+
+// Given a bare address, cuda-gdb 13.0 reads the host's reservation of it, and shows zeros.
+std::string examine(Session& session, const std::string& format, const std::string& expression) {
+  const bool is_gpu_address = std::holds_alternative<GpuFocus>(session.focus()) && !contains(format, "i") &&
+                              parse_unsigned(expression).value_or(0) >> 32 != 0;
+  return run_with_expression(session, "x" + format, is_gpu_address ? "(char*)" + expression : expression);
+}
+
+std::int64_t evaluate_number(Session& session, const std::string& expression) {
+  const auto text = run_with_expression(session, "output/d", expression);
+  const auto number = parse_signed(trim(text));
+  if (!number) fail("'{}' is {}, which is not a whole number.", expression, trim(text));
+  return *number;
+}
+
+bool is_true(Session& session, const std::string& condition) {
+  return evaluate_number(session, gdb::truth_of(condition)) != 0;
 }
 
 std::vector<Local> locals(Session& session, const Context& context) {
-  const auto types = session.ask(context, mi::Command("-stack-list-variables --simple-values"));
-  const auto values = session.ask(context, mi::Command("-stack-list-variables --all-values"));
-  std::vector<Local> found;
-  for (const auto variable : values.get().checked()["variables"]) {
-    found.push_back({variable["name"].string(), {}, variable["value"].string(), static_cast<bool>(variable["arg"])});
-  }
-  auto local = found.begin();
-  for (const auto variable : types.get()["variables"]) {
-    if (local != found.end()) local++->type = variable["type"].string();
-  }
-  return found;
+  return gdb::locals(session.link(), Context(context));
 }
 
 std::vector<LaneState> lanes_of(Session& session, const GpuFocus& focus) {
-  const auto reply = session.ask({}, dialect::lanes_query(focus.slot)).get();
-  std::vector<LaneState> lanes;
-  for (const auto row : dialect::rows(reply.checked())) {
-    const auto thread = parse_index<ThreadIndex>(row["threadIdx"].text());
-    const auto state = row["state"].text();
-    if (!thread || state == "inactive") continue;
-    auto& lane = lanes.emplace_back(LaneState{focus, state == "active", row["physical_pc"].number().value_or(0)});
-    lane.focus.thread = *thread;
-    lane.focus.lane = dialect::id_of<LaneId>(row["lane"]);
-  }
-  return lanes;
+  return gdb::lanes(session.link(), GpuFocus(focus));
 }
 
-std::vector<ThreadValue> evaluate_in_warp(Session& session, const std::string& expression, char format) {
-  const auto epoch = session.epoch();
-  const auto lanes = lanes_of(session, session.gpu_focus());
-  if (session.epoch() != epoch || !std::holds_alternative<GpuFocus>(session.focus())) fail("The program has moved on.");
-  return evaluate_in(session, lanes, expression, format);
+std::optional<Extent> block_size_of(Session& session, const GpuFocus& thread) {
+  return gdb::block_size(session.link(), thread.kernel);
 }
 
-std::vector<ThreadValue> evaluate_in_block(Session& session, const std::string& expression, char format) {
-  const auto focus = session.gpu_focus();
-  const auto gpu = session.snapshot();
-  auto warps = warps_in_order(*gpu);
-  std::erase_if(warps, [&](const Warp& warp) {
-    return warp.slot.device != focus.slot.device || warp.grid != focus.grid || warp.block != focus.block;
-  });
-  const auto lanes = lanes_in(session, *gpu, warps);
-  session.gpu_focus();
-  return evaluate_in(session, lanes, expression, format);
-}
-
-std::optional<GpuFocus> find_thread(Session& session, const std::string& condition) {
-  constexpr std::size_t warps_at_once = 4;
-  if (std::holds_alternative<HostFocus>(session.focus())) session.set_focus(FocusRequest{});
-  const auto gpu = session.snapshot();
-  const auto warps = warps_in_order(*gpu);
-  const auto test = fmt::format("({}) ? 1 : 0", condition);
-  std::size_t untested = 0;
-  std::size_t tested = 0;
-  std::string failure;
-  for (std::size_t start = 0; start < warps.size(); start += warps_at_once) {
-    if (session.interrupted()) fail("Interrupted after {}, with no match.", counted(tested, "thread"));
-    const auto batch = std::span(warps).subspan(start, std::min(warps_at_once, warps.size() - start));
-    for (const auto& value : evaluate_in(session, lanes_in(session, *gpu, batch), test, 0)) {
-      if (!value.failed && value.value == "1") return value.thread;
-      ++(value.failed ? untested : tested);
-      if (value.failed) failure = value.value;
-    }
-    if (tested == 0 && (failure.starts_with("No symbol") || contains(failure, "syntax error"))) throw Error(failure);
-  }
-  if (untested > 0)
-    fail("No match in {}. It could not be tested in {} more: {}", counted(tested, "thread"), with_commas(untested),
-         failure);
-  return std::nullopt;
+std::vector<std::string> complete_in_gdb(Session& session, const Context& context, const std::string& start) {
+  return gdb::completions(session.link(), context, start);
 }
 
 }  // namespace warpsight

@@ -204,6 +204,13 @@ Variable parse_variable(std::string name, std::string expression, std::string ty
   return value_text::Parser(std::move(type)).parse(std::move(name), std::move(expression), decoded);
 }
 
+Variable evaluate_variable(Session& session, const Context& context, const std::string& expression) {
+  Tasks tasks;
+  const auto type = tasks.spawn([&] { return type_of(session, context, expression); });
+  const auto value = evaluate(session, context, expression);
+  return parse_variable(expression, expression, type.get(), value);
+}
+
 std::vector<Variable> local_variables(Session& session, const Context& context) {
   const auto found = locals(session, context);
   std::vector<Variable> variables;

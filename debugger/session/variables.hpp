@@ -38,6 +38,9 @@ struct Variable {
 // Takes any text. With a `type` of half or bfloat16 numbers, their raw bits are shown as numbers.
 Variable parse_variable(std::string name, std::string expression, std::string type, std::string_view value);
 
+// The value of any expression that changes nothing, with its type. Fails with a Refusal.
+Variable evaluate_variable(Session& session, const Context& context, const std::string& expression);
+
 // Arguments first.
 std::vector<Variable> local_variables(Session& session, const Context& context);
 

@@ -182,7 +182,7 @@ TEST_CASE("a recording outlives changes in how the session speaks", "[recording]
   rewrite(project_file("examples/trap.recording"), folder / "trap.recording", [&](auto& type, auto& fields) {
     const auto before = std::pair(type, fields);
     if (type == "action" && fields[2].starts_with("-exec-")) fields[2] += " --all";
-    if (type == "action" && effect_of(fields[2]) == Effect::setting) fields[2] = "-gdb-set bygone on";
+    if (type == "action" && fields[2].starts_with("-gdb-set")) fields[2] = "-gdb-set bygone on";
     if (type == "answer" && fields[2].starts_with("-stack-list-frames")) fields[2] = "-stack-list-frames 0 99";
     if (type == "answer" && fields[2] == "-data-evaluate-expression \"tid\"") type = "novelty";
     changes += before != std::pair(type, fields) ? 1 : 0;

@@ -120,8 +120,7 @@ TEST_CASE("without a kernel's entry, a wild call is still traced to its lane and
 }
 
 TEST_CASE("a pseudo-register that borrows a register's name is not taken for it", "[session]") {
-  const auto reply = mi::Record::parse(R"(^done,register-names=["pc","R0","R1","","P0","CC","R1"])");
-  const auto numbers = numbers_of_registers(reply["register-names"]);
+  const auto numbers = gdb::numbers_of_registers({"pc", "R0", "R1", "", "P0", "CC", "R1"});
   CHECK(numbers.at(*parse_register("R1")) == 2);
   CHECK(numbers.at(*parse_register("P0")) == 4);
 }

@@ -9,8 +9,8 @@
 #include "debugger/model/breakpoint.hpp"
 #include "debugger/model/folding.hpp"
 #include "debugger/model/number_format.hpp"
-#include "debugger/session/dialect.hpp"
 #include "debugger/session/values.hpp"
+#include "debugger/targets/dialect.hpp"
 
 using namespace warpsight;
 

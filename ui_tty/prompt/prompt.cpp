@@ -66,7 +66,12 @@ class Prompt {
   }
 
   void execute(const std::string& text, const std::string& origin) {
-    failed_ |= !attempt([&] { return interpreter_.execute(text); }, origin);
+    failed_ |= !attempt(
+        [&] {
+          interpreter_.execute(text, [this](const Output& output) { present(output); });
+          return Outputs{};
+        },
+        origin);
     const auto command = trim(text);
     if (!json_ || command.empty() || command.starts_with('#')) return;
     record_.command = command;

@@ -1,6 +1,10 @@
 #include "ui_tty/views/output_view.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
 
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
@@ -157,6 +161,33 @@ StyledText help_text(const HelpPage& page) {
   return text;
 }
 
+std::string datum_text(const Datum& datum) {
+  return std::visit(
+      Overloaded{[](std::monostate) { return std::string("-"); },
+                 [](bool yes) { return std::string(yes ? "yes" : "no"); },
+                 [](const std::vector<std::int64_t>& list) { return fmt::format("[{}]", fmt::join(list, ", ")); },
+                 [](const auto& value) { return fmt::to_string(value); }},
+      datum);
+}
+
+StyledText table_text(const Table& shown) {
+  std::vector<Column> columns;
+  for (auto title : shown.columns) {
+    std::ranges::replace(title, '_', ' ');
+    title[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(title[0])));
+    columns.push_back({std::move(title)});
+  }
+  std::vector<Line> rows;
+  for (const auto& row : shown.rows) {
+    auto& line = rows.emplace_back();
+    for (const auto& datum : row) {
+      if (std::holds_alternative<std::int64_t>(datum)) columns.at(line.size()).align = Align::right;
+      line.push_back({datum_text(datum)});
+    }
+  }
+  return table(columns, rows);
+}
+
 // "5", "5,2" or "5,2,1"
 template <class Index>
 std::string short_index(Index index) {
@@ -191,6 +222,8 @@ StyledText output_text(const Output& output, std::size_t width) {
           [](const MemoryTable& memory) { return memory_text(memory); },
           [](const BreakpointList& list) { return breakpoints_text(list); },
           [](const HelpPage& page) { return help_text(page); },
+          [](const Table& shown) { return table_text(shown); },
+          [](const Summary& summary) { return styled(summary.text); },
           [](const ToolShown& shown) { return tool_result_text(*shown.result); },
       },
       output);

@@ -207,23 +207,20 @@ class RegistersPane : public Pane {
   }
 
   void draw_host(Model& model, const Canvas& canvas) {
-    const auto& text = host_.get(model.fetcher, Scope::frame, "", [&model, context = model.view.context()] {
-      return model.session.ask(context, mi::Command::console("info registers")).get().checked().output;
+    const auto& registers = host_.get(model.fetcher, Scope::frame, "", [&model, context = model.view.context()] {
+      return host_registers(model.session, context);
     });
-    if (!require_answer(text, canvas)) return;
+    if (!require_answer(registers, canvas)) return;
     note = "host";
-    const auto lines = split_lines(*text);
     columns_ = 1;
-    cursor_.fit(static_cast<int>(lines.size()), canvas);
+    cursor_.fit(static_cast<int>((*registers).size()), canvas);
     for (int at = cursor_.top; at < cursor_.bottom(); ++at) {
-      auto rest = lines[at];
-      const std::string name(take_word(rest));
-      const std::string bits(take_word(rest));
-      const bool changed = changes_.changed(text.epoch, identity_of(model.view.context().focus) + name, bits);
+      const auto& [name, bits, meaning] = (*registers)[at];
+      const bool changed = changes_.changed(registers.epoch, identity_of(model.view.context().focus) + name, bits);
       const int y = at - cursor_.top;
       canvas.put(1, y, name, {Color::accent});
       const int end = canvas.put(9, y, bits + (changed ? "*" : ""), changed ? changed_style : plain);
-      if (rest != bits) canvas.put(std::max(end + 1, 29), y, rest, muted);
+      if (meaning != bits) canvas.put(std::max(end + 1, 29), y, meaning, muted);
       if (active && at == cursor_.row) canvas.set_row_background(y, Background::selected);
     }
   }
@@ -231,7 +228,7 @@ class RegistersPane : public Pane {
   Query<std::vector<RegisterName>> names_;
   Query<RegisterWindow> lane_;
   Query<RegisterWindow> warp_;
-  Query<std::string> host_;
+  Query<std::vector<HostRegister>> host_;
   NumberFormat format_;
   bool by_lanes_ = false;
   int selected_ = 0;

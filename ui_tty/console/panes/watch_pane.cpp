@@ -42,7 +42,7 @@ WatchValues evaluate_watch(Session& session, const Watch& watch) {
     result.lanes[0] = {context.focus, evaluate(session, context, watch.expression, watch.format), true};
     return result;
   }
-  const auto values = evaluate_in_warp(session, watch.expression, watch.format);
+  const auto values = evaluate_in_warp(session, session.context(), watch.expression, watch.format);
   std::vector<NumberedValue> numbered;
   numbered.reserve(values.size());
   for (const auto& value : values) numbered.push_back({number(value.thread.lane), value.value, value.failed});

@@ -94,7 +94,7 @@ void Model::show_error(const std::string& error) {
 }
 
 void Model::run(std::string command, Echo echo) {
-  if (echo == Echo::none && jobs_.size() >= most_queued_keys) return;
+  if (echo == Echo::none && queue_.waiting() >= most_queued_keys) return;
   perform([this, command = std::move(command), echo] { execute(command, echo); });
 }
 
@@ -107,19 +107,13 @@ void Model::perform(std::function<void()> job) {
 }
 
 void Model::enqueue(std::function<void()> job) {
-  jobs_.push_back(std::move(job));
-  if (std::exchange(working_, true)) return;
-  busy_timer_.start(outdated_grace / 2, [this] {
-    busy_long_ = true;
-    changed();
-  });
-  tasks_.spawn([this] { work(); });
-}
-
-void Model::work() {
-  while (!jobs_.empty() && !interpreter.memory().wants_quit) {
-    const auto job = std::move(jobs_.front());
-    jobs_.pop_front();
+  if (!busy()) {
+    busy_timer_.start(outdated_grace / 2, [this] {
+      busy_long_ = true;
+      changed();
+    });
+  }
+  queue_.add([this, job = std::move(job)] {
     try {
       job();
     } catch (const std::exception& error) {
@@ -127,10 +121,14 @@ void Model::work() {
     }
     on_state();
     if (after_job) after_job();
-    changed();
+  });
+}
+
+void Model::finish_job() {
+  if (!busy()) {
+    busy_long_ = false;
+    busy_timer_.cancel();
   }
-  working_ = busy_long_ = false;
-  busy_timer_.cancel();
   changed();
 }
 
@@ -175,15 +173,11 @@ void Model::present(const Outputs& outputs, Echo echo) {
   }
 }
 
-void Model::interrupt() {
-  jobs_.clear();
-  session.interrupt();
-}
+void Model::interrupt() { queue_.interrupt(); }
 
 void Model::stop_work() {
-  jobs_.clear();
   fetcher.cancel();
-  tasks_.cancel();
+  queue_.cancel();
 }
 
 }  // namespace warpsight::console

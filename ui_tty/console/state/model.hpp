@@ -2,10 +2,9 @@
 
 // The state that the panes draw. They change the session only through commands, which run one at a time.
 
-#include <deque>
 #include <functional>
 
-#include "debugger/commands/interpreter.hpp"
+#include "debugger/commands/command_queue.hpp"
 #include "ui_tty/console/screen/transcript.hpp"
 #include "ui_tty/console/state/preferences.hpp"
 #include "ui_tty/console/state/stop_view.hpp"
@@ -62,8 +61,8 @@ class Model {
   void interrupt();
   void stop_work();
 
-  bool busy() const { return working_; }
-  bool has_queue() const { return !jobs_.empty(); }
+  bool busy() const { return queue_.busy(); }
+  bool has_queue() const { return queue_.waiting() > 0; }
   // Whether the program has been running, or a job working, for longer than a step takes.
   bool running_long() const { return running_long_; }
   bool busy_long() const { return busy_long_; }
@@ -96,15 +95,13 @@ class Model {
   std::function<void()> after_job;
 
  private:
-  void work();
+  void finish_job();
   void on_state();
   void show_report(std::shared_ptr<const Report> shown);
 
   std::function<void()> on_change_;
-  std::deque<std::function<void()>> jobs_;
   std::string activity_;
   bool replay_;
-  bool working_ = false;
   bool running_ = false;
   bool running_long_ = false;
   bool busy_long_ = false;
@@ -112,7 +109,7 @@ class Model {
   Timer running_timer_;
   Timer busy_timer_;
   Subscription subscription_;
-  Tasks tasks_;
+  CommandQueue queue_{interpreter, [this] { finish_job(); }};
 };
 
 }  // namespace warpsight::console

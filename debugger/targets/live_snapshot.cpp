@@ -1,4 +1,4 @@
-#include "debugger/session/live_snapshot.hpp"
+#include "debugger/targets/live_snapshot.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -6,14 +6,16 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/session/core.hpp"
-#include "debugger/session/dialect.hpp"
-#include "debugger/session/machine_state.hpp"
-#include "debugger/session/stack.hpp"
+#include "debugger/binary/cubin.hpp"
+#include "debugger/targets/dialect.hpp"
+#include "debugger/targets/memory.hpp"
+#include "debugger/targets/registers.hpp"
+#include "debugger/targets/threads.hpp"
 
-namespace warpsight {
+namespace warpsight::gdb {
 namespace {
 
+using dialect::checked;
 using dialect::id_of;
 using dialect::lanes_query;
 using dialect::rows;
@@ -48,7 +50,8 @@ std::vector<Address> real_return_addresses(const std::vector<Frame>& stack) {
 
 class LiveSnapshot : public Snapshot {
  public:
-  explicit LiveSnapshot(Session& session) : session_(session), epoch_(session.epoch()), cause_(session.core().cause) {}
+  LiveSnapshot(Link& link, CubinFiles& cubins, const StopCause& cause)
+      : link_(link), cubins_(cubins), epoch_(link.epoch()), cause_(cause) {}
 
   const std::vector<Device>& devices() override { return once(devices_, &LiveSnapshot::read_devices); }
   const std::vector<Grid>& grids() override { return once(grids_, &LiveSnapshot::read_grids); }
@@ -64,7 +67,7 @@ class LiveSnapshot : public Snapshot {
     for (std::size_t at = 0; at < warps.size(); ++at) {
       pcs[at].fill(warps[at].pc);
       if (!replies[at]) continue;
-      for (const auto row : rows(replies[at]->get().checked())) {
+      for (const auto row : rows(checked(replies[at]->get()))) {
         pcs[at].at(id_of<std::size_t>(row["lane"]) % lanes_per_warp) = row["physical_pc"].number().value_or(0);
       }
     }
@@ -75,7 +78,7 @@ class LiveSnapshot : public Snapshot {
     std::vector<GpuFocus> focuses;
     for (const auto& [warp, lane] : threads) focuses.push_back(focus_of(warp, lane));
     std::vector<std::vector<Address>> addresses;
-    for (const auto& stack : stacks_of(session_, focuses)) addresses.push_back(real_return_addresses(stack));
+    for (const auto& stack : stacks(link_, focuses)) addresses.push_back(real_return_addresses(stack));
     return addresses;
   }
 
@@ -90,26 +93,24 @@ class LiveSnapshot : public Snapshot {
     for (const auto lane : warp.valid.lanes()) lanes.push_back(focus_of(warp, lane));
     WarpRegisters registers;
     if (lanes.empty()) return registers;
-    auto own = allocated_registers(session_, lanes.front());
+    auto own = allocated_registers(link_, lanes.front());
     const auto first_uniform = std::ranges::find(own, RegisterClass::uniform, &RegisterName::kind);
     const std::vector shared(first_uniform, own.end());
     own.erase(first_uniform, own.end());
-    const auto values = read_registers(session_, lanes, own);
+    const auto values = read_registers(link_, lanes, own, lanes.front());
     for (std::size_t at = 0; at < lanes.size(); ++at) {
       const auto lane = number(lanes[at].lane);
       unpack(own, values[at], registers.general.at(lane), registers.predicates.at(lane));
     }
-    unpack(shared, read_registers(session_, {lanes.front()}, shared).front(), registers.uniform,
+    unpack(shared, read_registers(link_, {lanes.front()}, shared, lanes.front()).front(), registers.uniform,
            registers.uniform_predicates);
     return registers;
   }
 
   MemoryRead read(const Warp& warp, LaneId lane, MemoryLocation location, std::size_t size) override {
-    auto result = try_read_memory(session_, focus_of(warp, lane), location, size);
+    auto result = read_memory(link_, *this, focus_of(warp, lane), location, size);
     if (auto* bytes = std::get_if<std::vector<std::uint8_t>>(&result)) return std::move(*bytes);
-    // A dump gives the same error for memory that it merely left out.
-    const bool is_proof = location.space == MemorySpace::global && !session_.core().is_dump() &&
-                          contains(std::get<std::string>(result), "CUDBG_ERROR_INVALID_MEMORY_ACCESS");
+    const bool is_proof = location.space == MemorySpace::global && std::get<ReadFailure>(result).unmapped;
     return is_proof ? MemoryRead(Unmapped{}) : Unreadable{};
   }
 
@@ -145,13 +146,8 @@ class LiveSnapshot : public Snapshot {
     for (const auto line : split_lines(reply.output)) {
       const auto start = line.find(" of /", line.find(" in section .text."));
       if (start == std::string_view::npos) continue;
-      const std::string path(line.substr(start + 4));
-      auto bytes = session_.core().cubins[path];
-      if (!bytes) {
-        auto read_back = session_.machine()->read_file(path);
-        if (!read_back) continue;
-        bytes = session_.core().cubins[path] = std::make_shared<const std::string>(std::move(*read_back));
-      }
+      const auto bytes = cubins_.read(std::string(line.substr(start + 4)));
+      if (!bytes) continue;
       images_.emplace_back(bytes, sass::Cubin(*bytes));
       return CodeImage{.relocated = *bytes};
     }
@@ -168,17 +164,17 @@ class LiveSnapshot : public Snapshot {
   }
 
   void require_current() const {
-    if (session_.epoch() != epoch_) fail("The program has moved on.");
+    if (link_.epoch() != epoch_) fail("The program has moved on.");
   }
 
   Future<mi::Reply> ask(const Context& context, const mi::Command& query) {
     require_current();
-    return session_.ask(context, query);
+    return link_.ask(context, query);
   }
 
   GpuFocus focus_of(const Warp& warp, LaneId lane) {
     require_current();
-    return session_.core().focus_of(warp, lane);
+    return thread_at(link_, *this, cause_, warp, lane);
   }
 
   static void unpack(const std::vector<RegisterName>& names, const RegisterValues& values,
@@ -207,7 +203,7 @@ class LiveSnapshot : public Snapshot {
 
   std::vector<Grid> read_grids() {
     std::vector<Grid> grids;
-    const auto reply = ask({}, mi::Command("-cuda-info-kernels")).get();
+    const auto reply = ask({}, dialect::kernels_query()).get();
     for (const auto row : rows(reply)) {
       grids.push_back({.device = id_of<DeviceId>(row["device"]),
                        .id = id_of<GridId>(row["grid"]),
@@ -225,7 +221,7 @@ class LiveSnapshot : public Snapshot {
   }
 
   std::vector<Warp> read_warps() {
-    const auto kernels = ask({}, mi::Command("-cuda-info-kernels"));
+    const auto kernels = ask({}, dialect::kernels_query());
     if (cause_.focus) ask_for_warps(cause_.focus->slot.device);  // In the same round trip, for the usual single GPU.
     std::set<DeviceId> busy;
     std::map<KernelId, const Grid*> grid_by_kernel;
@@ -243,13 +239,13 @@ class LiveSnapshot : public Snapshot {
   void read_warps_of(DeviceId device, const std::map<KernelId, const Grid*>& grid_by_kernel, std::vector<Warp>& warps) {
     const auto [sms, table] = ask_for_warps(device);
     std::vector<WarpSlot> slots;
-    for (const auto row : rows(sms.get().checked())) {
+    for (const auto row : rows(checked(sms.get()))) {
       for (auto mask = row["active_warps_mask"].number().value_or(0); mask != 0; mask &= mask - 1) {
         slots.push_back({device, id_of<SmId>(row["sm"]), static_cast<WarpId>(std::countr_zero(mask))});
       }
     }
     auto slot = slots.begin();
-    for (const auto row : rows(table.get().checked())) {
+    for (const auto row : rows(checked(table.get()))) {
       const auto active = mask_in(row["active_lanes_mask"]);
       const auto valid = active | mask_in(row["divergent_lanes_mask"]);
       const bool is_next = slot != slots.end() && slot->warp == id_of<WarpId>(row["warp"]);
@@ -299,7 +295,8 @@ class LiveSnapshot : public Snapshot {
     return faults;
   }
 
-  Session& session_;
+  Link& link_;
+  CubinFiles& cubins_;
   std::uint64_t epoch_;
   StopCause cause_;
   std::optional<std::vector<Device>> devices_;
@@ -311,6 +308,15 @@ class LiveSnapshot : public Snapshot {
 
 }  // namespace
 
-std::shared_ptr<Snapshot> make_live_snapshot(Session& session) { return std::make_shared<LiveSnapshot>(session); }
+std::shared_ptr<const std::string> CubinFiles::read(const std::string& path) {
+  if (const auto known = files_.find(path); known != files_.end()) return known->second;
+  auto bytes = machine_.read_file(path);
+  if (!bytes) return nullptr;
+  return files_[path] = std::make_shared<const std::string>(std::move(*bytes));
+}
 
-}  // namespace warpsight
+std::shared_ptr<Snapshot> make_live_snapshot(Link& link, CubinFiles& cubins, const StopCause& cause) {
+  return std::make_shared<LiveSnapshot>(link, cubins, cause);
+}
+
+}  // namespace warpsight::gdb

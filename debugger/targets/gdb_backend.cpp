@@ -5,8 +5,8 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "debugger/session/backend.hpp"
-#include "debugger/session/dialect.hpp"
+#include "debugger/targets/backend.hpp"
+#include "debugger/targets/dialect.hpp"
 #include "mi_client/client.hpp"
 
 namespace warpsight {
@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr const char* attach_guard =
-#include "debugger/session/attach_guard.sh.inc"
+#include "debugger/targets/attach_guard.sh.inc"
     ;
 
 // gdb has one selected thread and frame. This switches them only when the next command needs another, and sends the
@@ -53,7 +53,7 @@ class GdbBackend : public Backend {
     return reply;
   }
 
-  Future<mi::Reply> act(const Context& context, const mi::Command& action) override {
+  Future<mi::Reply> act(const Context& context, const mi::Command& action, Effect /*effect*/) override {
     const Future<mi::Reply> reply;
     // After a failed switch, a write or a step would hit some other thread.
     if (!std::holds_alternative<NoFocus>(context.focus) && !known_to_exist_.contains(context.focus)) {
@@ -75,9 +75,9 @@ class GdbBackend : public Backend {
   }
 
   // gdb would read the lines after the first from its input, as raw text. From a file, they can't pass for MI.
-  Future<mi::Reply> run_script(const Context& context, const std::string& lines) override {
+  Future<mi::Reply> run_script(const Context& context, const std::string& lines, Effect effect) override {
     if (!scratch_) scratch_ = machine_->make_scratch();
-    return act(context, mi::Command::console("source " + scratch_->write("commands", lines + '\n')));
+    return act(context, mi::Command::console("source " + scratch_->write("commands", lines + '\n')), effect);
   }
 
   void send_input(std::string_view bytes) override { terminal_->write(bytes); }
@@ -94,14 +94,24 @@ class GdbBackend : public Backend {
   void close() override {
     closing_ = true;
     auto& process = client_.process();
-    const auto exit = client_.send(mi::Command("-gdb-exit"));
-    process.close_input();
-    if (!exit.wait_for(500ms)) process.signal(SIGTERM);
+    if (keeps_process_waiting_) {
+      process.signal(SIGTERM);
+    } else {
+      const auto exit = client_.send(mi::Command("-gdb-exit"));
+      process.close_input();
+      if (!exit.wait_for(500ms)) process.signal(SIGTERM);
+    }
     process.exited().wait_for(10s);
     terminal_->drain();
   }
 
+  // The signals go to attach_guard.sh, which has to know even if warpsight dies.
+  void keep_process_waiting(bool keep) override {
+    if (std::exchange(keeps_process_waiting_, keep) != keep) client_.process().signal(keep ? SIGUSR1 : SIGUSR2);
+  }
+
  private:
+  // The outcome of switching to a context.
   struct Entry {
     std::optional<mi::Reply> failure;
   };
@@ -125,6 +135,7 @@ class GdbBackend : public Backend {
       if (record["thread-id"]) known_to_exist_.insert(HostFocus{dialect::id_of<int>(record["thread-id"])});
       if (terminal_) terminal_->drain();
     }
+    if (record.kind() == "thread-group-added") ++inferiors_;
     events_.record(record);
   }
 
@@ -134,6 +145,13 @@ class GdbBackend : public Backend {
     if (selected_ == context) return entry_;
     const auto entry = entry_ = std::make_shared<Entry>();
     const auto* gpu = std::get_if<GpuFocus>(&context.focus);
+    // MI numbers threads across all inferiors. `thread N` numbers them within one, but only it leaves the GPU.
+    if (gpu == nullptr && inferiors_ > 1) {
+      client_.send(mi::Command(fmt::format("-thread-select {}", std::get<HostFocus>(context.focus).thread)),
+                   [entry](const mi::Reply& answer) {
+                     if (!answer.ok()) entry->failure = answer;
+                   });
+    }
     client_.send(switch_to(context.focus), [this, entry, focus = context.focus](const mi::Reply& answer) {
       // -cuda-focus-switch accepts coordinates that don't exist, and may pick others.
       const auto* wanted = std::get_if<GpuFocus>(&focus);
@@ -142,7 +160,7 @@ class GdbBackend : public Backend {
         entry->failure = answer;
       } else if (wanted != nullptr && got && (got->slot != wanted->slot || got->lane != wanted->lane)) {
         entry->failure = mi::Reply::failure("That thread is no longer on the GPU.");
-      } else {
+      } else if (!entry->failure) {
         known_to_exist_.insert(focus);
       }
     });
@@ -155,12 +173,13 @@ class GdbBackend : public Backend {
     return entry;
   }
 
-  static mi::Command switch_to(const Focus& focus) {
+  mi::Command switch_to(const Focus& focus) const {
     if (const auto* gpu = std::get_if<GpuFocus>(&focus)) {
       return mi::Command(fmt::format("-cuda-focus-switch device {} sm {} warp {} lane {}", number(gpu->slot.device),
                                      number(gpu->slot.sm), number(gpu->slot.warp), number(gpu->lane)));
     }
-    return mi::Command::console(fmt::format("thread {}", std::get<HostFocus>(focus).thread));
+    const int thread = std::get<HostFocus>(focus).thread;
+    return mi::Command::console(inferiors_ > 1 ? std::string("thread $_thread") : fmt::format("thread {}", thread));
   }
 
   std::shared_ptr<Machine> machine_;
@@ -168,7 +187,9 @@ class GdbBackend : public Backend {
   std::optional<Context> selected_;
   std::shared_ptr<Entry> entry_;
   std::set<Focus> known_to_exist_;
+  int inferiors_ = 0;
   bool running_in_background_ = false;
+  bool keeps_process_waiting_ = false;
   bool closing_ = false;
   std::unique_ptr<Scratch> scratch_;
   std::unique_ptr<ProgramTerminal> terminal_;

@@ -1,4 +1,4 @@
-#include "debugger/session/dialect.hpp"
+#include "debugger/targets/dialect.hpp"
 
 #include <cudadebugger.h>
 #include <fmt/format.h>
@@ -8,6 +8,7 @@
 #include <cctype>
 
 #include "base/text.hpp"
+#include "debugger/targets/refusal.hpp"
 
 namespace warpsight::dialect {
 namespace {
@@ -52,6 +53,11 @@ bool is_raw_address(std::string_view operand) {
 
 }  // namespace
 
+const mi::Reply& checked(const mi::Reply& reply) {
+  if (!reply.ok()) throw Refusal(reply.error());
+  return reply;
+}
+
 std::int64_t parse_id(mi::Value value) { return parse_signed(value.text()).value_or(0); }
 
 std::optional<GpuFocus> gpu_focus(mi::Value focus) {
@@ -88,6 +94,8 @@ std::optional<Address> address_in(std::string_view value) {
   if (value.starts_with('(') || value.starts_with('{')) value.remove_prefix(std::min(value.find("0x"), value.size()));
   return parse_unsigned(take_word(value));
 }
+
+mi::Command kernels_query() { return mi::Command("-cuda-info-kernels"); }
 
 mi::Command evaluation(std::string_view expression) { return mi::Command("-data-evaluate-expression").add(expression); }
 

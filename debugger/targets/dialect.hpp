@@ -1,6 +1,6 @@
 #pragma once
 
-// cuda-gdb's words, read as values.
+// The forms that cuda-gdb's commands and answers take, shared by the files of this folder.
 
 #include <optional>
 #include <string>
@@ -13,6 +13,9 @@
 #include "mi_client/record.hpp"
 
 namespace warpsight::dialect {
+
+// Fails with a Refusal if the reply is an error.
+const mi::Reply& checked(const mi::Reply& reply);
 
 std::int64_t parse_id(mi::Value value);
 template <class Id>
@@ -38,6 +41,7 @@ mi::Value rows(const mi::Reply& reply);
 // The address in "0x7ffd0 <main+4>" or "(int *) 0x7ffd0", or a plain number.
 std::optional<Address> address_in(std::string_view value);
 
+mi::Command kernels_query();
 mi::Command evaluation(std::string_view expression);
 // A file name for a console command that splits its arguments.
 std::string quote_argument(std::string_view text);
@@ -45,7 +49,7 @@ std::string quote_argument(std::string_view text);
 // "it is out of range, or not mapped", for the debugger API's refusal to read memory. Any other text comes back as it
 // is.
 std::string plain_cause(const std::string& refusal);
-// The same as a sentence, with the space and the address that the refusal names.
+// The same as a sentence, with the space and the address that the refusal names. Refusal applies it.
 std::string plain_error(const std::string& refusal);
 
 // A CUDBGException_t for "Warp Illegal Address".

@@ -1,0 +1,73 @@
+#pragma once
+
+// Owns the breakpoints, and decides on the hits of those that name a block, a thread or a kernel.
+//
+// cuda-gdb tests a condition lane by lane on the host, which takes 15 s to reach block 4000 of 4096. A plain breakpoint
+// stops once for a whole wave of warps, so we set a plain one, and look for the wanted thread at each stop.
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "debugger/session/breakpoint_table.hpp"
+#include "debugger/session/events.hpp"
+#include "debugger/session/gpu_state.hpp"
+
+namespace warpsight {
+
+class BreakpointControl {
+ public:
+  BreakpointControl(gdb::Link& link, GpuState& gpu, Listeners& listeners)
+      : link_(link), gpu_(gpu), listeners_(listeners) {}
+
+  const std::vector<Breakpoint>& all() const { return table_.all(); }
+  // Those that the program has hit since it last resumed, as they were then.
+  const std::vector<Breakpoint>& hit() const { return hit_; }
+  // Whether text that gdb prints while the program runs may be the output of one.
+  bool any_prints() const { return table_.any_has_gdb_script(); }
+
+  // The program must not be running for these.
+  Breakpoint add(const BreakpointRequest& request, const Context& context);
+  void remove(int number);
+  void enable(int number, bool enabled);
+  void set_condition(int number, const std::string& condition);
+  void set_ignore_count(int number, int count);
+  void set_commands(int number, std::vector<std::string> lines);
+
+  // Sets them all again in a new cuda-gdb, with the same numbers.
+  void restore();
+  // For a stop of a recording.
+  void assume(std::vector<Breakpoint> breakpoints);
+  // A command that went through to cuda-gdb may have deleted or disabled a launch breakpoint.
+  void update_launch_setting();
+
+  void on_resumed() { hit_.clear(); }
+  void on_changed(const gdb::BreakpointStatus& status);
+  void on_deleted(int number);
+  // Decides whether cuda-gdb's stop at a breakpoint or a launch is one that the user asked for. If it is, `stop` gets
+  // the breakpoint's number and the wanted thread.
+  bool claim(Stop& stop, const std::function<bool()>& interrupted);
+
+ private:
+  enum class LaunchSetting { none, application };
+
+  // Fails if there is no such breakpoint. Starts a new cuda-gdb first, if the last has died.
+  Breakpoint& existing(int number);
+  void refresh();
+  void restore_one(const Breakpoint& breakpoint, bool has_gdb_script);
+  bool claim_launch(Stop& stop);
+  std::vector<GpuFocus> threads_at(const Breakpoint& breakpoint);
+  std::optional<GpuFocus> wanted_thread_at(const Breakpoint& breakpoint, const std::function<bool()>& interrupted);
+  // Returns whether this hit stops the program, or is to be ignored.
+  bool count_hit(int number);
+
+  gdb::Link& link_;
+  GpuState& gpu_;
+  Listeners& listeners_;
+  BreakpointTable table_;
+  std::vector<Breakpoint> hit_;
+  LaunchSetting launch_setting_ = LaunchSetting::none;  // As cuda-gdb has it.
+};
+
+}  // namespace warpsight
