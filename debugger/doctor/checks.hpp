@@ -25,6 +25,8 @@ struct DebuggerFinding {
 };
 DebuggerFinding check_cuda_gdb(Machine& machine);
 Finding check_tool(Machine& machine, const std::string& name);
+// Empty on a processor that everything works on.
+std::optional<Finding> check_processor(Machine& machine);
 Finding check_launching(Machine& machine, const PtraceRules& rules);
 Finding check_attaching(const PtraceRules& rules);
 

@@ -44,6 +44,7 @@ class Examination {
     note(debugger.get().finding);
     note(disassembler.get());
     note(dumper.get());
+    if (auto finding = check_processor(machine)) note(std::move(*finding));
     note(check_gpus(installed.get(), environment.get(), rules.in_container));
     given({"cuda_gdb", "gpu"}, "versions", [&] { return check_versions(debugger.get().release, installed.get()); });
     given({"gpu"}, "debugger_library",

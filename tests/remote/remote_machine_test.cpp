@@ -39,6 +39,15 @@ const std::string needed_programs = "cat chmod dd head ln mkdir mkfifo mktemp mv
 
 }  // namespace
 
+TEST_CASE("no library of ours is offered to a machine with another processor", "[remote]") {
+  const TemporaryFolder folder;
+  write_file_atomically(folder / "uname", "#!/bin/sh\necho aarch64\n");
+  std::filesystem::permissions(folder / "uname", std::filesystem::perms::owner_all);
+  const auto prefix = bare_prefix(folder, "dash", needed_programs);
+  CHECK_THAT(testing::run_warpsight({"doctor", "--via", prefix}).output, ContainsSubstring("The processor is aarch64"));
+  CHECK_THAT(testing::run_warpsight({"doctor", "--via", "env"}).output, !ContainsSubstring("The processor is"));
+}
+
 TEST_CASE("programs run behind a prefix as they do here", "[remote]") {
   const TemporaryFolder folder;
   const auto machine =
