@@ -6,13 +6,18 @@
 #include <algorithm>
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
 #include <nlohmann/json.hpp>
 
 #include "debugger/dump/dump.hpp"
 #include "tests/dump/dump_parts.hpp"
+#include "tests/support/debugging.hpp"
 
 namespace warpsight::testing {
 namespace {
+
+using Catch::Matchers::ContainsSubstring;
 
 nlohmann::json explained(const DumpParts& parts) {
   const auto result = run_warpsight({"explain", "--json", scratch_file("edited.core", parts.bytes())});
@@ -38,6 +43,32 @@ DumpParts with_exception(const std::string& name, std::uint32_t code) {
   for_each_row(parts, CUDBG_SHT_SM_TABLE, replace(offsetof(CudbgSmTableEntry, exception)));
   for_each_row(parts, CUDBG_SHT_LN_TABLE, replace(offsetof(CudbgThreadTableEntry, exception)));
   return parts;
+}
+
+// One process with two GPUs: device 0 has the state of the first dump, and device 1 that of the second.
+DumpParts on_two_gpus(DumpParts both, DumpParts second) {
+  const auto shift = static_cast<std::uint32_t>(both.parts.size());
+  const auto devices_at = &both.first(CUDBG_SHT_DEV_TABLE) - both.parts.data();
+  auto& moved_devices = second.first(CUDBG_SHT_DEV_TABLE);
+  moved_devices.set(offsetof(CudbgDeviceTableEntry, devId), 1);
+  both.parts[devices_at].bytes += moved_devices.bytes;
+  for_each_row(second, CUDBG_SHT_CTX_TABLE, [](DumpParts::Part& part, std::size_t row) {
+    part.set(row + offsetof(CudbgContextTableEntry, deviceIdx), 1);
+  });
+  for (auto part : second.parts) {
+    auto& header = part.header;
+    header.sh_name = 0;
+    if (header.sh_link == 0) {
+      part = {};  // The tables of devices, strings and metadata are there already.
+    } else if (&second.parts.at(header.sh_link) == &moved_devices) {
+      header.sh_link = devices_at;
+      header.sh_info = 1;
+    } else {
+      header.sh_link += shift;
+    }
+    both.parts.push_back(std::move(part));
+  }
+  return both;
 }
 
 }  // namespace
@@ -80,6 +111,30 @@ TEST_CASE("a dump of the faulted contexts alone proves no address unmapped", "[d
   parts.first(CUDBG_SHT_META_DATA).set(offsetof(CudbgMetaDataEntry, flags), 1U << 7);
   const auto snapshot = open_dump(scratch_file("faulted_only.core", parts.bytes()));
   CHECK(std::holds_alternative<Unreadable>(snapshot->read(snapshot->warps().at(0), {}, {.address = 8}, 4)));
+}
+
+TEST_CASE("a fault on the second of two GPUs is explained as it is alone", "[dump][versions]") {
+  const auto both = on_two_gpus(DumpParts("hang_O"), DumpParts("wild_read_O"));
+  const auto report = explained(both);
+  CHECK(report["summary"] == explained(DumpParts("wild_read_O"))["summary"]);
+  CHECK(report["launch"]["device"] == 1);
+
+  Debugging gpu(scratch_file("two_gpus.core", both.bytes()), {.read_dumps_directly = GENERATE(true, false)});
+  CHECK_THAT(gpu.run("explain"), ContainsSubstring("thread (41,0,0)") && ContainsSubstring("0x8023a0004000"));
+  CHECK(gpu.run("cuda device block thread") == "block (5,0,0), thread (41,0,0), device 1\n");
+  gpu.run("cuda device 0");
+  CHECK_THAT(gpu.run("backtrace"), ContainsSubstring("hang"));
+}
+
+TEST_CASE("the same hang on two GPUs is not taken for one launch", "[dump][versions]") {
+  const auto both = on_two_gpus(DumpParts("hang_O"), DumpParts("hang_O"));
+  const auto groups = explained(both)["groups"];
+  REQUIRE(groups.size() == 4);
+  for (const auto& group : groups) {
+    for (const std::size_t awaited : group["waits_for"]) CHECK(groups.at(awaited)["launch"] == group["launch"]);
+  }
+  CHECK_THAT(run_warpsight({"explain", scratch_file("two_gpus.core", both.bytes())}).output,
+             ContainsSubstring("in hang<<<16,128>>>\n") && ContainsSubstring("in hang<<<16,128>>> on GPU 1\n"));
 }
 
 }  // namespace warpsight::testing

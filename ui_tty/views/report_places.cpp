@@ -73,8 +73,9 @@ std::string folded_frames_note(const std::vector<Frame>& frames) {
 
 std::string launch_name(const Grid& grid) {
   if (volume(grid.blocks) == 0) return readable_name(grid.kernel);
-  return fmt::format("{}<<<{},{}>>>", grid.kernel.empty() ? "a kernel" : readable_name(grid.kernel),
-                     grid.blocks_known ? launch_extent(grid.blocks) : "?", launch_extent(grid.threads));
+  return fmt::format("{}<<<{},{}>>>{}", grid.kernel.empty() ? "a kernel" : readable_name(grid.kernel),
+                     grid.blocks_known ? launch_extent(grid.blocks) : "?", launch_extent(grid.threads),
+                     number(grid.device) != 0 ? fmt::format(" on GPU {}", number(grid.device)) : "");
 }
 
 Line frame_spans(const Frame& frame, const std::string& name) {
