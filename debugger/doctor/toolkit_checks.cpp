@@ -98,11 +98,12 @@ Finding check_tool(Machine& machine, const std::string& name) {
 std::optional<Finding> check_processor(Machine& machine) {
   const auto processor = foreign_processor(machine);
   if (!processor) return std::nullopt;
-  return Finding{"processor", Status::warn,
-                 fmt::format("The processor is {}, and warpsight's libraries for a job are built for {}. So there is no "
-                             "history of launches and allocations, and no 'run --nan'.",
-                             *processor, own_processor),
-                 "Debugging, dumps and 'run' work without them."};
+  return Finding{
+      "processor", Status::warn,
+      fmt::format("The processor is {}, and warpsight's libraries for a job are built for {}. So there is no "
+                  "history of launches and allocations, and no 'run --nan'.",
+                  *processor, own_processor),
+      "Debugging, dumps and 'run' work without them."};
 }
 
 Finding check_launching(Machine& machine, const PtraceRules& rules) {

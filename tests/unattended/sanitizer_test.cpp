@@ -139,7 +139,8 @@ Thread 0x2 (most recent call first):
                  !ContainsSubstring("CUDA_LAUNCH_BLOCKING"));
 }
 
-TEST_CASE("the real compute-sanitizer takes our arguments, and an unchecked job never looks clean", "[run][versions]") {
+TEST_CASE("the real compute-sanitizer takes our arguments, and an unchecked job never looks clean",
+          "[run][sanitizer]") {
   for (const auto* const flag : {"--thorough", "--races"}) {
     const auto result = run_warpsight({"run", flag, "--", "sh", "-c", "echo ran; exit 3"});
     // With no driver it crashes the job as that starts, and exits with 0.
