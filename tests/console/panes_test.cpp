@@ -219,7 +219,7 @@ TEST_CASE("Locals has the Output pane's room until the program prints, and notic
   CHECK_SHOWS(console, "sum 42");
   CHECK(console.find("5 Stack").y < before - 5);
 
-  console.session.tell({.text = "warning: raw words", .warning = true});
+  console.session.tell({.text = "warning: raw words", .warning = true, .from_gdb = true});
   console.session.tell({.text = "A trap was passed."});
   console.settle();
   CHECK_THAT(console.text(), !ContainsSubstring("raw words") && ContainsSubstring("Commands*"));
@@ -235,6 +235,17 @@ TEST_CASE("a watched array takes one row until it is opened", "[console]") {
   CHECK_SHOWS(console, "tid 0 ");
   console.type("6 ");
   CHECK_SHOWS(console, "{position = {x = 1,");
+}
+
+TEST_CASE("a watch keeps its caller's value after a step into a call", "[console]") {
+  ConsoleDriver console(100, 30);
+  console.open(ledger(), {"break 23", "run"});
+  console.type("wnonesuch\nwfirst.amount\ns");
+  CHECK_SHOWS(console, "↑first.amount 10");
+  CHECK_SHOWS(console, "↑ in main");
+  CHECK_THAT(console.row_with("nonesuch"), ContainsSubstring("No symbol"));
+  console.type("f");
+  CHECK_THAT(squeezed(console.row_with("first.amount")), ContainsSubstring(" first.amount 10"));
 }
 
 TEST_CASE("a file from a later version is left alone", "[console]") {

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "debugger/model/folding.hpp"
+#include "debugger/session/watches.hpp"
 #include "ui_tty/console/panes/actions.hpp"
 #include "ui_tty/console/panes/pane.hpp"
 
@@ -25,6 +26,7 @@ struct LaneCell {
 
 struct WatchValues {
   PerLane<std::optional<LaneCell>> lanes;  // A host thread's value is in the first.
+  std::string caller;  // Empty if the values are the selected frame's own.
   const LaneCell* first() const {
     const auto* const found = std::ranges::find_if(lanes, [](const auto& cell) { return cell.has_value(); });
     return found != lanes.end() ? &**found : nullptr;
@@ -35,14 +37,14 @@ struct WatchValues {
   }
 };
 
-WatchValues evaluate_watch(Session& session, const Watch& watch) {
-  WatchValues result;
+WatchValues values_by_lane(Session& session, const Watch& watch) {
   const auto context = session.context();
+  const auto [values, host_value, caller] = evaluate_watch(session, context, watch.expression, watch.format);
+  WatchValues result{.caller = caller};
   if (!std::holds_alternative<GpuFocus>(context.focus)) {
-    result.lanes[0] = {context.focus, evaluate(session, context, watch.expression, watch.format), true};
+    result.lanes[0] = {context.focus, host_value, true};
     return result;
   }
-  const auto values = evaluate_in_warp(session, session.context(), watch.expression, watch.format);
   std::vector<NumberedValue> numbered;
   numbered.reserve(values.size());
   for (const auto& value : values) numbered.push_back({number(value.thread.lane), value.value, value.failed});
@@ -186,19 +188,21 @@ class WatchPane : public Pane {
 
   const Answer<WatchValues>& values_of(Model& model, const Watch& watch) {
     return queries_[written(watch)].get(model.fetcher, Scope::frame, "",
-                                        [&model, watch] { return evaluate_watch(model.session, watch); });
+                                        [&model, watch] { return values_by_lane(model.session, watch); });
   }
 
   int draw_watch(Model& model, const Canvas& canvas, int y, int at) {
     const auto& watch = model.preferences.watches[at];
+    const Answer<WatchValues> none;
+    const auto& values = model.view.stop() != nullptr ? values_of(model, watch) : none;
     const auto label = [&](int row) {
+      if (values && !values->caller.empty()) canvas.put(0, row, "↑", muted);
       canvas.put(1, row, elided(written(watch), name_width_ - 1), strong(Color::accent));
       if (active && at == selected_) canvas.set_background({0, row, name_width_ + 1, 1}, Background::selected);
       canvas.on_click({0, row, name_width_, 1}, [this, at](Point) { selected_ = at; });
     };
     const auto table = canvas.right_of(name_width_ + 1);
-    const Answer<WatchValues> none;
-    const auto& values = model.view.stop() != nullptr ? values_of(model, watch) : none;
+    if (at == selected_ && values && !values->caller.empty()) note = "↑ in " + values->caller;
     if (!values || values->first() == nullptr) {
       label(y);
       table.put(1, y, values.error.empty() ? "…" : values.error, muted);

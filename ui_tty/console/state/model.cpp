@@ -41,7 +41,7 @@ Model::Model(Interpreter& commands, std::function<void()> on_change)
                           },
                           [&](const Notice& notice) {
                             add_lines(log, styled(notice.text, notice.warning ? Style::warning : Style::plain));
-                            if (notice.warning && notice.text.starts_with("warning:")) {
+                            if (notice.from_gdb && notice.warning) {
                               log_unseen = true;
                             } else {
                               status_message = {notice.text, notice.warning ? Color::warning : Color::plain, true};
@@ -140,8 +140,13 @@ Outputs Model::execute(const std::string& command, Echo echo) {
       log.add({{"> ", strong(Color::accent)}, {std::string(line), strong()}});
     view.forget_sources();
   }
-  auto outputs = interpreter.execute(command);
-  present(outputs, echo);
+  // A script or a breakpoint's commands may print long before the command ends, or before it fails.
+  Outputs outputs;
+  interpreter.execute(command, [&](const Output& item) {
+    present({outputs.emplace_back(item)}, echo);
+    changed();
+  });
+  on_state();
   return outputs;
 }
 
