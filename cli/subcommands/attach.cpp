@@ -2,6 +2,7 @@
 #include "base/text.hpp"
 #include "cli/subcommands/live.hpp"
 #include "cli/subcommands/subcommand.hpp"
+#include "debugger/commands/attaching.hpp"
 #include "debugger/machine/gpu_processes.hpp"
 #include "ui_tty/terminal/output.hpp"
 
@@ -38,21 +39,7 @@ class Attach : public Subcommand {
       return exit_done;
     }
     const int pid = parse_process_id(operands_.front());
-    return live_.run(options, [&](Interpreter& interpreter) {
-      auto& session = interpreter.session();
-      session.attach(pid);
-      // The usual reason to attach is a kernel that doesn't end.
-      if (std::holds_alternative<GpuFocus>(session.focus())) {
-        try {
-          session.explain();
-        } catch (const Error& error) {
-          auto shown = interpreter.show_state();
-          shown.emplace_back(Message{fmt::format("The kernel could not be explained: {}", error.what()), true});
-          return shown;
-        }
-      }
-      return interpreter.show_state();
-    });
+    return live_.run(options, [&](Interpreter& interpreter) { return attach_and_explain(interpreter, pid); });
   }
 
  private:

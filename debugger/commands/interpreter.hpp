@@ -7,12 +7,19 @@
 #include <string>
 #include <vector>
 
+#include "base/error.hpp"
 #include "debugger/commands/output.hpp"
 #include "debugger/session/session.hpp"
 
 namespace warpsight {
 
 class Interpreter;
+
+// Neither warpsight nor gdb has such a command.
+class UnknownCommand : public Error {
+ public:
+  using Error::Error;
+};
 
 struct Call {
   Interpreter& interpreter;

@@ -37,23 +37,6 @@ std::vector<RegisterName> registers_named(std::string_view word, const std::vect
   return names;
 }
 
-// In a 16-bit format, "{1, 0.5}" sets both halves, and one number the low half.
-std::uint32_t register_bits(std::string_view text, std::optional<NumberFormat> format, std::uint32_t old_bits) {
-  const bool looks_real = !text.starts_with("0x") && text.find_first_of(".en") != std::string_view::npos;
-  auto chosen =
-      format.value_or(NumberFormat{looks_real ? NumberFormat::Kind::floating : NumberFormat::Kind::signed_integer});
-  chosen.size = std::min(chosen.size, 4U);
-  if (text.starts_with('{') && text.ends_with('}')) text = text.substr(1, text.size() - 2);
-  const auto parts = split(text, ',');
-  if (parts.size() * chosen.size > 4) fail("A register holds {} of {}.", 4 / chosen.size, name_of(chosen));
-  std::uint64_t bits = old_bits;
-  for (std::size_t part = 0; part < parts.size(); ++part) {
-    const auto shift = 8 * chosen.size * part;
-    bits = (bits & ~(((1ULL << 8 * chosen.size) - 1) << shift)) | parse_number(parts[part], chosen) << shift;
-  }
-  return static_cast<std::uint32_t>(bits);
-}
-
 Outputs show_registers(const Call& call) {
   auto& session = call.session;
   const auto focus = session.gpu_focus();
@@ -82,7 +65,7 @@ Outputs show_registers(const Call& call) {
     if (table.names.size() != 1 || !table.lanes.empty()) fail("Write one register of one thread: registers R4 = 1.5");
     const auto old_bits = read_registers(session, threads, table.names)[0][0];
     write_register(session, focus, table.names[0],
-                   register_bits(trim(call.arguments.substr(equals + 1)), table.format, old_bits.value_or(0)));
+                   parse_register(trim(call.arguments.substr(equals + 1)), table.format, old_bits.value_or(0)));
   }
   if (table.names.empty()) {
     std::ranges::copy_if(allocated, std::back_inserter(table.names),

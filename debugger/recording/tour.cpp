@@ -97,6 +97,11 @@ Outputs Tour::begin() {
   return outputs;
 }
 
+bool Tour::leave_exit() {
+  while (stop_ > 0 && interpreter_->session().stop() == nullptr) go_to(stop_ - 1);
+  return interpreter_->session().stop() != nullptr;
+}
+
 Outputs Tour::go_by(std::string_view count, bool forwards) {
   const auto steps = count.empty() ? 1 : parse_unsigned(count).value_or(0);
   if (steps == 0) fail("'{}' is not a count.", count);

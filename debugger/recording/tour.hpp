@@ -20,6 +20,8 @@ class Tour {
   void guide(Interpreter& interpreter);
   // Goes to the first stop.
   Outputs begin();
+  // If it is at an exit, it goes back to the stop before that. False if there is none.
+  bool leave_exit();
 
  private:
   Outputs go_to(std::size_t stop);

@@ -20,6 +20,22 @@ std::vector<RegisterValues> read_registers(Session& session, const std::vector<G
   return gdb::read_registers(session.link(), threads, names, listed_in);
 }
 
+std::uint32_t parse_register(std::string_view text, std::optional<NumberFormat> format, std::uint32_t old_bits) {
+  const bool looks_real = !text.starts_with("0x") && text.find_first_of(".en") != std::string_view::npos;
+  auto chosen =
+      format.value_or(NumberFormat{looks_real ? NumberFormat::Kind::floating : NumberFormat::Kind::signed_integer});
+  chosen.size = std::min(chosen.size, 4U);
+  if (text.starts_with('{') && text.ends_with('}')) text = text.substr(1, text.size() - 2);
+  const auto parts = split(text, ',');
+  if (parts.size() * chosen.size > 4) fail("A register holds {} of {}.", 4 / chosen.size, name_of(chosen));
+  std::uint64_t bits = old_bits;
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    const auto shift = 8 * chosen.size * part;
+    bits = (bits & ~(((1ULL << 8 * chosen.size) - 1) << shift)) | parse_number(parts[part], chosen) << shift;
+  }
+  return static_cast<std::uint32_t>(bits);
+}
+
 void write_register(Session& session, const GpuFocus& thread, RegisterName name, std::uint32_t bits) {
   const auto allocated = allocated_registers(session, thread);
   if (!session.has_process()) fail("A dump can't be changed.");

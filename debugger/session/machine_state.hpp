@@ -19,6 +19,9 @@ std::vector<RegisterName> allocated_registers(Session& session, const GpuFocus& 
 // One row for each thread, fetched together.
 std::vector<RegisterValues> read_registers(Session& session, const std::vector<GpuFocus>& threads,
                                            const std::vector<RegisterName>& names);
+// The bits for what a user typed. Without a format, the text says whether it is a float.
+// In a 16-bit format, "{1, 0.5}" sets both halves, and one number the low half.
+std::uint32_t parse_register(std::string_view text, std::optional<NumberFormat> format, std::uint32_t old_bits);
 void write_register(Session& session, const GpuFocus& thread, RegisterName name, std::uint32_t bits);
 // The general registers of a host thread.
 std::vector<HostRegister> host_registers(Session& session, const Context& context);

@@ -56,11 +56,8 @@ std::string diverged_text(const FoldedValues& values) {
 }
 
 Line fold_line(const FoldedValues& values, const Fold& fold) {
-  auto value = fold.failed ? fmt::format("<error: {}>", fold.first) : fold.first;
-  if (!fold.last.empty())
-    value += ".." + fold.last + (fold.step == "1" || fold.step == "0x1" ? "" : " by " + fold.step);
   return {{fmt::format("  {}: ", describe_positions(fold.positions)), Style::muted},
-          {value, fold.failed ? Style::muted : Style::plain},
+          {folded_value(fold), fold.failed ? Style::muted : Style::plain},
           {row_or_column(values, fold), Style::muted},
           {flag_text(values, fold), Style::bad}};
 }
@@ -134,6 +131,12 @@ StyledText one_thread_text(const RegisterTable& registers) {
 }
 
 }  // namespace
+
+std::string folded_value(const Fold& fold) {
+  if (fold.failed) return fmt::format("<error: {}>", fold.first);
+  if (fold.last.empty()) return fold.first;
+  return fold.first + ".." + fold.last + (fold.step == "1" || fold.step == "0x1" ? "" : " by " + fold.step);
+}
 
 StyledText folded_text(const FoldedValues& values, std::size_t width) {
   const auto& focus = values.focus;

@@ -72,11 +72,6 @@ void toggle_host_focus(Model& model) {
   });
 }
 
-std::string location_of(const std::string& file, int line) {
-  const bool needs_quotes = file.find_first_of(" \t,:") != std::string::npos;
-  return fmt::format("{0}{1}{0}:{2}", needs_quotes ? "'" : "", file, line);
-}
-
 void toggle_breakpoint(Model& model, std::string location, std::function<bool(const Frame&)> is_there) {
   if (model.is_dump()) fail("A dump can't run, so it takes no breakpoints.");
   model.perform([&model, location = std::move(location), is_there = std::move(is_there)] {

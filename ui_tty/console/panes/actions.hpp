@@ -16,8 +16,6 @@ void move_focus(Model& model, FocusUnit unit, int direction);
 void focus_on_stop(Model& model);
 void toggle_host_focus(Model& model);
 
-// A source line as `break` and `advance` take it.
-std::string location_of(const std::string& file, int line);
 // Deletes the breakpoints at the place, or sets one if there is none.
 void toggle_breakpoint(Model& model, std::string location, std::function<bool(const Frame&)> is_there);
 // Runs to the location, starting the program if need be.

@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/session/source_names.hpp"
 #include "debugger/session/stack.hpp"
 #include "ui_tty/console/panes/actions.hpp"
 #include "ui_tty/console/panes/pane.hpp"

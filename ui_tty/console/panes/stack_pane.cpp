@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "debugger/binary/names.hpp"
-#include "debugger/sass/disassembler.hpp"
+#include "debugger/session/shown_stack.hpp"
 #include "debugger/session/stack.hpp"
 #include "ui_tty/console/panes/actions.hpp"
 #include "ui_tty/console/panes/pane.hpp"
@@ -15,25 +15,6 @@ struct HostSide {
   std::vector<HostThread> threads;
   std::vector<Frame> main_stack;
 };
-
-// For each of the innermost frames, the calls inlined there. cuda-gdb shows them only in code built with -G.
-using InlineChains = std::map<Address, std::vector<Frame>>;
-
-InlineChains inline_chains(Session& session, const GpuFocus& focus) {
-  constexpr std::size_t most_levels = 16;
-  const auto frames = stack_of(session, focus);
-  InlineChains chains;
-  if (std::ranges::any_of(frames, &Frame::inlined)) return chains;
-  const auto snapshot = session.snapshot();
-  for (std::size_t level = 0; level < std::min(frames.size(), most_levels); ++level) {
-    const auto pc = frames[level].pc;
-    if (!pc || chains.contains(*pc)) continue;
-    // A return address lies after its call.
-    chains[*pc] =
-        session.disassembler().stack(*snapshot, focus.slot.device, *pc - (level > 0 ? sass::instruction_size : 0));
-  }
-  return chains;
-}
 
 class StackPane : public Pane {
  public:

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "debugger/session/variables.hpp"
+
+namespace warpsight {
+
+struct KernelArguments {
+  Context context;  // The kernel's own frame, in which the variables' expressions hold.
+  std::vector<Variable> variables;
+};
+
+// What the thread's kernel was launched with, whichever function the thread is in. A build without -G has no variables,
+// so its arguments are read from parameter memory, typed from the kernel's signature, and have no expressions.
+KernelArguments kernel_arguments(Session& session, const GpuFocus& thread);
+
+}  // namespace warpsight
