@@ -1,6 +1,5 @@
-// `explain` beside cuda-gdb. The dumps of a full GPU are too large to ship, so they are made here where there is a GPU,
-// or else named by WARPSIGHT_BENCH_DUMPS: a folder with full_fault_O.core and full_hang_O.core, packed or not.
-// WARPSIGHT_BENCH_RANKS likewise names a folder of small dumps from separate runs of one program.
+// `explain` beside cuda-gdb. WARPSIGHT_BENCH_RANKS names a folder of small dumps from separate runs of one program,
+// for a machine with no GPU to make them.
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -14,6 +13,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "bench/bench.hpp"
+#include "bench/full_gpu_dumps.hpp"
 #include "debugger/dump/dump.hpp"
 #include "debugger/dump/find_dumps.hpp"
 #include "debugger/machine/machine.hpp"
@@ -65,38 +65,9 @@ ProgramCost explain_cold(const Path& input) {
   return best_of_three([&] { return explain_with_cache(TemporaryFolder().path(), input); });
 }
 
-void run_with_dumps(const std::string& script, const std::string& flags, const Path& folder) {
-  create_directories(folder);
-  const auto program = testing::cuda_program("examples/faults.cu", testing::Build::optimised);
-  run_process({.arguments = {"sh", "-c", script, program},
-               .environment = {{"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "1"},
-                               {"CUDA_COREDUMP_FILE", folder / "%p.core"},
-                               {"CUDA_COREDUMP_GENERATION_FLAGS", "skip_global_memory,skip_constbank_memory" + flags}},
-               .folder = folder},
-              {}, std::chrono::minutes(5));
-}
-
-std::optional<Path> full_gpu_dump(const std::string& name) {
-  if (const char* const folder = std::getenv("WARPSIGHT_BENCH_DUMPS")) {
-    for (const auto* const suffix : {".core", ".core.zst", ".core.gz", ".core.xz"}) {
-      if (Path path = Path(folder) / (name + suffix); exists(path)) return path;
-    }
-  }
-  if (!testing::has_gpu()) return std::nullopt;
-  const auto folder = testing::scratch_folder() / name;
-  if (name == "full_fault_O") {
-    run_with_dumps(R"("$0" full_fault)", ",skip_local_memory", folder);
-  } else {
-    run_with_dumps(R"(CUDA_ENABLE_USER_TRIGGERED_COREDUMP=1 CUDA_COREDUMP_PIPE=$PWD/pipe "$0" full_hang |
-                      { read -r _; sleep 1; dd if=/dev/zero of=pipe bs=1M count=1; cat; })",
-                   "", folder);
-  }
-  return find_dumps(folder).dumps.at(0);
-}
-
 TEST_CASE("explain on the dump of a full GPU", "[explain]") {
   const std::string name = GENERATE("full_fault_O", "full_hang_O");
-  const auto path = full_gpu_dump(name);
+  const auto path = bench::full_gpu_dump(name);
   if (!path) SKIP(name << " needs a GPU, or WARPSIGHT_BENCH_DUMPS");
   const PlainDump dump(*path);
   const bool hung = name == "full_hang_O";
@@ -125,7 +96,7 @@ TEST_CASE("explain on the dumps of many ranks", "[explain]") {
   const char* const given = std::getenv("WARPSIGHT_BENCH_RANKS");
   if (given == nullptr && !testing::has_gpu()) SKIP("100 dumps need a GPU, or WARPSIGHT_BENCH_RANKS");
   const Path folder = given != nullptr ? Path(given) : testing::scratch_folder() / "ranks";
-  if (given == nullptr) run_with_dumps(R"(seq 100 | xargs -P 16 -n 1 sh -c '"$0" wild_read; true' "$0")", "", folder);
+  if (given == nullptr) bench::run_with_dumps(R"(seq 100 | xargs -P 16 -n 1 sh -c '"$0" wild_read; true' "$0")", "", folder);
   const auto dumps = find_dumps(folder).dumps;
   REQUIRE(dumps.size() > 1);
 

@@ -7,6 +7,7 @@ namespace warpsight {
 // Each is defined in the file of its name.
 std::unique_ptr<Subcommand> make_debug();
 std::unique_ptr<Subcommand> make_attach();
+std::unique_ptr<Subcommand> make_dap();
 std::unique_ptr<Subcommand> make_doctor();
 std::unique_ptr<Subcommand> make_explain();
 std::unique_ptr<Subcommand> make_test();
@@ -26,6 +27,7 @@ std::span<const SubcommandEntry> subcommands() {
       {"replay", "Walk through a recorded debug session, with no GPU", make_replay},
       {"inspect", "List the GPU code in a file, and say where it can run", make_inspect},
       {"profile", "Measure IPC, occupancy and cache hit rates per kernel", make_profile},
+      {"dap", "Serve an editor, by the Debug Adapter Protocol on standard input and output", make_dap},
       {"doctor", "Check that this machine can debug, and say what to do if not", make_doctor},
       {"generate", "Print the man page, or completion for bash or zsh", make_generate},
   });
