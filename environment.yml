@@ -39,6 +39,8 @@ dependencies:
   - shellcheck=0.11
   - ruff=0
   - mypy=1
+  # group: editor
+  - nodejs=24
   # group: clang
   - clangxx=22.1.0
   - compiler-rt=22.1.0

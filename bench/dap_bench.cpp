@@ -17,9 +17,11 @@ using testing::DapClient;
 // What VS Code sends after a stop, with one watch. It waits for each answer that the next request depends on.
 void refresh_as_vs_code(DapClient& client, int thread) {
   client.ask("threads");
-  const auto frame = client.ask("stackTrace", {{"threadId", thread}, {"startFrame", 0}, {"levels", 1}})["stackFrames"][0];
+  const auto frame =
+      client.ask("stackTrace", {{"threadId", thread}, {"startFrame", 0}, {"levels", 1}})["stackFrames"][0];
   const auto rest = client.send("stackTrace", {{"threadId", thread}, {"startFrame", 1}, {"levels", 19}});
-  const auto watch = client.send("evaluate", {{"expression", "threadIdx.x"}, {"frameId", frame["id"]}, {"context", "watch"}});
+  const auto watch =
+      client.send("evaluate", {{"expression", "threadIdx.x"}, {"frameId", frame["id"]}, {"context", "watch"}});
   const auto locals = client.ask("scopes", {{"frameId", frame["id"]}})["scopes"][0];
   REQUIRE(!client.ask("variables", {{"variablesReference", locals["variablesReference"]}})["variables"].empty());
   rest.get();
@@ -37,7 +39,8 @@ TEST_CASE("a step in an editor", "[dap][gpu]") {
     prompt.run("run diverge");
     for (int step = 0; step < steps; ++step) bare += bench::seconds([&] { prompt.run("next"); });
   }
-  DapClient client({{"program", program}, {"args", "diverge"}, {"initCommands", {"tbreak faults.cu:83 block 0 thread 0"}}});
+  DapClient client(
+      {{"program", program}, {"args", "diverge"}, {"initCommands", {"tbreak faults.cu:83 block 0 thread 0"}}});
   client.ask("configurationDone");
   const int thread = client.event("stopped")["threadId"];
   refresh_as_vs_code(client, thread);

@@ -96,7 +96,8 @@ TEST_CASE("explain on the dumps of many ranks", "[explain]") {
   const char* const given = std::getenv("WARPSIGHT_BENCH_RANKS");
   if (given == nullptr && !testing::has_gpu()) SKIP("100 dumps need a GPU, or WARPSIGHT_BENCH_RANKS");
   const Path folder = given != nullptr ? Path(given) : testing::scratch_folder() / "ranks";
-  if (given == nullptr) bench::run_with_dumps(R"(seq 100 | xargs -P 16 -n 1 sh -c '"$0" wild_read; true' "$0")", "", folder);
+  if (given == nullptr)
+    bench::run_with_dumps(R"(seq 100 | xargs -P 16 -n 1 sh -c '"$0" wild_read; true' "$0")", "", folder);
   const auto dumps = find_dumps(folder).dumps;
   REQUIRE(dumps.size() > 1);
 

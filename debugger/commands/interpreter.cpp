@@ -160,7 +160,8 @@ Outputs Interpreter::dispatch(std::string_view text) {
     std::ranges::transform(commands_, names.begin(), &CommandSpec::name);
     const auto word = take_name(text);
     const auto meant = closest_word(word, names);
-    throw UnknownCommand(fmt::format("Undefined command: \"{}\". {}", word, meant ? fmt::format("Did you mean '{}'?", *meant) : "Try 'help'."));
+    throw UnknownCommand(fmt::format("Undefined command: \"{}\". {}", word,
+                                     meant ? fmt::format("Did you mean '{}'?", *meant) : "Try 'help'."));
   }
 }
 

@@ -19,12 +19,13 @@ namespace {
 std::string argument_text(std::string_view type, std::span<const std::uint8_t> bytes) {
   using Kind = NumberFormat::Kind;
   const bool is_unsigned = type.starts_with("unsigned ") || type == "bool";
-  const bool is_signed = type == "int" || type == "long" || type == "long long" || type == "short" || type == "signed char";
-  const auto kind = is_unsigned && !contains(type, "*")                            ? Kind::unsigned_integer
-                    : is_signed                                                    ? Kind::signed_integer
+  const bool is_signed =
+      type == "int" || type == "long" || type == "long long" || type == "short" || type == "signed char";
+  const auto kind = is_unsigned && !contains(type, "*")                       ? Kind::unsigned_integer
+                    : is_signed                                               ? Kind::signed_integer
                     : type == "float" || type == "double" || type == "__half" ? Kind::floating
-                    : type == "__nv_bfloat16"                                      ? Kind::bfloat
-                                                                                   : Kind::hex;
+                    : type == "__nv_bfloat16"                                 ? Kind::bfloat
+                                                                              : Kind::hex;
   const auto fits = [&](std::uint32_t size) { return bytes.size() % size == 0; };
   const NumberFormat format{kind, fits(8) ? 8U : fits(4) ? 4U : fits(2) ? 2U : 1U};
   std::vector<std::string> words;
@@ -42,10 +43,12 @@ std::vector<Variable> arguments_from_memory(Session& session, const GpuFocus& th
   const auto kernel = image ? session.disassembler().function_at(*image, in_kernel) : nullptr;
   if (!kernel || !kernel->symbol.is_kernel) fail("The kernel's code is not available, so its parameters are unknown.");
   std::vector<Variable> variables;
-  for (const auto& [offset, size, type, name] : kernel_parameters(sass::Cubin(image->relocated), *kernel, session.sources())) {
+  for (const auto& [offset, size, type, name] :
+       kernel_parameters(sass::Cubin(image->relocated), *kernel, session.sources())) {
     const auto value = argument_text(type, read_memory(session, thread, {MemorySpace::parameter, offset}, size));
-    variables.push_back(
-        {.name = name.empty() ? fmt::format("parameter {}", variables.size() + 1) : name, .type = type, .value = value});
+    variables.push_back({.name = name.empty() ? fmt::format("parameter {}", variables.size() + 1) : name,
+                         .type = type,
+                         .value = value});
   }
   return variables;
 }

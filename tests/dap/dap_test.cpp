@@ -23,7 +23,8 @@ ShownStop next_stop(DapClient& client) {
   return {event, client.ask("stackTrace", {{"threadId", event["threadId"]}})["stackFrames"][0]};
 }
 
-std::string result_of(DapClient& client, const ShownStop& stop, const std::string& text, const char* context = "watch") {
+std::string result_of(DapClient& client, const ShownStop& stop, const std::string& text,
+                      const char* context = "watch") {
   return client.ask("evaluate", {{"expression", text}, {"frameId", stop.frame["id"]}, {"context", context}})["result"];
 }
 
@@ -32,7 +33,9 @@ Json breakpoints_in(const char* source, const Json& breakpoint) {
 }
 
 TEST_CASE("requests are read however the stream is cut, and after a bad message", "[dap]") {
-  const std::string good = "Content-Length: 44\r\n\r\n" R"({"seq":7,"type":"request","command":"pause"})";
+  const std::string good =
+      "Content-Length: 44\r\n\r\n"
+      R"({"seq":7,"type":"request","command":"pause"})";
   const auto stream = good + "Content-Size: 2\r\n\r\n{}" + good + "content-length: 2\n\n[]" + good;
   for (const std::size_t size : {1, 2, 7, 50, 1000}) {
     MessageReader reader;
@@ -58,7 +61,8 @@ TEST_CASE("an editor that leaves while the program runs ends it", "[dap]") {
   {
     DapClient client({{"program", testing::counter_program()}, {"args", "spin"}});
     client.ask("configurationDone");
-    while (!client.printed.ends_with('\n') || client.printed.find("spinning") == std::string::npos) client.event("output");
+    while (!client.printed.ends_with('\n') || client.printed.find("spinning") == std::string::npos)
+      client.event("output");
     pid = std::stoi(client.printed.substr(client.printed.rfind(' ')));
     client.ask("setBreakpoints", breakpoints_in("tests/data/programs/counter.cpp", {{"line", 9}}));
     REQUIRE(testing::is_alive(pid));
@@ -70,7 +74,8 @@ TEST_CASE("an editor stops in a kernel, moves the focus, steps, and gets a fault
   REQUIRE_GPU();
   const std::string program = testing::faults_program(testing::Build::debug);
   DapClient client({{"program", program}, {"args", "diverge"}});
-  client.ask("setBreakpoints", breakpoints_in("examples/faults.cu", {{"line", 86}, {"condition", "block (1,1) thread 0"}}));
+  client.ask("setBreakpoints",
+             breakpoints_in("examples/faults.cu", {{"line", 86}, {"condition", "block (1,1) thread 0"}}));
   client.ask("configurationDone");
   auto stop = next_stop(client);
   CHECK(stop.event["reason"] == "breakpoint");
@@ -92,7 +97,8 @@ TEST_CASE("an editor stops in a kernel, moves the focus, steps, and gets a fault
   const Json assignment{{"variablesReference", scopes[0]["variablesReference"]}, {"name", "ratio"}, {"value", "2.5"}};
   CHECK(client.ask("setVariable", assignment)["value"] == "2.5");
 
-  client.ask("setBreakpoints", breakpoints_in("examples/faults.cu", {{"line", 44}, {"condition", "block 5 thread 41"},
+  client.ask("setBreakpoints", breakpoints_in("examples/faults.cu", {{"line", 44},
+                                                                     {"condition", "block 5 thread 41"},
                                                                      {"logMessage", "thread {threadIdx.x} is here"}}));
   client.ask("restart", {{"arguments", {{"program", program}, {"args", "wild_read"}}}});
   stop = next_stop(client);
@@ -106,7 +112,8 @@ TEST_CASE("an editor stops in a kernel, moves the focus, steps, and gets a fault
 
 TEST_CASE("pausing a hung kernel is an exception stop on the warp that holds it up", "[dap][gpu]") {
   REQUIRE_GPU();
-  DapClient client({{"program", testing::faults_program(testing::Build::optimised)}, {"args", "hang"}, {"breakOnLaunch", true}});
+  DapClient client(
+      {{"program", testing::faults_program(testing::Build::optimised)}, {"args", "hang"}, {"breakOnLaunch", true}});
   client.ask("configurationDone");
   auto stop = next_stop(client);
   CHECK(stop.frame["name"] == "hang");
@@ -116,7 +123,8 @@ TEST_CASE("pausing a hung kernel is an exception stop on the warp that holds it 
   stop = next_stop(client);
   CHECK(stop.event["reason"] == "exception");
   CHECK(stop.frame["line"] == 73);
-  CHECK_THAT(client.ask("threads")["threads"][0]["name"], ContainsSubstring("block (7,0,0) thread (64,0,0): 32 threads"));
+  CHECK_THAT(client.ask("threads")["threads"][0]["name"],
+             ContainsSubstring("block (7,0,0) thread (64,0,0): 32 threads"));
 }
 
 }  // namespace

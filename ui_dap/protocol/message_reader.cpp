@@ -110,8 +110,8 @@ bool MessageReader::read_header(std::vector<Request>& requests) {
 bool MessageReader::skip_oversized_body(std::vector<Request>& requests) {
   // No editor sends a body this large, so its length is wrong, and skipping it would swallow every later message.
   constexpr std::size_t most_skipped = std::size_t{1} << 30;
-  const auto problem = fmt::format("The message has {}, and the limit is {}.", byte_size(body_size_),
-                                   byte_size(max_message_size));
+  const auto problem =
+      fmt::format("The message has {}, and the limit is {}.", byte_size(body_size_), byte_size(max_message_size));
   if (body_size_ > most_skipped) {
     requests.push_back(bad_request(problem));
     state_ = State::searching;

@@ -40,7 +40,8 @@ Json on_disassemble(Exchange& exchange) {
   const auto after = std::ranges::upper_bound(code.instructions, address, {}, &ListedInstruction::address);
   const auto first = after - code.instructions.begin() - 1 + skipped;
   auto instructions = Json::array();
-  for (auto index = first; index < first + count; ++index) instructions.push_back(instruction_json(exchange, code, index));
+  for (auto index = first; index < first + count; ++index)
+    instructions.push_back(instruction_json(exchange, code, index));
   return {{"instructions", instructions}};
 }
 

@@ -9,7 +9,8 @@ namespace {
 Json frame_json(Exchange& exchange, const Frame& frame, FrameHandle handle) {
   auto& debuggee = exchange.debuggee();
   const auto& editor = exchange.connection.editor;
-  const auto name = frame.function.empty() ? fmt::format("{:#x}", frame.pc.value_or(0)) : sass::short_name(frame.function);
+  const auto name =
+      frame.function.empty() ? fmt::format("{:#x}", frame.pc.value_or(0)) : sass::short_name(frame.function);
   Json json{{"id", debuggee.frames.add(handle)},
             {"name", frame.inlined ? name + " (inlined)" : name},
             {"line", 0},

@@ -33,7 +33,8 @@ std::vector<EnvironmentChange> environment_in(const Arguments& arguments, const 
     const auto object = arguments.object(field);
     for (const auto& item : json->items()) changes.push_back({item.key(), object.text(item.key())});
   } else {
-    for (const auto& each : arguments.objects(field)) changes.push_back({each.required_text("name"), each.text("value")});
+    for (const auto& each : arguments.objects(field))
+      changes.push_back({each.required_text("name"), each.text("value")});
   }
   for (const auto& [name, value] : changes) {
     if (!is_variable_name(name)) fail("'{}' in '{}' is not the name of a variable.", name, field);
@@ -116,7 +117,8 @@ Configuration launch_configuration(const Arguments& arguments) {
   if (program.empty()) fail("'program' must name a program, a GPU core dump or a recording.");
   // A bare name that is not in the folder is left for PATH, as "python" would be.
   std::error_code unreadable;
-  configuration.program = contains(program, "/") || exists(folder / program, unreadable) ? (folder / program).string() : program;
+  configuration.program =
+      contains(program, "/") || exists(folder / program, unreadable) ? (folder / program).string() : program;
   const auto* const words = arguments.find("args");
   configuration.arguments =
       words != nullptr && words->is_string() ? words->get<std::string>() : shell_join(arguments.texts("args"));

@@ -138,7 +138,8 @@ void Debuggee::apply_program_settings() {
 }
 
 void Debuggee::reconfigure(const Configuration& edited) {
-  if (edited.program != configuration_.program) fail("To debug another program, stop this session and start a new one.");
+  if (edited.program != configuration_.program)
+    fail("To debug another program, stop this session and start a new one.");
   if (!std::holds_alternative<ProgramTarget>(session.target()) || tour_) return;
   for (const auto& [name, value] : configuration_.environment) session.apply_setting("unset environment " + name);
   configuration_.arguments = edited.arguments;

@@ -75,7 +75,9 @@ class Debuggee {
   bool is_attached() const { return configuration_.process_id.has_value(); }
   bool has_started() const { return started_; }
   // As far as the editor knows: it doesn't see the stops of log points.
-  bool is_running() const { return shown_ == Shown::running || (on_resume_ && resumption_ != Resumption::typed_command); }
+  bool is_running() const {
+    return shown_ == Shown::running || (on_resume_ && resumption_ != Resumption::typed_command);
+  }
   // Without a frame's number, it is the session's focus and frame.
   FrameScope scope_of(std::optional<std::int64_t> frame_id);
 

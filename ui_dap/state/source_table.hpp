@@ -26,7 +26,7 @@ class SourceTable {
   bool is_here_;
   std::vector<SourceMapping> mappings_;
   Sources local_;
-  std::vector<std::string> served_;            // A sourceReference is an index into this, plus one.
+  std::vector<std::string> served_;             // A sourceReference is an index into this, plus one.
   std::map<std::string, std::string> by_path_;  // The compiled name of each path that the editor has been given.
 };
 

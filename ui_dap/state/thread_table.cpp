@@ -11,8 +11,8 @@ constexpr std::size_t most_notable_threads = 16;
 
 Json gpu_thread_json(std::int64_t id, BlockIndex block, ThreadIndex thread, const std::string& role) {
   return {{"id", id},
-          {"name", fmt::format("block {} thread {}{}{}", to_string(block), to_string(thread), role.empty() ? "" : ": ",
-                               role)}};
+          {"name",
+           fmt::format("block {} thread {}{}{}", to_string(block), to_string(thread), role.empty() ? "" : ": ", role)}};
 }
 
 }  // namespace
@@ -48,8 +48,8 @@ Json ThreadTable::list(bool is_running) {
     };
     if (gpu_focus_) {
       const auto same = std::ranges::find_if(notable_, is_focus);
-      threads.push_back(
-          gpu_thread_json(gpu_focus_id, gpu_focus_->block, gpu_focus_->thread, same != notable_.end() ? same->role : ""));
+      threads.push_back(gpu_thread_json(gpu_focus_id, gpu_focus_->block, gpu_focus_->thread,
+                                        same != notable_.end() ? same->role : ""));
     }
     for (int id = gpu_focus_id; const auto& each : notable_) {
       ++id;
@@ -91,7 +91,8 @@ Focus ThreadTable::focus_of(std::int64_t id) {
 
 void ThreadTable::select(const Context& context) {
   if (context.focus != session_.focus()) {
-    if (const auto* const gpu = std::get_if<GpuFocus>(&context.focus)) session_.set_focus(focus_on(gpu->slot, gpu->lane));
+    if (const auto* const gpu = std::get_if<GpuFocus>(&context.focus))
+      session_.set_focus(focus_on(gpu->slot, gpu->lane));
     if (const auto* const host = std::get_if<HostFocus>(&context.focus)) session_.set_focus(*host);
   }
   if (context.frame != session_.context().frame) session_.select_frame(context.frame);

@@ -26,7 +26,7 @@ struct LaneCell {
 
 struct WatchValues {
   PerLane<std::optional<LaneCell>> lanes;  // A host thread's value is in the first.
-  std::string caller;  // Empty if the values are the selected frame's own.
+  std::string caller;                      // Empty if the values are the selected frame's own.
   const LaneCell* first() const {
     const auto* const found = std::ranges::find_if(lanes, [](const auto& cell) { return cell.has_value(); });
     return found != lanes.end() ? &**found : nullptr;
