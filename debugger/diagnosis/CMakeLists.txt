@@ -1,1 +1,1 @@
-add_folder(USES debugger/diagnosis/faults debugger/diagnosis/hangs)
+add_folder(USES debugger/diagnosis/processes debugger/diagnosis/faults debugger/diagnosis/hangs)

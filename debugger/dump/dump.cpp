@@ -106,6 +106,10 @@ std::unique_ptr<Snapshot> open_dump(const Path& path) {
   return snapshot_of_file(std::move(copy), path);
 }
 
+std::string last_bytes_of_dump(Snapshot& dump, std::uint64_t count) {
+  return dynamic_cast<dump::DumpSnapshot&>(dump).file().last_bytes(count);
+}
+
 std::vector<std::string> cubins_in_dump(const Path& path) {
   return dynamic_cast<dump::DumpSnapshot&>(*open_dump(path)).cubins();
 }

@@ -17,6 +17,9 @@ bool is_dump(const Path& path);
 // Checks the structure, and reads the rest when asked. The path may be a pipe.
 std::unique_ptr<Snapshot> open_dump(const Path& path);
 
+// The end of the unpacked file, which may go on past the ELF's own end. `dump` must be from open_dump().
+std::string last_bytes_of_dump(Snapshot& dump, std::uint64_t count);
+
 // Every cubin that was loaded, as it was before relocation where the dump has that.
 std::vector<std::string> cubins_in_dump(const Path& path);
 

@@ -33,6 +33,7 @@ class DumpSnapshot : public Snapshot {
   std::optional<CodeImage> code_at(DeviceId device, Address pc) override;
   bool is_dump() const override { return true; }
   std::vector<std::string> cubins() const;
+  const ElfFile& file() const { return file_; }
 
  private:
   struct GridParts {

@@ -167,6 +167,12 @@ std::vector<std::uint32_t> ElfFile::words(const Section* section) const {
   return values;
 }
 
+std::string ElfFile::last_bytes(std::uint64_t count) const {
+  std::string tail(std::min(count, size_), '\0');
+  read(size_ - tail.size(), tail.data(), tail.size());
+  return tail;
+}
+
 std::string ElfFile::string_at(std::uint64_t index) const {
   if (!strings_ || index >= strings_->size) return "";
   std::string text(std::min(strings_->size - index, longest_string), '\0');

@@ -48,6 +48,8 @@ class ElfFile {
   // Empty unless the whole range is in the section.
   std::optional<std::vector<std::uint8_t>> slice(const Section& section, std::uint64_t offset, std::size_t size) const;
   std::vector<std::uint32_t> words(const Section* section) const;
+  // All of the file, if it is shorter.
+  std::string last_bytes(std::uint64_t count) const;
   // From the string table. Empty if the index is bad.
   std::string string_at(std::uint64_t index) const;
 

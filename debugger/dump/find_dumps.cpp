@@ -13,7 +13,8 @@ namespace {
 
 bool is_named_as_dump(Path path) {
   if (path.extension() == ".gz" || path.extension() == ".xz" || path.extension() == ".zst") path.replace_extension();
-  return path.extension() == ".core" || path.extension() == ".nvcudmp" || path.extension() == ".cudacore";
+  return path.extension() == ".core" || path.extension() == ".nvcudmp" || path.extension() == ".cudacore" ||
+         path.extension() == evidence_extension;
 }
 
 }  // namespace

@@ -1,12 +1,16 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "base/files.hpp"
 
 namespace warpsight {
+
+// The ending of a file that `run` leaves in place of a dump, for processes that had no kernel to dump.
+constexpr std::string_view evidence_extension = ".evidence";
 
 struct FoundDumps {
   std::vector<Path> dumps;                             // rank2 before rank10.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "debugger/diagnosis/clusters.hpp"
+#include "debugger/diagnosis/processes/process_state.hpp"
 #include "debugger/json/json_document.hpp"
 
 namespace warpsight {
@@ -37,6 +38,8 @@ Json field(const MbarrierState& state);
 Json field(const WaitGroup& group);
 Json field(const LaunchSite& site);
 Json field(const Cause& cause);
+Json field(const ThreadState& thread);
+Json field(const JobProcess& process);
 Json field(const BadIndex& index);
 Json field(const TensorCopy& copy);
 
@@ -192,6 +195,32 @@ Json field(const TensorCopy& copy) {
           {"parameter_offset", field(copy.parameter_offset)}};
 }
 
+Json field(const ThreadState& thread) {
+  return {{"id", thread.id},
+          {"state", processes::describe_activity(thread)},
+          {"cuda_call", text(thread.cuda_call)},
+          {"stream", field(thread.stream)},
+          {"host_frames", field(thread.stack.host_frames)},
+          {"python_frames", field(thread.stack.python_frames)}};
+}
+
+Json field(const JobProcess& process) {
+  const auto* const leading = processes::leading_thread(process);
+  const auto stack = leading != nullptr ? leading->stack : HostStack{};
+  const bool is_idle = process.gpu_examined || process.is_helper || process.has_exited;
+  return {{"pid", process.pid},
+          {"host", text(process.host)},
+          {"rank", process.is_helper ? Json() : field(process.rank)},
+          {"suspect", process.suspect},
+          {"exited", process.has_exited},
+          {"gpu", text(process.kernel ? process.kernel->name
+                       : is_idle      ? "idle"
+                                      : "")},
+          {"host_frames", field(stack.host_frames)},
+          {"python_frames", field(stack.python_frames)},
+          {"threads", field(process.threads)}};
+}
+
 Json progress(const std::optional<Hang>& hang) {
   if (!hang || hang->progress.progress == Progress::unknown) return {};
   const auto& finding = hang->progress;
@@ -216,6 +245,7 @@ Json whole(const Report& report) {
           {"rival", field(report.rival)},
           {"progress", progress(report.hang)},
           {"causes", field(report.causes)},
+          {"processes", report.processes.empty() ? Json() : field(report.processes)},
           {"index", field(report.index)},
           {"tensor_copy", field(report.tensor_copy)},
           {"evidence", field(report.evidence)},

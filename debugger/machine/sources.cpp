@@ -86,9 +86,21 @@ std::shared_ptr<const SourceFile> Sources::find(const std::string& name) {
 }
 
 std::optional<std::string> Sources::line(const std::string& name, int number) {
+  if (const auto added = added_lines_.find({name, number}); added != added_lines_.end()) return added->second;
   const auto file = find(name);
   if (!file || number < 1 || static_cast<std::size_t>(number) > file->lines.size()) return std::nullopt;
-  return file->lines[number - 1];
+  return lines_read_[{name, number}] = file->lines[number - 1];
+}
+
+void Sources::add_lines(const std::vector<SourceLine>& lines) {
+  for (const auto& [file, number, text] : lines) added_lines_[{file, number}] = text;
+}
+
+std::vector<SourceLine> Sources::lines_read() const {
+  std::vector<SourceLine> lines;
+  lines.reserve(lines_read_.size());
+  for (const auto& [where, text] : lines_read_) lines.push_back({where.first, where.second, text});
+  return lines;
 }
 
 std::string missing_line_message(const SourceFile& file, int number) {

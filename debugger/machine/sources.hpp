@@ -17,6 +17,13 @@ struct SourceFile {
   bool is_whole = true;  // False if it is larger than the limit, and only its first lines are here.
 };
 
+// One line of a file, kept with a dump so that it can be shown where the file is absent or has changed since.
+struct SourceLine {
+  std::string file;
+  int number = 0;
+  std::string text;
+};
+
 // --source-map FROM=TO
 struct SourceMapping {
   std::string from;
@@ -38,6 +45,11 @@ class Sources {
   std::shared_ptr<const SourceFile> find(const std::string& name);
   std::optional<std::string> line(const std::string& name, int number);
 
+  // line() answers from these before it looks for a file.
+  void add_lines(const std::vector<SourceLine>& lines);
+  // Those that line() has returned.
+  std::vector<SourceLine> lines_read() const;
+
  private:
   std::vector<std::string> candidates(const std::string& name) const;
 
@@ -45,6 +57,8 @@ class Sources {
   std::vector<SourceMapping> mappings_;
   std::vector<std::string> folders_;
   std::map<std::string, std::shared_ptr<const SourceFile>> files_;
+  std::map<std::pair<std::string, int>, std::string> added_lines_;
+  std::map<std::pair<std::string, int>, std::string> lines_read_;
 };
 
 // Why the file has no line of that number.

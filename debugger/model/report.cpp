@@ -65,6 +65,7 @@ std::string_view name_of(CauseId id) {
     case CauseId::misaligned_shared_buffer: return "misaligned_shared_buffer";
     case CauseId::lock_holder_exited: return "lock_holder_exited";
     case CauseId::launch_cannot_start: return "launch_cannot_start";
+    case CauseId::callback_blocked: return "callback_blocked";
     case CauseId::rank_missing: break;
   }
   return "rank_missing";

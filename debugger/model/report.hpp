@@ -11,6 +11,7 @@
 
 #include "debugger/model/frame.hpp"
 #include "debugger/model/job_facts.hpp"
+#include "debugger/model/job_process.hpp"
 #include "debugger/model/report_kind.hpp"
 #include "debugger/model/snapshot.hpp"
 #include "debugger/model/tensor_map.hpp"
@@ -151,6 +152,7 @@ enum class CauseId {
   misaligned_shared_buffer,
   lock_holder_exited,
   launch_cannot_start,
+  callback_blocked,
   rank_missing,
 };
 
@@ -199,6 +201,7 @@ struct Report {
   std::optional<BadIndex> index;
   std::optional<TensorCopy> tensor_copy;
   std::vector<Cause> causes;
+  std::vector<JobProcess> processes;  // For a hang or an idle GPU, where they were examined. Suspects come first.
 
   std::vector<std::string> evidence;
   std::vector<std::string> missing;  // What would have told more, and how to get it.

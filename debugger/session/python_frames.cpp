@@ -75,13 +75,36 @@ std::optional<int> python_line(const std::vector<std::uint8_t>& table, std::int6
 
 class PythonReader {
  public:
-  PythonReader(Session& session, const HostThread& thread) : session_(session), thread_(thread) {}
+  explicit PythonReader(const ProcessMemory& memory) : memory_(memory) {}
 
-  std::vector<Frame> frames() {
-    const auto version = word(symbol("Py_Version"), 4);
+  std::vector<PythonThread> threads(std::optional<std::uint64_t> only) {
+    const auto version = word(memory_.symbol("Py_Version"), 4);
     layout_ = std::ranges::find(python_layouts, version >> 16 & 0xff, &PythonLayout::minor_version);
-    const auto state = layout_ != python_layouts.end() ? thread_state() : 0;
-    if (state == 0) return {};
+    std::vector<PythonThread> threads;
+    auto state = layout_ != python_layouts.end() ? first_thread_state() : 0;
+    for (std::size_t count = 0; state != 0 && count < max_python_items; ++count, state = word(state + next_thread)) {
+      const auto id = word(state + layout_->native_id);
+      if (id == only.value_or(id)) threads.push_back({id, frames(state), holds_gil(state)});
+    }
+    return threads;
+  }
+
+ private:
+  Address first_thread_state() {
+    const auto runtime = memory_.symbol("_PyRuntime");
+    const bool has_table = layout_->first_thread == 0;
+    if (has_table && word(runtime + table_free_threaded) != 0) return 0;
+    const auto interpreter = word(runtime + (has_table ? word(runtime + runtime_interpreters) : runtime_interpreters));
+    return word(interpreter + (has_table ? word(runtime + table_first_thread) : layout_->first_thread));
+  }
+
+  // From 3.12 a thread state has a bit `_status.active`, which is set while its thread has the GIL.
+  bool holds_gil(Address state) {
+    constexpr std::uint64_t active = 1 << 4;
+    return layout_->minor_version >= 12 && (word(state + (layout_->minor_version == 12 ? 24 : 32), 1) & active) != 0;
+  }
+
+  std::vector<Frame> frames(Address state) {
     auto frame = word(state + layout_->current_frame);
     if (layout_->through_c_frame) frame = word(frame + *layout_->through_c_frame);
     std::vector<Frame> frames;
@@ -91,19 +114,6 @@ class PythonReader {
       if (!is_foreign) frames.push_back(describe(frame));
     }
     return frames;
-  }
-
- private:
-  Address thread_state() {
-    const auto runtime = symbol("_PyRuntime");
-    const bool has_table = layout_->first_thread == 0;
-    if (has_table && word(runtime + table_free_threaded) != 0) return 0;
-    const auto interpreter = word(runtime + (has_table ? word(runtime + runtime_interpreters) : runtime_interpreters));
-    auto state = word(interpreter + (has_table ? word(runtime + table_first_thread) : layout_->first_thread));
-    for (std::size_t count = 0; state != 0 && count < max_python_items; ++count, state = word(state + next_thread)) {
-      if (word(state + layout_->native_id) == thread_.system_id) return state;
-    }
-    return 0;
   }
 
   Frame describe(Address frame) {
@@ -132,13 +142,7 @@ class PythonReader {
     return decoded;
   }
 
-  Address symbol(std::string_view name) {
-    return std::stoull(evaluate(session_, {thread_.focus}, fmt::format("(unsigned long)&{}", name)), nullptr, 0);
-  }
-
-  std::vector<std::uint8_t> bytes(Address address, std::size_t size) {
-    return read_memory(session_, thread_.focus, {.address = address}, size);
-  }
+  std::vector<std::uint8_t> bytes(Address address, std::size_t size) { return memory_.read(address, size); }
 
   std::uint64_t word(Address address, std::size_t size = 8) {
     std::uint64_t value = 0;
@@ -146,16 +150,31 @@ class PythonReader {
     return value;
   }
 
-  Session& session_;
-  const HostThread& thread_;
+  const ProcessMemory& memory_;
   const PythonLayout* layout_ = nullptr;
 };
 
 }  // namespace
 
-std::vector<Frame> python_frames(Session& session, const HostThread& thread) {
+std::vector<PythonThread> python_threads(const ProcessMemory& memory) {
   try {
-    return PythonReader(session, thread).frames();
+    return PythonReader(memory).threads(std::nullopt);
+  } catch (const std::exception&) {
+    return {};
+  }
+}
+
+std::vector<Frame> python_frames(Session& session, const HostThread& thread) {
+  const ProcessMemory memory{
+      [&](std::string_view name) {
+        return std::stoull(evaluate(session, {thread.focus}, fmt::format("(unsigned long)&{}", name)), nullptr, 0);
+      },
+      [&](Address address, std::size_t size) {
+        return read_memory(session, thread.focus, {.address = address}, size);
+      }};
+  try {
+    auto threads = PythonReader(memory).threads(thread.system_id.value_or(0));
+    return threads.empty() ? std::vector<Frame>() : std::move(threads.front().frames);
   } catch (const std::exception&) {
     return {};
   }

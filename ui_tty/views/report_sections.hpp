@@ -40,6 +40,11 @@ StyledText place_lines(const ReportPage& page, const std::string& indent, const 
 
 void add_groups(StyledText& text, const ReportPage& page, const Hang& hang);
 
+// report_processes.cpp
+
+// Where each process was, with those at the same places shown once.
+void add_processes(StyledText& text, const ReportPage& page, const Report& report);
+
 // report_launch.cpp
 
 // "model.py:31 in mix launched take_rows<<<64,128>>>", which comes before the place in the kernel. Empty if the launch

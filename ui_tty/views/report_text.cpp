@@ -82,6 +82,7 @@ StyledText whole(const ReportPage& page, const Report& report) {
     append(where, place_lines(page, "  ", report.frames, kernel, report.source_line, report.instruction));
   add_section(text, std::move(where));
   if (report.hang) add_groups(text, page, *report.hang);
+  add_processes(text, page, report);
   if (report.rival) add_section(text, rival_lines(page, *report.rival));
   StyledText evidence;
   for (const auto& cause : report.causes) add_paragraph(evidence, page, "  ", cause.text, Style::heading);

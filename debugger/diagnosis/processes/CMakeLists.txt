@@ -1,0 +1,1 @@
+add_folder(USES debugger/model debugger/binary)
