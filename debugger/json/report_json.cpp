@@ -36,7 +36,9 @@ Json field(const Rival& rival);
 Json field(const PolledWord& word);
 Json field(const MbarrierState& state);
 Json field(const WaitGroup& group);
+Json field(const GraphNode& node);
 Json field(const LaunchSite& site);
+Json field(const Allocation& allocation);
 Json field(const Cause& cause);
 Json field(const ThreadState& thread);
 Json field(const JobProcess& process);
@@ -169,10 +171,42 @@ Json field(const WaitGroup& group) {
           {"notes", field(group.notes)}};
 }
 
+// Python's frames call the native ones, so they come after them.
+Json frames_of(const HostStack& stack) {
+  auto frames = stack.host_frames;
+  frames.insert(frames.end(), stack.python_frames.begin(), stack.python_frames.end());
+  return frames.empty() ? Json() : field(frames);
+}
+
+Json field(const GraphNode& node) {
+  return {{"graph", node.graph},
+          {"node", node.node},
+          {"replay", field(node.replay)},
+          {"replayed_at", frames_of(node.replayed_at)}};
+}
+
+Json field(const Allocation& allocation) {
+  const auto& tensor = allocation.tensor;
+  return {{"address", address(allocation.address)},
+          {"bytes", allocation.bytes},
+          {"allocated_at", frames_of(allocation.allocated_at)},
+          {"freed_at", allocation.freed_at ? frames_of(*allocation.freed_at) : Json()},
+          {"name", tensor ? text(tensor->name) : Json()},
+          {"dtype", tensor ? text(tensor->dtype) : Json()},
+          {"shape", tensor ? field(tensor->shape) : Json()}};
+}
+
 Json field(const LaunchSite& site) {
   return {{"host_frames", field(site.host_frames)},
           {"python_frames", field(site.python_frames)},
-          {"python_main_thread", field(site.python_main_thread)}};
+          {"python_main_thread", field(site.python_main_thread)},
+          {"number", field(site.number)},
+          {"kernel_number", field(site.kernel_number)},
+          {"stream", field(site.stream)},
+          {"graph", field(site.graph)},
+          {"source_line", field(site.source_line)},
+          {"model_frame", field(site.model_frame)},
+          {"model_line", field(site.model_line)}};
 }
 
 Json field(const Cause& cause) { return {{"id", name_of(cause.id)}, {"text", cause.text}}; }
@@ -246,6 +280,7 @@ Json whole(const Report& report) {
           {"progress", progress(report.hang)},
           {"causes", field(report.causes)},
           {"processes", report.processes.empty() ? Json() : field(report.processes)},
+          {"allocation", field(report.allocation)},
           {"index", field(report.index)},
           {"tensor_copy", field(report.tensor_copy)},
           {"evidence", field(report.evidence)},

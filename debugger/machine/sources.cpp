@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "base/unicode.hpp"
+#include "debugger/model/frame.hpp"
 
 namespace warpsight {
 namespace {
@@ -45,6 +46,10 @@ void Sources::add_mapping(SourceMapping mapping) {
   forget();
 }
 
+void Sources::add_text(const std::string& name, std::string_view text) {
+  texts_[name] = std::make_shared<SourceFile>(source_file(name, text));
+}
+
 std::vector<std::string> Sources::candidates(const std::string& name) const {
   std::vector<std::string> paths;
   for (const auto& mapping : mappings_) {
@@ -62,6 +67,9 @@ std::vector<std::string> Sources::candidates(const std::string& name) const {
 
 std::shared_ptr<const SourceFile> Sources::find(const std::string& name) {
   if (name.empty()) return nullptr;
+  for (const auto& [compiled_as, file] : texts_) {
+    if (same_file(name, compiled_as)) return file;
+  }
   if (const auto known = files_.find(name); known != files_.end()) return known->second;
   const auto search = [&](Machine& machine) -> std::shared_ptr<const SourceFile> {
     // Across a link all are asked for at once, to cost one round trip.

@@ -39,6 +39,8 @@ class Sources {
   // The folder of a dump or a program.
   void add_folder(std::string folder);
   void add_mapping(SourceMapping mapping);
+  // A file that was compiled from memory. It stands for every path that ends in `name`.
+  void add_text(const std::string& name, std::string_view text);
   void forget() { files_.clear(); }
 
   // Null if it is nowhere to be found.
@@ -59,6 +61,7 @@ class Sources {
   std::map<std::string, std::shared_ptr<const SourceFile>> files_;
   std::map<std::pair<std::string, int>, std::string> added_lines_;
   std::map<std::pair<std::string, int>, std::string> lines_read_;
+  std::map<std::string, std::shared_ptr<const SourceFile>> texts_;
 };
 
 // Why the file has no line of that number.

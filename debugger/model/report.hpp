@@ -198,6 +198,7 @@ struct Report {
   std::optional<Rival> rival;
   std::optional<Hang> hang;
   std::optional<AddressParts> address_parts;
+  std::optional<Allocation> allocation;  // The one that the access was meant for.
   std::optional<BadIndex> index;
   std::optional<TensorCopy> tensor_copy;
   std::vector<Cause> causes;

@@ -1,0 +1,171 @@
+#include "debugger/history/launch_match.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <type_traits>
+
+#include "base/error.hpp"
+#include "debugger/binary/cubin.hpp"
+#include "debugger/history/history_file.hpp"
+#include "debugger/history/stream_order.hpp"
+
+namespace warpsight::history {
+namespace {
+
+// Keeps those that fit, unless none does.
+template <class Fits>
+void prefer(std::vector<LaunchMatch>& matches, Fits fits) {
+  if (std::ranges::any_of(matches, fits)) std::erase_if(matches, std::not_fn(fits));
+}
+
+// The bytes between parameters are left out, since nothing sets them.
+bool may_have_parameters(const HistoryFile& file, const agent::Operation& kernel, std::string_view seen) {
+  const auto recorded = file.parameters_of(kernel);
+  const auto size = std::min(recorded.size(), seen.size());
+  return std::ranges::all_of(file.parameter_places(kernel), [&](const agent::ParameterPlace& place) {
+    return place.offset + std::size_t{place.bytes} > size ||
+           recorded.substr(place.offset, place.bytes) == seen.substr(place.offset, place.bytes);
+  });
+}
+
+class KernelFilter {
+ public:
+  KernelFilter(const HistoryFile& file, const LaunchQuery& query) : file_(file), query_(query) {}
+
+  bool operator()(const agent::Operation& kernel) {
+    const auto [named, is_new] = has_name_.try_emplace(kernel.kernel);
+    if (is_new) {
+      const auto symbol = file_.symbol_of(kernel);
+      const bool is_mangled = query_.symbol.starts_with("_Z");
+      named->second =
+          !symbol.empty() && (symbol == query_.symbol || (!is_mangled && sass::demangle(symbol) == query_.symbol));
+    }
+    return named->second && has_shape(kernel) && may_have_parameters(file_, kernel, query_.parameters);
+  }
+
+ private:
+  bool has_shape(const agent::Operation& kernel) const {
+    return query_.blocks.value_or(extent_of(kernel.blocks)) == extent_of(kernel.blocks) &&
+           query_.threads.value_or(extent_of(kernel.threads)) == extent_of(kernel.threads);
+  }
+
+  const HistoryFile& file_;
+  const LaunchQuery& query_;
+  std::map<agent::ItemId, bool> has_name_;
+};
+
+template <class Get>
+auto common(const std::vector<LaunchMatch>& matches, Get get) {
+  const auto first = get(matches.front());
+  const bool agree = std::ranges::all_of(matches, [&](const LaunchMatch& match) { return get(match) == first; });
+  return agree ? std::optional(first) : std::nullopt;
+}
+
+bool is_same_call(const Frame& a, const Frame& b) {
+  return a.function == b.function && a.file == b.file && a.line == b.line && (a.line || a.pc == b.pc);
+}
+
+// The innermost frames that all have.
+HostStack common_stack(const History& history, const std::vector<LaunchMatch>& matches,
+                       const agent::Operation* LaunchMatch::* operation) {
+  std::vector<StackId> ids;
+  for (const auto& match : matches) ids.push_back(stack_id((match.*operation)->stacks));
+  std::ranges::sort(ids);
+  ids.erase(std::ranges::unique(ids).begin(), ids.end());
+  auto shared = history.stack(ids.front());
+  for (std::size_t index = 1; index < ids.size(); ++index) {
+    const auto other = history.stack(ids[index]);
+    for (const auto frames : {&HostStack::host_frames, &HostStack::python_frames}) {
+      (shared.*frames)
+          .erase(std::ranges::mismatch(shared.*frames, other.*frames, is_same_call).in1, (shared.*frames).end());
+    }
+  }
+  return shared;
+}
+
+}  // namespace
+
+LaunchQuery query_for(const Grid& grid, Snapshot* snapshot) {
+  LaunchQuery query{.symbol = grid.kernel};
+  if (volume(grid.threads) == 0) return query;
+  query.threads = grid.threads;
+  query.grid = grid.id;
+  if (grid.blocks_known) query.blocks = grid.blocks;
+  const auto image = snapshot != nullptr && grid.entry ? snapshot->code_at(grid.device, *grid.entry) : std::nullopt;
+  if (!image) return query;
+  const sass::Cubin cubin(image->relocated);
+  const auto* const kernel = cubin.function_at(*grid.entry);
+  if (kernel == nullptr) return query;
+  query.symbol = kernel->mangled;
+  const auto parameters = cubin.layout(*kernel).parameters;
+  const auto& warps = snapshot->warps();
+  const auto warp = std::ranges::find_if(warps, [&](const Warp& each) {
+    return each.grid == grid.id && each.slot.device == grid.device && !each.valid.empty();
+  });
+  if (warp == warps.end() || parameters.empty()) return query;
+  const auto read = snapshot->read(*warp, warp->valid.first(), {MemorySpace::parameter, 0},
+                                   parameters.back().offset + parameters.back().size);
+  if (const auto* const bytes = std::get_if<std::vector<std::uint8_t>>(&read))
+    query.parameters.assign(bytes->begin(), bytes->end());
+  return query;
+}
+
+std::vector<LaunchMatch> matching_launches(const History& history, const LaunchQuery& query) {
+  const auto& file = history.file();
+  KernelFilter fits(file, query);
+  std::multimap<std::uint32_t, const agent::Operation*> nodes;
+  for (const auto* const node : file.graph_nodes()) {
+    if (query.node.value_or(node->number) == node->number && fits(*node)) nodes.emplace(node->graph, node);
+  }
+  std::vector<LaunchMatch> matches;
+  for (const auto* const queued : query.number || query.kernel_number ? file.queued() : unfinished_operations(file)) {
+    if (query.number.value_or(queued->number) != queued->number) continue;
+    if (queued->kind == agent::OperationKind::graph) {
+      for (auto [node, end] = nodes.equal_range(queued->graph); node != end; ++node) {
+        matches.push_back({node->second, queued, node->second->time});
+      }
+    } else if (queued->kind == agent::OperationKind::kernel && !query.node &&
+               query.kernel_number.value_or(queued->ordinal) == queued->ordinal && fits(*queued)) {
+      matches.push_back({queued, queued, queued->time});
+    }
+  }
+  if (query.grid) {
+    prefer(matches, [id = static_cast<std::uint64_t>(number(*query.grid))](const LaunchMatch& match) {
+      return match.kernel != match.queued ||
+             (id >= match.queued->least_grid_id && id <= match.queued->greatest_grid_id);
+    });
+  }
+  return matches;
+}
+
+std::optional<LaunchSite> site_of(const History& history, const std::vector<LaunchMatch>& matches, Sources& sources) {
+  if (matches.empty()) return std::nullopt;
+  auto stack = common_stack(history, matches, &LaunchMatch::kernel);
+  LaunchSite site{std::move(stack.host_frames), std::move(stack.python_frames)};
+  site.number = common(matches, [](const LaunchMatch& match) { return match.queued->number; });
+  site.stream = common(matches, [](const LaunchMatch& match) { return match.queued->stream; });
+  const auto& first = matches.front();
+  if (first.kernel == first.queued) {
+    if (site.number) site.kernel_number = first.kernel->ordinal;
+  } else if (common(matches, [](const LaunchMatch& match) { return match.kernel; })) {
+    site.graph = {first.kernel->graph, static_cast<std::uint32_t>(first.kernel->number),
+                  common(matches, [](const LaunchMatch& match) { return match.queued->ordinal; }),
+                  common_stack(history, matches, &LaunchMatch::queued)};
+  }
+  if (const auto* const own = user_frame(site.python_frames, site.host_frames))
+    site.source_line = source_line(history, *own, sources);
+  return site;
+}
+
+std::optional<std::string> source_line(const History& history, const Frame& frame, Sources& sources) {
+  if (!frame.line) return std::nullopt;
+  const auto read = [&] { return sources.line(frame.file, *frame.line); };
+  auto line = history.remembered(fmt::format("line {} {}", *frame.line, frame.file),
+                                 [&](Machine&) { return read().value_or(""); });
+  return line.empty() ? read() : std::move(line);
+}
+
+}  // namespace warpsight::history
