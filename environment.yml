@@ -25,6 +25,7 @@ dependencies:
   - cuda-gdb=13.2
   - cuda-cuobjdump=13.2
   - cuda-nvdisasm=13.2
+  - cuda-nvtx-dev=13.2
   # group: test
   - catch2=3
   - cuda-nvcc=13.2

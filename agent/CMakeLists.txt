@@ -16,4 +16,4 @@ target_compile_options(warpsight_agent PRIVATE -O2 -fno-exceptions -fno-rtti -fn
                                                -U_GLIBCXX_ASSERTIONS -ftls-model=initial-exec)
 target_link_options(warpsight_agent PRIVATE -fno-sanitize=all -nostdlib++ -static-libgcc
                     LINKER:--as-needed,--no-undefined,--exclude-libs,ALL,-z,now,-z,nodelete,--strip-debug)
-target_link_libraries(warpsight_agent PRIVATE agent Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(warpsight_agent PRIVATE agent nvtx_headers Threads::Threads ${CMAKE_DL_LIBS})

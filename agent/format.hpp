@@ -10,9 +10,9 @@
 namespace warpsight::agent {
 
 constexpr const char* folder_variable = "WARPSIGHT_HISTORY";
-constexpr const char* tracer_variable = "WARPSIGHT_TRACER";        // The process whose children may attach to the job.
-constexpr const char* watched_variable = "WARPSIGHT_API_WATCHED";  // 1 if a tool reports the calls that fail.
-constexpr const char* file_prefix = "history.";                    // The process id follows.
+constexpr const char* tracer_variable = "WARPSIGHT_TRACER";       // The process whose children may attach to the job.
+constexpr const char* sanitizer_variable = "WARPSIGHT_THOROUGH";  // 1 under compute-sanitizer.
+constexpr const char* file_prefix = "history.";                   // The process id follows.
 
 constexpr std::uint64_t file_magic = 0x7473'6968'7072'6177;  // "warphist"
 constexpr std::uint32_t file_version = 1;
@@ -189,10 +189,11 @@ struct Allocation {
   Stacks allocated_at;
   Stacks freed_at;
   AllocationKind kind;
-  std::uint32_t identity;  // Tells apart the arrays that have had one address.
-  std::uint32_t freed_on;  // The stream of a cuMemFreeAsync, or `no_stream`.
-  Tensor whole;            // The largest tensor that was seen in it.
-  Tensor view;             // The latest that starts further in.
+  std::uint32_t identity;      // Tells apart the arrays that have had one address.
+  std::uint32_t freed_on;      // The stream of a cuMemFreeAsync, or `no_stream`.
+  std::uint32_t unused_bytes;  // At the end of a block, once its storage has been seen.
+  Tensor whole;                // The largest tensor that was seen in it.
+  Tensor view;                 // The latest that starts further in.
 };
 
 struct File {

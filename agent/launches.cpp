@@ -3,6 +3,7 @@
 #include "agent/kernels.hpp"
 #include "agent/store.hpp"
 #include "agent/streams.hpp"
+#include "agent/tensor_bounds.hpp"
 
 namespace warpsight::agent {
 namespace {
@@ -111,6 +112,7 @@ int record_launch(Intercepted& call, const Launch& launch, Handle stream) {
     }
     time = entry->time;
   }
+  apply_exact_sizes();
   const int result = call.pass_on();
   const Lock lock;
   set_result(*entry, time, result);

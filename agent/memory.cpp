@@ -2,6 +2,7 @@
 #include "agent/handlers.hpp"
 #include "agent/store.hpp"
 #include "agent/streams.hpp"
+#include "agent/tensor_bounds.hpp"
 
 namespace warpsight::agent {
 namespace {
@@ -26,9 +27,11 @@ int record_memory_call(Intercepted& call, Purpose purpose, Note note) {
 }  // namespace
 
 int on_allocate(Intercepted& call) {
-  return record_memory_call(call, Purpose::other, [&](Stacks stacks, const Destination&) {
+  const int result = record_memory_call(call, Purpose::other, [&](Stacks stacks, const Destination&) {
     record_allocation(AllocationKind::driver, load<Word>(call[0]), call[1], stacks);
   });
+  if (result == success) on_segment_allocated(load<Word>(call[0]), call[1]);
+  return result;
 }
 
 // cuMemAllocPitch(address, pitch, width, height, element_bytes)
@@ -39,6 +42,7 @@ int on_allocate_pitched(Intercepted& call) {
 }
 
 int on_free(Intercepted& call) {
+  before_segment_is_freed(call[0]);
   // Another thread may be given the address as soon as the driver has it back, before this call has returned.
   const auto start = std::atomic_ref(history().header.time).load(std::memory_order_relaxed);
   return record_memory_call(call, Purpose::free, [&](Stacks stacks, const Destination& destination) {
@@ -69,6 +73,7 @@ int on_torch_block(Intercepted& call) {
   constexpr std::uint8_t cuda = 1;
   if (static_cast<std::uint8_t>(call[4]) == cuda) {
     const auto bytes = static_cast<std::int64_t>(call[1]);
+    bytes > 0 ? on_block_allocated(call[0], bytes) : on_block_freed(call[0]);
     const Lock lock;
     // Blocks come and go twice as often as launches. Under Python, their native frames are not worth the time.
     const auto python = python_stack(bytes > 0 ? Purpose::other : Purpose::free);

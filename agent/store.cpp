@@ -30,7 +30,8 @@ thread_local int thread_id;
 // Copied at the start, since a job may clear its environment.
 std::array<char, PATH_MAX> history_folder;
 int tracer;
-bool is_watched;
+bool has_sanitizer;
+bool has_driver_log;
 
 int number_from(std::initializer_list<const char*> variables) {
   for (const auto* const name : variables) {
@@ -65,7 +66,8 @@ void after_fork_in_child() {
   if (history_folder[0] != 0 || folder == nullptr) return;
   std::snprintf(history_folder.data(), history_folder.size(), "%s", folder);
   tracer = number_from({tracer_variable});
-  is_watched = number_from({watched_variable}) == 1;
+  has_sanitizer = number_from({sanitizer_variable}) == 1;
+  has_driver_log = std::getenv("CUDA_LOG_FILE") != nullptr;
   allow_tracer();
   pthread_atfork(nullptr, nullptr, after_fork_in_child);
 }
@@ -116,7 +118,8 @@ bool open_history() {
   return recording == Recording::on;
 }
 
-bool may_probe_driver() { return !is_watched; }
+bool is_under_sanitizer() { return has_sanitizer; }
+bool may_probe_driver() { return !has_sanitizer && !has_driver_log; }
 
 File& history() { return *mapped_file; }
 

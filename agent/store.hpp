@@ -14,7 +14,8 @@ namespace warpsight::agent {
 // Creates the file at the first call. False if there is none, and then the library only passes calls on.
 bool open_history();
 File& history();
-// Whether the library may make a call that the driver will refuse. A debugger would report that as the job's error.
+bool is_under_sanitizer();
+// Whether the library may make a call that the driver will refuse. Some tools would report that as the job's error.
 bool may_probe_driver();
 
 // Nothing that takes the dynamic loader's lock, and no call of the driver, may run under it.

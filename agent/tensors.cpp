@@ -7,6 +7,7 @@
 #include "agent/allocations.hpp"
 #include "agent/python_stack.hpp"
 #include "agent/store.hpp"
+#include "agent/tensor_bounds.hpp"
 
 namespace warpsight::agent {
 namespace {
@@ -71,6 +72,13 @@ struct TensorImpl {
   std::int64_t elements;
   std::uint16_t dtype;
   std::uint8_t device_type;
+};
+
+struct StorageImpl {
+  std::array<std::uint64_t, 2> header;
+  std::uint64_t address;
+  std::array<std::uint64_t, 3> owner;
+  std::uint64_t bytes;
 };
 
 // cupy._core.core._ndarray_base. Its shape and strides are std::vectors.
@@ -147,7 +155,8 @@ Sighting read_torch_tensor(Read read, std::uint64_t object) {
       impl.dtype >= torch_dtypes.size()) {
     return {};
   }
-  const auto start = read_as<std::uint64_t>(read, impl.storage + 16);
+  const auto storage = read_as<StorageImpl>(read, impl.storage);
+  const auto start = storage.address;
   auto* allocation = find_allocation(AllocationKind::block, start);
   if (allocation == nullptr || allocation->freed != 0) allocation = find_allocation(AllocationKind::driver, start);
   if (allocation == nullptr || allocation->freed != 0) return {};
@@ -156,6 +165,13 @@ Sighting read_torch_tensor(Read read, std::uint64_t object) {
                 .element_bytes = dtype.bytes,
                 .dimensions = static_cast<std::uint32_t>(impl.dimensions)};
   if (!set_shape(tensor, impl.sizes, impl.strides, impl.elements, start, allocation->bytes)) return {};
+  const auto unused = allocation->bytes - storage.bytes;
+  const bool holds_tensor = set_shape(tensor, impl.sizes, impl.strides, impl.elements, start, storage.bytes);
+  if (holds_tensor && unused <= UINT32_MAX && unused != 0 && allocation->unused_bytes == 0 &&
+      allocation->kind == AllocationKind::block) {
+    allocation->unused_bytes = static_cast<std::uint32_t>(unused);
+    note_exact_size(start, storage.bytes);
+  }
   return {allocation, &dtype, tensor};
 }
 

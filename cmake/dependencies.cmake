@@ -30,3 +30,9 @@ find_path(CUDA_DEBUGGER_INCLUDE_DIR cudacoredump.h REQUIRED
   PATH_SUFFIXES include extras/Debugger/include targets/x86_64-linux/include targets/sbsa-linux/include)
 add_library(cuda_debugger_headers INTERFACE IMPORTED)
 target_include_directories(cuda_debugger_headers INTERFACE ${CUDA_DEBUGGER_INCLUDE_DIR})
+
+# NVTX is headers alone.
+find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExtMem.h REQUIRED
+  HINTS ${CMAKE_PREFIX_PATH} ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include targets/x86_64-linux/include)
+add_library(nvtx_headers INTERFACE IMPORTED)
+target_include_directories(nvtx_headers INTERFACE ${NVTX_INCLUDE_DIR})

@@ -8,7 +8,7 @@ namespace warpsight {
 
 class LiveOptions {
  public:
-  // Those of InteractiveOptions, and --record.
+  // Those of InteractiveOptions, --record and --no-history.
   void declare(Flags& flags);
   // Makes a session, lets `open` give it a target, runs it to its end and returns the exit code.
   int run(CommonOptions& options, const std::function<Outputs(Interpreter&)>& open) const;
@@ -16,6 +16,7 @@ class LiveOptions {
  private:
   InteractiveOptions interactive_;
   std::string record_;
+  bool no_history_ = false;
 };
 
 }  // namespace warpsight

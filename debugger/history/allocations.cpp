@@ -40,7 +40,7 @@ const agent::Allocation* entry_at(const HistoryFile& file, Address address, std:
 }
 
 Allocation allocation_of(const History& history, const agent::Allocation& entry, Address address, bool is_freed) {
-  Allocation allocation{entry.address, entry.bytes, history.stack(stack_id(entry.allocated_at))};
+  Allocation allocation{entry.address, entry.bytes - entry.unused_bytes, history.stack(stack_id(entry.allocated_at))};
   if (is_freed) allocation.freed_at = history.stack(stack_id(entry.freed_at));
   const bool is_view = entry.view.address == address || (entry.whole.address == 0 && entry.view.address <= address);
   allocation.tensor = tensor_of(history.file(), is_view ? entry.view : entry.whole);

@@ -65,6 +65,15 @@ std::vector<std::string> distinct_launches(const History& history, const std::ve
   return items;
 }
 
+// Zero once the log has lost its first entries.
+std::size_t earlier_launches_from_there(const HistoryFile& file, const agent::Operation& launch) {
+  if (file->queued.operations.count >= file->queued.operations.entries.size()) return 0;
+  return std::ranges::count_if(file.queued(), [&](const agent::Operation* other) {
+    return other->time < launch.time && other->kernel == launch.kernel &&
+           stack_id(other->stacks) == stack_id(launch.stacks);
+  });
+}
+
 void add_candidates(Report& report, const History& history, const std::vector<LaunchMatch>& matches) {
   std::vector<const agent::Operation*> kernels;
   for (const auto& match : matches) kernels.push_back(match.kernel);
@@ -78,6 +87,14 @@ void add_candidates(Report& report, const History& history, const std::vector<La
     report.evidence.push_back(fmt::format("It is one of replays {} to {}, which were queued together.",
                                           with_commas(matches.front().queued->ordinal),
                                           with_commas(matches.back().queued->ordinal)));
+  } else if (!site.number && !site.graph) {
+    report.evidence.push_back(
+        fmt::format("It is one of {} launches from there that were queued together, from number {} to {}.",
+                    with_commas(matches.size()), with_commas(matches.front().queued->number),
+                    with_commas(matches.back().queued->number)));
+  } else if (const auto earlier = site.graph ? 0 : earlier_launches_from_there(history.file(), *matches[0].queued)) {
+    report.evidence.push_back(
+        fmt::format("The same call had launched it {} before.", earlier == 1 ? "once" : counted(earlier, "time")));
   }
 }
 

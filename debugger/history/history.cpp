@@ -14,6 +14,7 @@
 #include "debugger/binary/names.hpp"
 #include "debugger/dump/unpack.hpp"
 #include "debugger/history/history_file.hpp"
+#include "debugger/history/launch_frames.hpp"
 #include "debugger/history/stream_order.hpp"
 #include "debugger/history/symbolizer.hpp"
 #include "debugger/machine/fetch.hpp"
@@ -83,6 +84,7 @@ void trim_native_frames(std::vector<Frame>& frames) {
                            (frame.function.empty() && contains(frame.file, "/libcudart.so")));
   };
   frames.erase(frames.begin(), std::ranges::find_if_not(frames, is_inside_runtime));
+  frames.erase(frames.begin(), skip_launch_frames(frames));
   if (const auto main = std::ranges::find(frames, "main", &Frame::function); main != frames.end()) {
     frames.erase(main + 1, frames.end());
   }
@@ -167,6 +169,14 @@ std::vector<Operation> History::launches(std::size_t count) const {
       found.push_back(file_->value_of(*operation));
   }
   std::ranges::reverse(found);
+  return found;
+}
+
+std::vector<Operation> History::graph_nodes(std::uint32_t graph) const {
+  std::vector<Operation> found;
+  for (const auto* const node : file_->graph_nodes()) {
+    if (node->graph == graph) found.push_back(file_->value_of(*node));
+  }
   return found;
 }
 

@@ -30,6 +30,14 @@ struct StackId {
 
 enum class OperationKind { kernel, graph, copy, memset, host_function, event_record, event_wait, value_wait };
 
+struct ParameterPlace {
+  std::uint32_t offset = 0;
+  std::uint32_t bytes = 0;
+};
+
+// That of a node which was added to its graph, and not captured.
+constexpr std::uint32_t no_stream = ~0U;
+
 // Something that was put on a stream.
 struct Operation {
   OperationKind kind = OperationKind::kernel;
@@ -47,7 +55,7 @@ struct Operation {
   Extent threads;
   std::uint32_t shared_bytes = 0;
   std::optional<std::string> parameters;  // As the kernel sees them. Those of old launches are dropped first.
-  std::vector<std::uint32_t> parameter_offsets;
+  std::vector<ParameterPlace> parameter_places;
   std::uint32_t graph = 0;
   std::uint32_t node = 0;
   std::uint64_t replay = 0;
@@ -77,6 +85,8 @@ class History {
 
   // The latest launches of kernels and graphs, oldest first.
   std::vector<Operation> launches(std::size_t count) const;
+  // The kernels of a graph, in the order in which they were added.
+  std::vector<Operation> graph_nodes(std::uint32_t graph) const;
   // All that no synchronisation has shown to be finished, oldest first. Much of it may have finished all the same.
   std::vector<Operation> unfinished() const;
   std::vector<BlockedCall> blocked_calls() const;

@@ -117,7 +117,7 @@ Operation HistoryFile::value_of(const agent::Operation& operation) const {
     value.awaited_stream = operation.awaited_stream;
   }
   if (const auto parameters = parameters_of(operation); !parameters.empty()) value.parameters = parameters;
-  for (const auto& place : parameter_places(operation)) value.parameter_offsets.push_back(place.offset);
+  for (const auto& place : parameter_places(operation)) value.parameter_places.push_back({place.offset, place.bytes});
   return value;
 }
 

@@ -156,16 +156,8 @@ std::optional<LaunchSite> site_of(const History& history, const std::vector<Laun
                   common_stack(history, matches, &LaunchMatch::queued)};
   }
   if (const auto* const own = user_frame(site.python_frames, site.host_frames))
-    site.source_line = source_line(history, *own, sources);
+    site.source_line = sources.line(own->file, *own->line);
   return site;
-}
-
-std::optional<std::string> source_line(const History& history, const Frame& frame, Sources& sources) {
-  if (!frame.line) return std::nullopt;
-  const auto read = [&] { return sources.line(frame.file, *frame.line); };
-  auto line = history.remembered(fmt::format("line {} {}", *frame.line, frame.file),
-                                 [&](Machine&) { return read().value_or(""); });
-  return line.empty() ? read() : std::move(line);
 }
 
 }  // namespace warpsight::history

@@ -45,7 +45,4 @@ std::vector<LaunchMatch> matching_launches(const History& history, const LaunchQ
 // What the matches have in common. Empty if there are none.
 std::optional<LaunchSite> site_of(const History& history, const std::vector<LaunchMatch>& matches, Sources& sources);
 
-// As Sources::line, but a packed history keeps it.
-std::optional<std::string> source_line(const History& history, const Frame& frame, Sources& sources);
-
 }  // namespace warpsight::history

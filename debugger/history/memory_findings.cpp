@@ -77,7 +77,7 @@ class MemoryFindings {
       return {};
     auto stack = history_.stack(stack_id(outer->allocated_at));
     const auto* const own = user_frame(stack);
-    const auto line = own != nullptr ? source_line(history_, *own, sources_).value_or("") : "";
+    const auto line = own != nullptr ? sources_.line(own->file, *own->line).value_or("") : "";
     const bool sets_it = trim(std::string_view(line).substr(0, line.find('='))) == file_.text(entry.whole.name);
     return sets_it && array.tensor->address == entry.address ? stack : HostStack{};
   }

@@ -32,23 +32,51 @@ std::string headers_in(Machine& machine, const std::string& folder) {
 
 }  // namespace
 
-std::vector<std::pair<std::string, std::string>> install_library(Machine& machine, Scratch& folder,
-                                                                 const std::string& preloaded) {
+std::string place_library(Machine& machine, Scratch& folder) {
   require_own_processor(machine, "The job's history");
-  const auto library = folder.write("libwarpsight_agent.so", library_image());
+  auto library = folder.write("libwarpsight_agent.so", library_image());
   // The loader only warns of a library that it can't load, and would do so in every process of the job.
-  const auto trial = machine.run({{"sh", "-c", R"(printf %s "$ASAN_OPTIONS")"}, {{"LD_PRELOAD", library}}});
+  const auto trial = machine.run({{"sh", "-c", ":"}, {{"LD_PRELOAD", library}}});
   if (!trial.status.success() || contains(trial.errors, "libwarpsight_agent")) {
     fail(
         "The library that records a job's history can't be loaded from {} on {}. Set TMPDIR to a folder that allows "
         "programs to run, and has no blank or colon in its path. The loader said: {}",
         folder.path(), machine.name(), trim(trial.errors));
   }
+  return library;
+}
+
+Environment library_environment(const std::string& library, const std::string& folder,
+                                const std::function<std::string(const std::string&)>& present) {
   // The user's own libraries come first, so that they still see every call, and reach the driver through this one.
-  return {{"LD_PRELOAD", trim(preloaded).empty() ? library : preloaded + ":" + library},
-          {agent::folder_variable, folder.path()},
-          // AddressSanitizer ends a program in which any library is loaded before its own.
-          {"ASAN_OPTIONS", "verify_asan_link_order=0" + (trial.output.empty() ? "" : ":" + trial.output)}};
+  const auto preloaded = present("LD_PRELOAD");
+  Environment variables{{agent::folder_variable, folder}};
+  if (!contains(preloaded, library))
+    variables.emplace_back("LD_PRELOAD", trim(preloaded).empty() ? library : preloaded + ":" + library);
+  // AddressSanitizer ends a program in which any library is loaded before its own.
+  if (const auto options = present("ASAN_OPTIONS"); !contains(options, "verify_asan_link_order")) {
+    variables.emplace_back("ASAN_OPTIONS", "verify_asan_link_order=0" + (options.empty() ? "" : ":" + options));
+  }
+  return variables;
+}
+
+Environment install_library(Machine& machine, Scratch& folder, const std::string& preloaded) {
+  return library_environment(place_library(machine, folder), folder.path(), [&](const std::string& name) {
+    return name == "LD_PRELOAD" ? preloaded : std::string(trim(machine.run({{"printenv", name}}).output));
+  });
+}
+
+void remove_histories(Machine& machine, const std::string& folder) {
+  machine.run({{"sh", "-c", R"(rm -f "$1/$2"*)", "sh", folder, agent::file_prefix}});
+}
+
+std::string folder_used_by(Machine& machine, int process) {
+  const auto maps = machine.read_file(fmt::format("/proc/{}/maps", process)).value_or("");
+  const auto name = fmt::format("/{}{}", agent::file_prefix, process);
+  for (const auto line : split_lines(maps)) {
+    if (line.ends_with(name)) return std::string(line.substr(0, line.size() - name.size()).substr(line.find('/')));
+  }
+  return "";
 }
 
 CallInProgress call_of(const agent::Call& call) {

@@ -3,6 +3,7 @@
 // Starts a job with the library, and polls its processes cheaply.
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -12,11 +13,20 @@
 
 namespace warpsight::history {
 
-// Writes the library into the folder, and returns the variables to start the job with. Its processes then keep their
-// histories in that folder. `preloaded` is the LD_PRELOAD that the job would have had.
-// Fails, with the cure, if the library can't be loaded from there.
-std::vector<std::pair<std::string, std::string>> install_library(Machine& machine, Scratch& folder,
-                                                                 const std::string& preloaded);
+using Environment = std::vector<std::pair<std::string, std::string>>;
+
+// Writes the library into the folder, and returns its path. Fails, with the cure, if it can't be loaded from there.
+std::string place_library(Machine& machine, Scratch& folder);
+// The variables to change so that a job's processes keep their histories in the folder. `present` gives the value that
+// a variable has otherwise.
+Environment library_environment(const std::string& library, const std::string& folder,
+                                const std::function<std::string(const std::string&)>& present);
+// Both of those, for a job that gets the machine's own environment. `preloaded` is its LD_PRELOAD.
+Environment install_library(Machine& machine, Scratch& folder, const std::string& preloaded);
+
+void remove_histories(Machine& machine, const std::string& folder);
+// Where a running process keeps its history. Empty if it keeps none.
+std::string folder_used_by(Machine& machine, int process);
 
 struct CallInProgress {
   int thread = 0;

@@ -69,4 +69,9 @@ std::string describe_site(const HostStack& stack) {
   return caller != stack.host_frames.end() ? "in " + sass::short_name(caller->function) : "";
 }
 
+std::string site_name(const HostStack& stack) {
+  const auto site = describe_site(stack);
+  return site.substr(site.find(' ') + 1);
+}
+
 }  // namespace warpsight::history

@@ -32,5 +32,7 @@ std::string describe_allocation(const Allocation& allocation);
 // "at model.py:9" for the user's own line, or else "in main" for the innermost function that is not CUDA's. May be
 // empty.
 std::string describe_site(const HostStack& stack);
+// The same without its first word.
+std::string site_name(const HostStack& stack);
 
 }  // namespace warpsight::history

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "debugger/session/job_history.hpp"
 #include "debugger/targets/threads.hpp"
 
 namespace warpsight {
@@ -239,6 +240,10 @@ void RunControl::settle(const gdb::Halted& halted) {
 }
 
 std::optional<Stop> RunControl::judge(const gdb::Halted& halted) {
+  if (halted.stop.kind == StopKind::api_error && is_about_library_probe(halted.stop.detail) && may_resume()) {
+    resume_silently();
+    return std::nullopt;
+  }
   auto stop = halted.stop;
   auto cause = halted.cause;
   if (stop.kind == StopKind::step && gpu_.cause().focus && !cause.focus && stop.place.file.empty()) {

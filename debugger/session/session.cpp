@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "debugger/dump/remote_dumps.hpp"
 #include "debugger/sass/disassembler.hpp"
+#include "debugger/session/job_history.hpp"
 #include "debugger/session/session_image.hpp"
 #include "debugger/session/target_control.hpp"
 #include "debugger/targets/expressions.hpp"
@@ -21,6 +22,7 @@ struct Session::Parts {
         link(options.backend ? options.backend : cuda_gdb_on(options.machine),
              {.event = [this](const gdb::Event& event) { dispatch(event); },
               .prepare = [this] { target.prepare_gdb(); }}),
+        history(options, link, listeners),
         gpu(link, *options.machine),
         focus(link, gpu, listeners),
         breakpoints(link, gpu, listeners),
@@ -34,7 +36,8 @@ struct Session::Parts {
                             run.on_resumed();
                           },
                           [&](const gdb::Halted& halted) { run.on_halted(halted); },
-                          [&](const gdb::ProcessStarted&) {
+                          [&](const gdb::ProcessStarted& started) {
+                            history.on_process_started(started.pid);
                             gpu.reset();
                             run.on_process_started();
                           },
@@ -45,7 +48,7 @@ struct Session::Parts {
                           [&](const gdb::BreakpointDeleted& deleted) { breakpoints.on_deleted(deleted.number); },
                           [&](const gdb::ProgramPrinted& printed) { listeners.emit(ProgramOutput{printed.bytes}); },
                           [&](const gdb::LinePrinted& line) {
-                            if (line.warning || breakpoints.any_prints())
+                            if ((line.warning || breakpoints.any_prints()) && !is_about_library_probe(line.text))
                               listeners.emit(Notice{line.text, line.warning, true});
                           }},
                event);
@@ -68,6 +71,7 @@ struct Session::Parts {
   sass::Disassembler disassembler;
   Listeners listeners;
   gdb::Link link;
+  JobHistory history;
   GpuState gpu;
   FocusControl focus;
   BreakpointControl breakpoints;
@@ -136,7 +140,10 @@ void Session::move(const Context& context, Motion motion, const std::string& arg
     fail("A dump can't run: it is one moment of a program that has ended.");
   parts_->run.require_not_running();
   gdb::check_argument(motion, argument);
-  if (motion == Motion::run) parts_->target.prepare_to_run();
+  if (motion == Motion::run) {
+    parts_->target.prepare_to_run();
+    parts_->history.prepare_to_run();
+  }
   parts_->run.move(context, motion, argument);
   if (const auto* exit = std::get_if<Exited>(&state()); exit != nullptr && exit->code != 0)
     parts_->target.mention_missing_gpu();
@@ -197,6 +204,14 @@ std::shared_ptr<Snapshot> Session::snapshot() {
 }
 
 std::shared_ptr<const Report> Session::explain() { return parts_->run.explain(); }
+
+std::shared_ptr<const history::History> Session::history() { return parts_->history.read(target()); }
+
+std::shared_ptr<const history::History> Session::require_history() {
+  auto found = history();
+  if (!found) throw Error(parts_->history.absence(target()));
+  return found;
+}
 
 SessionImage Session::image() const {
   SessionImage image{target(), state(), context(), breakpoints(), parts_->gpu.cause()};

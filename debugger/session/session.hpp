@@ -24,6 +24,9 @@ namespace warpsight {
 namespace sass {
 class Disassembler;
 }
+namespace history {
+class History;
+}
 struct SessionImage;
 
 struct SessionOptions {
@@ -32,6 +35,7 @@ struct SessionOptions {
   BackendFactory backend;  // Empty means a cuda-gdb on the machine.
   // When this is off, every fact comes through the backend and the machine, as a recording needs.
   bool read_dumps_directly = true;
+  bool keeps_history = true;  // Whether a program is started with the library in agent/.
 };
 
 enum class TrapPolicy { stop, log, fail };
@@ -169,6 +173,11 @@ class Session {
   std::shared_ptr<const Report> explain();
   // A dump without global or constant memory, unless `whole`.
   void save_dump(const std::string& path, bool whole);
+
+  // What the process has launched and allocated so far. It may be running, or have ended. Null if that isn't known.
+  std::shared_ptr<const history::History> history();
+  // The same, or a failure that says why there is none.
+  std::shared_ptr<const history::History> require_history();
 
   // For recordings.
 

@@ -15,19 +15,6 @@ std::vector<std::vector<Frame>> stacks_of(Session& session, const std::vector<Gp
   return gdb::stacks(session.link(), threads);
 }
 
-std::vector<Frame>::const_iterator skip_launch_frames(const std::vector<Frame>& stack) {
-  const auto launch = std::find_if(stack.rbegin(), stack.rend(), [](const Frame& frame) {
-    return contains(frame.function, "LaunchKernel") || contains(frame.function, "LaunchCooperativeKernel") ||
-           contains(frame.function, "GraphLaunch") || contains(frame.function, "__device_stub_");
-  });
-  if (launch == stack.rend() || launch == stack.rbegin()) return launch.base();
-  const auto& caller = launch.base()->function;
-  const auto name = caller.substr(0, caller.find_first_of("(<"));
-  const bool is_wrapper = contains(launch->function, "__device_stub_") &&
-                          contains(launch->function, name.substr(name.find_last_of(": ") + 1));
-  return launch.base() + (is_wrapper && !name.empty() ? 1 : 0);
-}
-
 std::vector<HostThread> host_threads(Session& session) {
   return session.has_process() ? gdb::host_threads(session.link()) : std::vector<HostThread>{};
 }

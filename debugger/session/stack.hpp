@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "debugger/history/launch_frames.hpp"
 #include "debugger/session/session.hpp"
 #include "debugger/targets/threads.hpp"
 
@@ -13,10 +14,6 @@ std::vector<Frame> stack_of(Session& session, const Focus& focus, int limit = de
 
 // Fetched together. Empty for a thread whose stack can't be read.
 std::vector<std::vector<Frame>> stacks_of(Session& session, const std::vector<GpuFocus>& threads);
-
-// nvcc puts several frames between a <<<launch>>> and the driver, the last of which bears the kernel's own name. This
-// gives the first frame beyond them, or the first of all if the stack is not inside a launch.
-std::vector<Frame>::const_iterator skip_launch_frames(const std::vector<Frame>& stack);
 
 std::vector<HostThread> host_threads(Session& session);
 

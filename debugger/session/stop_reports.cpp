@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "debugger/diagnosis/diagnose.hpp"
 #include "debugger/diagnosis/other_warps.hpp"
+#include "debugger/history/annotate.hpp"
 #include "debugger/session/launch_site.hpp"
 #include "debugger/session/session_image.hpp"
 
@@ -17,8 +18,11 @@ bool is_failure(StopKind kind) {
 std::shared_ptr<Report> diagnose_stop(Session& session, const StopCause& cause, const ProgressFinding& progress,
                                       LaunchMode launches) {
   const auto gpu = session.snapshot();
+  const auto history = session.history();
+  if (history) history::add_sources(*history, session.sources());
   auto report =
       std::make_shared<Report>(diagnose(*gpu, session.disassembler(), session.sources(), {.progress = progress}));
+  if (history) history::annotate(*report, *history, gpu.get(), session.sources());
   if ((report->kind == ReportKind::trap || report->kind == ReportKind::assertion) && report->culprit &&
       report->culprit->warp) {
     std::ranges::move(describe_other_warps(*gpu, session.disassembler(), *report->culprit->warp),
@@ -26,6 +30,8 @@ std::shared_ptr<Report> diagnose_stop(Session& session, const StopCause& cause, 
   }
   if (const auto* dump = std::get_if<DumpTarget>(&session.target())) {
     report->source = dump->path;
+  } else if (report->launch_site) {
+    return report;
   } else if (report->grid && launches == LaunchMode::blocking) {
     report->launch_site = find_launch_site(session);
   } else if (cause.exception && std::holds_alternative<ProgramTarget>(session.target())) {

@@ -52,7 +52,9 @@ struct ProcessEnded {
 struct ResumeFailed {
   std::string message;
 };
-struct ProcessStarted {};
+struct ProcessStarted {
+  int pid = 0;
+};
 struct BreakpointChanged {
   BreakpointStatus status;
 };

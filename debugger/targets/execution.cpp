@@ -41,9 +41,18 @@ void detach(Link& link) {
   link.advance_epoch();
 }
 
-bool launches_will_block(Link& link) {
-  const auto reply = link.ask({}, mi::Command::console("show environment CUDA_LAUNCH_BLOCKING")).get();
-  return trim(reply.output).ends_with("= 1");
+std::string program_variable(Link& link, const std::string& name) {
+  const auto reply = link.ask({}, mi::Command::console("show environment " + name)).get();
+  const auto label = name + " = ";
+  return reply.output.starts_with(label) ? std::string(trim(std::string_view(reply.output).substr(label.size()))) : "";
 }
+
+void set_program_variable(Link& link, const std::string& name, const std::string& value) {
+  dialect::checked(
+      link.act({}, mi::Command::console(fmt::format("set environment {}={}", name, value)), Effect::settings).get());
+  link.advance_epoch();
+}
+
+bool launches_will_block(Link& link) { return program_variable(link, "CUDA_LAUNCH_BLOCKING") == "1"; }
 
 }  // namespace warpsight::gdb

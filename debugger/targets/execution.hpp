@@ -20,6 +20,9 @@ void check_argument(Motion motion, const std::string& argument);
 void kill(Link& link);
 void detach(Link& link);
 
+// Of the environment that the program is given. Empty if it is not set.
+std::string program_variable(Link& link, const std::string& name);
+void set_program_variable(Link& link, const std::string& name, const std::string& value);
 // Whether CUDA_LAUNCH_BLOCKING is 1 in the environment that the program is given.
 bool launches_will_block(Link& link);
 

@@ -217,7 +217,7 @@ void Link::note_inferior(const mi::Record& record) {
     processes->inferiors.insert(id);
   } else if (!holds_dump()) {
     debuggee_ = Processes{{id}};
-    hooks_.event(ProcessStarted{});
+    hooks_.event(ProcessStarted{static_cast<int>(parse_unsigned(record["pid"].text()).value_or(0))});
   }
 }
 
