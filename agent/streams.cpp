@@ -174,13 +174,8 @@ void set_result(Operation& entry, std::uint64_t time, int result) {
 
 int on_create_context(Intercepted& call) {
   const int result = on_blocking_call(call);
-  const char* const waits = std::getenv("CUDA_DEVICE_WAITS_ON_EXCEPTION");
   const Lock lock;
-  auto& header = history().header;
-  if (result == success && header.has_context == 0) {
-    header.has_context = 1;
-    header.waits_at_exception = waits != nullptr && waits[0] == '1';
-  }
+  if (result == success) history().header.has_context = 1;
   return result;
 }
 

@@ -16,8 +16,9 @@
 #include "debugger/machine/gpus.hpp"
 #include "debugger/machine/ptrace.hpp"
 #include "debugger/profile/host_counts.hpp"
+#include "debugger/unattended/gpu_use.hpp"
+#include "debugger/unattended/process_facts.hpp"
 #include "debugger/unattended/process_table.hpp"
-#include "debugger/unattended/pulse.hpp"
 #include "debugger/unattended/python_stack.hpp"
 #include "debugger/unattended/race_reports.hpp"
 #include "debugger/unattended/sanitizer_reports.hpp"
@@ -91,7 +92,7 @@ inline std::size_t read_job_evidence(std::string_view bytes) try {
   if (python.launch_site) reports.push_back(std::move(python));
   for (const auto& report : reports) report_text(report);
   reports_document(reports);
-  return reports.size() + semaphore_pages(bytes).size();
+  return reports.size() + parse_process_facts(bytes).processes.size();
 } catch (const Error&) {
   return 0;
 }

@@ -1,14 +1,15 @@
 #include <algorithm>
+#include <map>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/subcommands/subcommand.hpp"
-#include "debugger/diagnosis/diagnose.hpp"
 #include "debugger/dump/remote_dumps.hpp"
+#include "debugger/evidence/saved_process.hpp"
 #include "debugger/json/report_json.hpp"
 #include "debugger/machine/gpu_processes.hpp"
 #include "debugger/sass/disassembler.hpp"
-#include "debugger/session/session.hpp"
+#include "debugger/unattended/running_job.hpp"
 #include "ui_tty/terminal/output.hpp"
 #include "ui_tty/terminal/progress_bar.hpp"
 #include "ui_tty/views/report_view.hpp"
@@ -19,16 +20,17 @@ namespace {
 class Explain : public Subcommand {
  public:
   Flags flags() override {
-    return {{{"--json", "", "Print one JSON object", &json_},
-             {"--full", "", "Show every frame, every group and every template argument", &page_.full},
-             {"--pid", "PID", "Explain a running process, and leave it running. May be repeated", &pids_}},
-            {"DUMP_OR_FOLDER...", "GPU core dumps (plain, .gz, .xz or .zst), or folders to search for them", &inputs_}};
+    return {
+        {{"--json", "", "Print one JSON object", &json_},
+         {"--full", "", "Show every frame, every group and every template argument", &page_.full},
+         {"--pid", "PID", "Explain a running process or a launcher's ranks, and leave them. May be repeated", &pids_}},
+        {"DUMP_OR_FOLDER...", "GPU core dumps (plain, .gz, .xz or .zst), or folders to search for them", &inputs_}};
   }
 
   int run(CommonOptions& options) override {
     if (inputs_.empty() && pids_.empty())
       fail("Name a GPU core dump, a folder of them, or --pid PID. See 'warpsight explain --help'.");
-    for (const auto& pid : pids_) explain_process(parse_process_id(pid), options);
+    if (!pids_.empty()) explain_running_job(options);
     explain_dumps(list_dumps(*options.machine()), options);
     if (json_) {
       print_raw(reports_document(reports_, errors_));
@@ -40,18 +42,18 @@ class Explain : public Subcommand {
   }
 
  private:
-  void explain_process(int pid, CommonOptions& options) {
-    const auto source = fmt::format("process {}", pid);
-    Session session({.machine = options.machine(), .source_mappings = options.source_mappings()});
-    try {
-      session.attach(pid);
-      auto& report = reports_.emplace_back(*session.explain());
-      report.source = source;
+  void explain_running_job(CommonOptions& options) {
+    std::vector<int> processes;
+    std::ranges::transform(pids_, std::back_inserter(processes), parse_process_id);
+    auto found =
+        explain_processes({.machine = options.machine(), .source_mappings = options.source_mappings()}, processes);
+    for (auto& report : found.reports) {
+      const auto pid = report.processes.empty() ? std::string(split(report.source, ' ').back())
+                                                : std::to_string(report.processes.front().pid);
       report.next_steps.push_back(fmt::format("Look around: {} attach {}", options.command(), pid));
-    } catch (const Error& error) {
-      errors_.push_back({source, error.what()});
+      reports_.push_back(std::move(report));
     }
-    session.close();
+    for (const auto& [pid, problem] : found.problems) errors_.push_back({fmt::format("process {}", pid), problem});
   }
 
   std::vector<Path> list_dumps(Machine& machine) {
@@ -68,6 +70,8 @@ class Explain : public Subcommand {
     sass::Disassembler disassembler(options.machine());
     std::optional<Sources> sources;
     std::optional<Path> sources_folder;
+    SavedJobs jobs;
+    std::map<std::string, std::string> next_steps;  // By source.
     ProgressBar progress(dumps.size());
     for (const auto& path : dumps) {
       progress.show(reports_.size() + errors_.size(), path.filename().string());
@@ -77,18 +81,28 @@ class Explain : public Subcommand {
         if (!sources_folder->empty()) sources->add_folder(sources_folder->string());
       }
       try {
-        auto report = diagnose(*remote::open_dump_on(*options.machine(), path), disassembler, *sources);
+        if (path.extension() == evidence_extension) {
+          jobs.add(read_evidence_file(*options.machine(), path), std::nullopt, path.string());
+          continue;
+        }
+        const auto dump = remote::open_dump_on(*options.machine(), path);
+        auto [report, evidence] = diagnose_saved(*dump, disassembler, *sources);
         report.source = path.string();
         // A pipe can't be read again.
         if (std::error_code far; !is_fifo(path, far)) {
-          report.next_steps.push_back(fmt::format("Look around: {} {}", options.command(), shell_quote(report.source)));
+          next_steps[report.source] = fmt::format("Look around: {} {}", options.command(), shell_quote(report.source));
         }
-        reports_.push_back(std::move(report));
+        evidence.processes.empty() ? reports_.push_back(std::move(report))
+                                   : jobs.add(evidence, std::move(report), path.string());
       } catch (const std::exception& error) {
         const std::string message = error.what();
         errors_.push_back(
             {path.string(), message.starts_with(path.string()) ? message : path.string() + ": " + message});
       }
+    }
+    std::ranges::move(jobs.diagnose(), std::back_inserter(reports_));
+    for (auto& report : reports_) {
+      if (next_steps.contains(report.source)) report.next_steps.push_back(next_steps[report.source]);
     }
   }
 

@@ -15,6 +15,7 @@ class InteractiveOptions {
  public:
   // -ex, -x, --batch, --json and --plain.
   void declare(Flags& flags);
+  bool any_given() const { return !commands_.empty() || batch_ || json_ || plain_; }
   // Runs the session to its end, closes it, and returns the exit code.
   int run(Interpreter& interpreter, std::function<Outputs()> open) const;
 

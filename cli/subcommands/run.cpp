@@ -5,9 +5,13 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "cli/subcommands/interactive.hpp"
 #include "cli/subcommands/subcommand.hpp"
+#include "debugger/diagnosis/clusters.hpp"
 #include "debugger/json/report_json.hpp"
+#include "debugger/scenario/journal.hpp"
 #include "ui_tty/terminal/output.hpp"
+#include "ui_tty/terminal/progress_bar.hpp"
 #include "ui_tty/views/report_view.hpp"
 
 namespace warpsight {
@@ -25,6 +29,11 @@ bool errors_join_output() {
          output.st_ino == errors.st_ino;
 }
 
+// How long a dump will be isn't known beforehand, so this counts bytes.
+void show_dump_progress(int process, std::optional<std::uint64_t> bytes) {
+  show_status(bytes ? fmt::format("warpsight: writing the dump of process {}: {}", process, byte_size(*bytes)) : "");
+}
+
 // Before the job, which may take hours.
 void require_writable(std::string_view flag, const Path& file) {
   std::error_code ignored;
@@ -38,23 +47,30 @@ void require_writable(std::string_view flag, const Path& file) {
 class Run : public Subcommand {
  public:
   Flags flags() override {
-    return {
-        {{"--hang-after", "DURATION", "End the job once one launch has hung this long: 30s, 5m", &hang_after_},
+    Flags flags{
+        {{"--hang-after", "DURATION", "End the job once it has hung this long: 30s, 5m", &hang_after_},
          {"--report", "FILE", "Also write the reports as JSON", &report_},
+         {"--full", "", "Show every frame, every group and every template argument", &page_.full},
          {"--dump", "FILE", "Keep the dump here, and not in warpsight.PID.core", &dump_},
+         {"--no-dump", "", "Report, and end the job without waiting for a dump", &no_dump_},
+         {"--debug", "", "At a fault or a hang, open the console on that process", &debug_},
+         {"--no-history", "", "Put no library into the job. Faults are then read from the driver's dumps",
+          &no_history_},
+         {"--driver-dumps", "", "Read faults from the driver's dumps, and attach no debugger for them", &driver_dumps_},
          {"--error-exitcode", "CODE", "Exit with this, not 70, after a GPU fault or hang", &gpu_failure_code_},
          {"--thorough", "", "Check every memory access with compute-sanitizer: slow, but misses less", &thorough_},
          {"--races", "", "Look for races on shared memory, as a missing __syncthreads() leaves. Slow too", &races_}},
         {"-- COMMAND...", "The program and its arguments", &command_, true}};
+    console_.declare(flags);
+    return flags;
   }
 
   int run(CommonOptions& options) override {
+    check_flags();
     const auto outcome = run_unattended(request(options));
-    std::vector<InputError> errors;
-    errors.reserve(outcome.unread.size());
-    for (const auto& [source, message] : outcome.unread) errors.push_back({source, message});
-    show(outcome);
-    if (!report_.empty()) write_file_atomically(report_, reports_document(outcome.reports, errors));
+    for (const auto& fault : outcome.unread) print_error(fault.message);
+    if (!outcome.gpu_failed() && outcome.status.success()) say_aside(why_no_proof());
+    write_report_file(outcome);
     return outcome.gpu_failed() ? gpu_failure_code_ : outcome.status.shell_code();
   }
 
@@ -73,11 +89,11 @@ class Run : public Subcommand {
     if (thorough_)
       return "compute-sanitizer saw no GPU fault. That is no proof: it can't see an overrun that stays inside an "
              "allocation, and races need --races.";
-    return "No GPU fault was seen. That is no proof: with dumps on, a bad store at the very end of a kernel can "
+    return "No GPU fault was seen. That is no proof: under 'run', a bad store at the very end of a kernel can "
            "vanish, so a job that fails alone can pass here. --thorough catches it.";
   }
 
-  RunRequest request(CommonOptions& options) const {
+  void check_flags() const {
     if (command_.empty()) fail("Name a command, as in 'warpsight run -- python train.py'.");
     if (gpu_failure_code_ < 0 || gpu_failure_code_ > 255) fail("--error-exitcode takes a number from 0 to 255.");
     if (thorough_ && races_) fail("--thorough can't go with --races: compute-sanitizer makes one check at a time.");
@@ -85,32 +101,92 @@ class Run : public Subcommand {
       fail("--hang-after can't go with {}: cuda-gdb can't attach under compute-sanitizer. Use one at a time.",
            races_ ? "--races" : "--thorough");
     }
-    const auto hang_after = hang_after_.empty() ? std::nullopt : std::optional(parse_duration(hang_after_));
-    if (hang_after <= Duration::zero() && hang_after) fail("--hang-after takes a duration above 0, such as 30s.");
+    if (!hang_after_.empty() && parse_duration(hang_after_) <= Duration::zero()) {
+      fail("--hang-after takes a duration above 0, such as 30s.");
+    }
+    if (no_dump_ && !dump_.empty()) fail("--no-dump can't go with --dump.");
+    if (check() && (debug_ || driver_dumps_)) {
+      fail("{} can't go with {}, under which there is neither a debugger nor a dump.",
+           debug_ ? "--debug" : "--driver-dumps", races_ ? "--races" : "--thorough");
+    }
+    if (console_.any_given() && !debug_)
+      fail("-ex, -x, --batch, --json and --plain need --debug. For JSON, use --report FILE.");
     require_writable("--report", report_);
     require_writable("--dump", dump_);
     if (thorough_ && !dump_.empty()) say_aside("--thorough stops a fault before it happens, so there will be no dump.");
     if (races_ && !dump_.empty()) say_aside("--races leaves no dump.");
-    return {{options.machine(), options.source_mappings()}, command_, hang_after, check(), dump_, say_aside};
   }
 
-  void show(const RunOutcome& outcome) const {
-    for (const auto& fault : outcome.unread) print_error(fault.message);
-    if (!outcome.reports.empty()) {
-      show_reports(outcome.reports);
-    } else if (outcome.status.success() && outcome.unread.empty()) {
-      say_aside(why_no_proof());
+  RunRequest request(CommonOptions& options) {
+    RunRequest wanted{
+        .debugger = {options.machine(), options.source_mappings()},
+        .command = command_,
+        .own_command = options.command(),
+        .hang_after = hang_after_.empty() ? std::nullopt : std::optional(parse_duration(hang_after_)),
+        .check = check(),
+        .dump = dump_,
+        .keeps_dumps = !no_dump_,
+        .keeps_history = !no_history_,
+        .uses_driver_dumps = driver_dumps_,
+        .notice = say_aside,
+        .reported = [this](const RunOutcome& so_far, std::size_t first_new) { show_new(so_far, first_new); },
+        .dump_progress = show_dump_progress};
+    if (debug_) wanted.debug = [this](Session& session) { open_console(session); };
+    return wanted;
+  }
+
+  void open_console(Session& session) const {
+    Interpreter interpreter(session);
+    scenario::add_save_scenario(interpreter);
+    try {
+      console_.run(interpreter, [&] { return interpreter.show_state(); });
+    } catch (const Error& error) {
+      print_error(error.what());
+    }
+  }
+
+  // After a fault, failing to write it must not hide the fault behind another exit code.
+  void write_report_file(const RunOutcome& outcome) const {
+    if (report_.empty()) return;
+    std::vector<InputError> errors;
+    errors.reserve(outcome.unread.size());
+    for (const auto& [source, message] : outcome.unread) errors.push_back({source, message});
+    try {
+      write_file_atomically(report_, reports_document(outcome.reports, errors));
+    } catch (const Error& error) {
+      if (!outcome.gpu_failed()) throw;
+      print_error(error.what());
+    }
+  }
+
+  // Ranks that fail of one cause do so moments apart, and the cause is shown once.
+  void show_new(const RunOutcome& so_far, std::size_t first_new) const {
+    std::vector<Report> fresh;
+    for (const auto& cluster : cluster_reports(so_far.reports)) {
+      const auto& first = so_far.reports[cluster.reports.front()];
+      const bool is_known = cluster.reports.front() < first_new && first.grid;
+      for (const auto at : cluster.reports) {
+        if (at >= first_new && !is_known) fresh.push_back(so_far.reports[at]);
+        if (at >= first_new && is_known) {
+          say_aside(fmt::format("The same in {}: {}", so_far.reports[at].source, so_far.reports[at].verdict));
+        }
+      }
+    }
+    if (!fresh.empty()) show_reports(check() ? so_far.reports : fresh);
+    // We may be killed while the dump is written. A pipe or a device gets one document only.
+    if (std::error_code absent; !exists(Path(report_), absent) || is_regular_file(Path(report_), absent)) {
+      write_report_file(so_far);
     }
   }
 
   void show_reports(const std::vector<Report>& reports) const {
     StyledText text{{}};
     if (reports.size() > 1 && !check()) {
-      append(text, clustered_text(reports));
+      append(text, clustered_text(reports, page_));
     } else {
       for (const auto& report : reports) {
         if (text.size() > 1) text.emplace_back();
-        append(text, report_text(report));
+        append(text, report_text(report, page_));
       }
     }
     try {
@@ -129,6 +205,12 @@ class Run : public Subcommand {
   int gpu_failure_code_ = exit_gpu_failure;
   bool thorough_ = false;
   bool races_ = false;
+  bool no_dump_ = false;
+  bool debug_ = false;
+  bool no_history_ = false;
+  bool driver_dumps_ = false;
+  ReportPage page_;
+  InteractiveOptions console_;
 };
 
 }  // namespace

@@ -51,7 +51,7 @@ struct ProcessStatus {
   std::vector<CallInProgress> calls;
   std::optional<StickyError> error;
   std::string subscriber;  // "CUPTI" or "the Sanitizer API", once the job has used one. They turn catching off.
-  bool waits_at_exception = false;
+  bool waits_at_exception = false;  // A kernel has faulted, and the driver waits for a debugger.
 };
 
 // Of each process that has made a CUDA call, ended ones too, by process id. It is one round trip.

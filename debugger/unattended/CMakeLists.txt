@@ -1,2 +1,2 @@
-add_folder(USES debugger/session)
+add_folder(USES debugger/session debugger/evidence)
 target_link_libraries(${folder} PRIVATE Boost::headers)

@@ -22,4 +22,8 @@ void Job::end() {
   kill_all();
 }
 
+std::unique_ptr<Job> start_job(const std::shared_ptr<Machine>& machine, const Invocation& invocation) {
+  return machine->is_local() ? start_local_job(invocation) : start_relayed_job(machine, invocation);
+}
+
 }  // namespace warpsight

@@ -20,6 +20,8 @@ class Job {
   // How many times the user has sent SIGINT, which an attached debugger would keep for itself.
   virtual int interrupts() const = 0;
   virtual void signal(const std::vector<int>& processes, int number) = 0;
+  // From now on our input and our signals are our own.
+  virtual void stop_passing_input() = 0;
 
   // Gives what still runs a moment to finish, then asks it to, then kills it.
   void end();
@@ -28,6 +30,8 @@ class Job {
   virtual void kill_all() = 0;
 };
 
+// The one of the two below that suits the machine.
+std::unique_ptr<Job> start_job(const std::shared_ptr<Machine>& machine, const Invocation& invocation);
 // There can be one at a time. If the command can't be started, exited() fails.
 std::unique_ptr<Job> start_local_job(const Invocation& invocation);
 // Through any machine, and so through pipes.

@@ -22,13 +22,13 @@
 namespace warpsight {
 namespace {
 
-struct KeeperNews {
+struct KeeperMessage {
   enum class Kind { started, not_started, ended };
   Kind kind;
   int value;  // The process, errno, or the status from wait.
 };
 
-void tell(int socket, KeeperNews news) { send(socket, &news, sizeof news, MSG_NOSIGNAL); }
+void tell(int socket, KeeperMessage message) { send(socket, &message, sizeof message, MSG_NOSIGNAL); }
 
 [[noreturn]] void become_command(const Invocation& invocation, int socket, pid_t watcher, const sigset_t& mask) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -41,10 +41,10 @@ void tell(int socket, KeeperNews news) { send(socket, &news, sizeof news, MSG_NO
   arguments.reserve(invocation.arguments.size() + 1);
   for (const auto& argument : invocation.arguments) arguments.push_back(const_cast<char*>(argument.c_str()));
   arguments.push_back(nullptr);
-  tell(socket, {KeeperNews::Kind::started, getpid()});
+  tell(socket, {KeeperMessage::Kind::started, getpid()});
   sigprocmask(SIG_SETMASK, &mask, nullptr);
   execvp(arguments[0], arguments.data());
-  tell(socket, {KeeperNews::Kind::not_started, errno});
+  tell(socket, {KeeperMessage::Kind::not_started, errno});
   _exit(127);
 }
 
@@ -59,7 +59,7 @@ std::vector<int> kept_by(pid_t keeper) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   const pid_t command = fork();
   if (command == 0) become_command(invocation, socket, watcher, mask);
-  if (command < 0) tell(socket, {KeeperNews::Kind::not_started, errno});
+  if (command < 0) tell(socket, {KeeperMessage::Kind::not_started, errno});
   // Out of reach of a SIGKILL to the whole group.
   setpgid(0, 0);
   prctl(PR_SET_NAME, "warpsight-keep");
@@ -73,13 +73,13 @@ std::vector<int> kept_by(pid_t keeper) {
     for (signalfd_siginfo info; read(watched[1].fd, &info, sizeof info) > 0;) continue;
     int status = 0;
     for (pid_t child; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
-      if (child == command) tell(socket, {KeeperNews::Kind::ended, status});
+      if (child == command) tell(socket, {KeeperMessage::Kind::ended, status});
     }
   }
   for (int status = 0;;) {
     for (const int member : kept_by(getpid())) kill(member, SIGKILL);
     const pid_t child = waitpid(-1, &status, 0);
-    if (child == command) tell(socket, {KeeperNews::Kind::ended, status});
+    if (child == command) tell(socket, {KeeperMessage::Kind::ended, status});
     if (child < 0 && errno == ECHILD) _exit(0);
   }
 }
@@ -102,7 +102,7 @@ class LocalJob : public Job {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_with_errno("Can't make a socket");
     socket_ = Descriptor(ends[0]);
-    // No signal is lost, or taken by the wrong process, until all three stand.
+    // No signal is lost, or taken by the wrong process, until all three processes are ready.
     sigset_t all;
     sigset_t mask;
     sigfillset(&all);
@@ -113,16 +113,13 @@ class LocalJob : public Job {
       become_keeper(invocation, ends[1], mask);
     }
     close(ends[1]);
-    take_news();
+    take_message();
     catch_signals();
     sigprocmask(SIG_SETMASK, &mask, nullptr);
-    if (keeper_ > 0 && !keeper_gone_.is_set()) watch_.emplace(socket_.get(), [this] { take_news(); });
+    if (keeper_ > 0 && !keeper_gone_.is_set()) watch_.emplace(socket_.get(), [this] { take_message(); });
   }
 
-  ~LocalJob() override {
-    signalled_command = 0;
-    for (const auto& [number, action] : former_actions_) sigaction(number, &action, nullptr);
-  }
+  ~LocalJob() override { restore_signals(); }
 
   Future<ExitStatus> exited() const override { return exited_; }
   std::vector<int> processes() override { return keeper_gone_.is_set() ? std::vector<int>() : kept_by(keeper_); }
@@ -132,7 +129,14 @@ class LocalJob : public Job {
     for (const int process : processes) kill(process, number);
   }
 
+  void stop_passing_input() override { restore_signals(); }
+
  private:
+  void restore_signals() {
+    signalled_command = 0;
+    for (const auto& [number, action] : std::exchange(former_actions_, {})) sigaction(number, &action, nullptr);
+  }
+
   void kill_all() override {
     shutdown(socket_.get(), SHUT_WR);
     // A process that is stuck in the driver can't be killed at once. The keeper goes on waiting for it.
@@ -148,27 +152,27 @@ class LocalJob : public Job {
     }
   }
 
-  void take_news() {
-    KeeperNews news{};
-    if (recv(socket_.get(), &news, sizeof news, 0) != sizeof news) {
+  void take_message() {
+    KeeperMessage message{};
+    if (recv(socket_.get(), &message, sizeof message, 0) != sizeof message) {
       watch_.reset();
       if (keeper_ > 0) waitpid(keeper_, nullptr, 0);
       give_up(fmt::format("The process that kept watch over {} is gone.", program_));
       keeper_gone_.set();
-    } else if (news.kind == KeeperNews::Kind::started) {
-      signalled_command = news.value;
-    } else if (news.kind == KeeperNews::Kind::not_started) {
-      give_up(fmt::format("Can't start {}: {}", program_, std::strerror(news.value)));
+    } else if (message.kind == KeeperMessage::Kind::started) {
+      signalled_command = message.value;
+    } else if (message.kind == KeeperMessage::Kind::not_started) {
+      give_up(fmt::format("Can't start {}: {}", program_, std::strerror(message.value)));
     } else {
       signalled_command = 0;
-      exited_.set(WIFSIGNALED(news.value) ? ExitStatus{.signal = WTERMSIG(news.value)}
-                                          : ExitStatus{.code = WEXITSTATUS(news.value)});
+      exited_.set(WIFSIGNALED(message.value) ? ExitStatus{.signal = WTERMSIG(message.value)}
+                                             : ExitStatus{.code = WEXITSTATUS(message.value)});
     }
   }
 
-  void give_up(const std::string& message) {
+  void give_up(const std::string& why) {
     signalled_command = 0;
-    exited_.set_failure(std::make_exception_ptr(Error(message)));
+    exited_.set_failure(std::make_exception_ptr(Error(why)));
   }
 
   std::string program_;

@@ -39,6 +39,16 @@ std::vector<ProcessEntry> local_processes() {
   return table;
 }
 
+std::vector<ProcessEntry> processes_on(Machine& machine) {
+  if (machine.is_local()) return local_processes();
+  const auto listing = machine.run({{"sh", "-c", "cat /proc/[0-9]*/stat"}}).output;
+  std::vector<ProcessEntry> table;
+  for (const auto line : split_lines(listing)) {
+    if (const auto entry = parse_process_entry(line)) table.push_back(*entry);
+  }
+  return table;
+}
+
 std::vector<int> family_of(const std::vector<ProcessEntry>& table, std::vector<int> roots) {
   std::multimap<int, int> children;
   for (const auto& entry : table) children.emplace(entry.parent, entry.id);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "base/text.hpp"
 
@@ -29,7 +30,7 @@ def _watch() -> None:
         if not _user_has_faulthandler:
             faulthandler.enable(stack)
         faulthandler.register(signal.SIGURG, stack)
-        # Where only ancestors may trace a process, --hang-after needs leave to.
+        # Where only ancestors may trace a process, cuda-gdb needs this permission.
         if "WARPSIGHT_TRACER" in os.environ:
             import ctypes
 
@@ -70,6 +71,17 @@ std::optional<Frame> parse_python_frame(std::string_view line) {
   return frame;
 }
 
+// The main thread comes last.
+std::vector<std::vector<Frame>> parse_python_stacks(std::string_view text) {
+  std::vector<std::vector<Frame>> threads;
+  for (const auto line : split_lines(text)) {
+    if (line.starts_with("Fatal Python error")) threads.clear();
+    if (line.ends_with("(most recent call first):") && !contains(line, "C stack trace")) threads.emplace_back();
+    if (auto frame = parse_python_frame(line); frame && !threads.empty()) threads.back().push_back(std::move(*frame));
+  }
+  return threads;
+}
+
 // One with no frames is PyTorch's for autograd, which works for the thread that called backward().
 bool is_idle_thread(const std::vector<Frame>& frames) {
   if (frames.empty()) return true;
@@ -85,15 +97,21 @@ std::string python_stack_path(const Scratch& folder, int process) {
   return fmt::format("{}/stack.{}", folder.path(), process);
 }
 
+std::vector<Frame> request_python_stack(Machine& machine, const Scratch& folder, Job& job, int process) {
+  const auto path = python_stack_path(folder, process);
+  const auto before = machine.read_file(path);
+  if (!before) return {};
+  job.signal({process}, SIGURG);
+  sleep_for(std::chrono::milliseconds(200));
+  const auto after = machine.read_file(path).value_or("");
+  auto threads = parse_python_stacks(std::string_view(after).substr(std::min(before->size(), after.size())));
+  return threads.empty() ? std::vector<Frame>() : std::move(threads.back());
+}
+
 void add_python_stacks(Report& report, std::string_view text) {
-  std::vector<std::vector<Frame>> threads;
-  for (const auto line : split_lines(text)) {
-    if (line.starts_with("Fatal Python error")) threads.clear();
-    if (line.ends_with("(most recent call first):") && !contains(line, "C stack trace")) threads.emplace_back();
-    if (auto frame = parse_python_frame(line); frame && !threads.empty()) threads.back().push_back(std::move(*frame));
-  }
+  auto threads = parse_python_stacks(text);
   if (threads.empty() || threads.back().empty()) return;
-  // The main thread comes last. It is known to be the launcher only if launches block and no other is at work.
+  // The main thread is known to be the launcher only if launches block and no other is at work.
   const bool blocking = text.starts_with("blocking launches");
   const bool launched_here = blocking && std::all_of(threads.begin(), threads.end() - 1, is_idle_thread);
   auto& site = report.launch_site.emplace();

@@ -14,8 +14,16 @@ namespace warpsight {
 namespace {
 
 // Orphans have lost their place in the tree, but not the mark in their environment.
-constexpr std::string_view census_script =
+constexpr std::string_view listing_script =
     R"(cat /proc/[0-9]*/stat 2>/dev/null; grep -lsF -- "$0" /proc/[0-9]*/environ; true)";
+
+// The far side of a link ends the command's session when the link drops, but a launcher gives its ranks sessions of
+// their own, and one of those could wait at an exception for ever. This outlives the link and then ends them.
+constexpr std::string_view sweeper_script = R"sh(exec 3<&0; setsid sh -c '
+  cat >/dev/null
+  for file in $(grep -lsF -- "$0" /proc/[0-9]*/environ); do
+    file=${file%/environ}; kill -KILL "${file#/proc/}"
+  done' "$0" <&3 >/dev/null 2>&1 & wait)sh";
 
 class RelayedJob : public Job {
  public:
@@ -30,9 +38,11 @@ class RelayedJob : public Job {
       const auto* const script = isatty(STDERR_FILENO) != 0 ? R"(exec "$@" >"$0" 2>&1)" : R"(exec "$@" >"$0")";
       invocation.arguments.insert(invocation.arguments.begin(), {"sh", "-c", script, terminal_->path()});
     }
+    sweeper_ = machine_->start({{"sh", "-c", std::string(sweeper_script), "WARPSIGHT_JOB=" + mark_}}, {});
     process_ = machine_->start(invocation, {pass_to(stdout), pass_to(stderr)});
+    relay_.spawn([this] { relay_until_exit(*process_); });
     exited_ = tasks_.spawn([this] {
-      relay_until_exit(*process_);
+      process_->exited().get();
       if (terminal_) terminal_->drain();
       return process_->exited().get();
     });
@@ -42,11 +52,11 @@ class RelayedJob : public Job {
   int interrupts() const override { return interrupts_; }
 
   std::vector<int> processes() override {
-    const auto census = machine_->run({{"sh", "-c", std::string(census_script), "WARPSIGHT_JOB=" + mark_}});
+    const auto listing = machine_->run({{"sh", "-c", std::string(listing_script), "WARPSIGHT_JOB=" + mark_}});
     std::vector<ProcessEntry> table;
     std::vector<int> roots;
     if (!process_->exited().ready()) roots.push_back(process_->id().value_or(-1));
-    for (const auto line : split_lines(census.output)) {
+    for (const auto line : split_lines(listing.output)) {
       if (const auto entry = parse_process_entry(line)) {
         table.push_back(*entry);
       } else if (line.starts_with("/proc/") && line.ends_with("/environ")) {
@@ -61,6 +71,8 @@ class RelayedJob : public Job {
     for (const int process : processes) kill.arguments.push_back(std::to_string(process));
     if (!processes.empty()) machine_->run(kill);
   }
+
+  void stop_passing_input() override { relay_.cancel(); }
 
  private:
   // When our reader has gone, the command hears of it as it would without us.
@@ -86,8 +98,10 @@ class RelayedJob : public Job {
   int interrupts_ = 0;
   SignalWatch interrupt_watch_{{SIGINT}, [this](int) { ++interrupts_; }};
   std::unique_ptr<ProgramTerminal> terminal_;
+  std::unique_ptr<Process> sweeper_;
   std::unique_ptr<Process> process_;
   Future<ExitStatus> exited_;
+  Tasks relay_;
   Tasks tasks_;
 };
 

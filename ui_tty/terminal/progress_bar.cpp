@@ -24,6 +24,10 @@ std::string progress_line(std::size_t done, std::size_t total, std::string_view 
   return line.substr(0, width);
 }
 
+void show_status(std::string_view text) {
+  if (is_capable_terminal(STDERR_FILENO)) std::fputs((erase_line + std::string(text)).c_str(), stderr);
+}
+
 ProgressBar::ProgressBar(std::size_t total)
     : total_(total), enabled_(total > 1 && is_capable_terminal(STDERR_FILENO)) {}
 

@@ -1,9 +1,11 @@
-#include "debugger/unattended/pulse.hpp"
+#include "debugger/unattended/semaphore_checksum.hpp"
+
+#include <fmt/format.h>
 
 #include <climits>
-#include <set>
+#include <cstdint>
+#include <map>
 
-#include "base/error.hpp"
 #include "base/text.hpp"
 
 namespace warpsight {
@@ -14,8 +16,12 @@ constexpr std::uint64_t page_bytes = 4096;
 // notices.
 constexpr std::uint64_t largest_semaphore_mapping = 2 << 20;
 
-}  // namespace
+struct PageRange {
+  std::uint64_t first = 0;
+  std::uint64_t count = 0;
+};
 
+// From lines of the form "/proc/PID/maps:MAPPING".
 std::map<int, std::vector<PageRange>> semaphore_pages(std::string_view maps) {
   std::map<int, std::vector<PageRange>> pages;
   for (auto line : split_lines(maps)) {
@@ -34,7 +40,9 @@ std::map<int, std::vector<PageRange>> semaphore_pages(std::string_view maps) {
   return pages;
 }
 
-Pulses take_pulses(Machine& machine, const std::vector<int>& processes) {
+}  // namespace
+
+Heartbeats semaphore_checksums(Machine& machine, const std::vector<int>& processes) {
   if (processes.empty()) return {};
   Invocation search{{"grep", "-sHF", "/nvidiactl"}};
   for (const int process : processes) search.arguments.push_back(fmt::format("/proc/{}/maps", process));
@@ -52,41 +60,12 @@ Pulses take_pulses(Machine& machine, const std::vector<int>& processes) {
   }
   const auto sums = machine.run({{"sh"}}, script).output;
   const auto lines = split_lines(sums);
-  Pulses pulses;
+  Heartbeats checksums;
   for (const auto& [process, ranges] : pages) {
-    const auto line = pulses.size() < lines.size() ? trim(lines[pulses.size()]) : "";
-    pulses[process] = line.empty() || line.ends_with(" 0") ? std::nullopt : std::optional(std::string(line));
+    const auto line = checksums.size() < lines.size() ? trim(lines[checksums.size()]) : "";
+    checksums[process] = line.empty() || line.ends_with(" 0") ? std::nullopt : std::optional(std::string(line));
   }
-  return pulses;
-}
-
-bool shows_busy_gpu(std::string_view gpus, std::string_view users, int process) {
-  // In a container nvidia-smi knows processes by other numbers, and then any GPU may be ours.
-  std::set<std::string_view> own;
-  for (const auto line : split_lines(users)) {
-    const auto fields = split(line, ',');
-    if (fields.size() == 2 && parse_signed(trim(fields[0])) == process) own.insert(trim(fields[1]));
-  }
-  bool any_idle = false;
-  for (const auto line : split_lines(gpus)) {
-    const auto fields = split(line, ',');
-    if (fields.size() != 2 || (!own.empty() && !own.contains(trim(fields[0])))) continue;
-    // Any resident kernel counts as full use. With MIG there is no figure.
-    if (parse_unsigned(trim(fields[1])).value_or(100) > 50) return true;
-    any_idle = true;
-  }
-  return !any_idle;
-}
-
-bool gpu_may_be_busy(Machine& machine, int process) try {
-  const auto lister = machine.find_tool("nvidia-smi");
-  if (!lister) return true;
-  const auto ask = [&](const std::string& query) {
-    return machine.run({{*lister, query, "--format=csv,noheader,nounits"}}, {}, std::chrono::seconds(20)).output;
-  };
-  return shows_busy_gpu(ask("--query-gpu=uuid,utilization.gpu"), ask("--query-compute-apps=pid,gpu_uuid"), process);
-} catch (const Error&) {
-  return true;
+  return checksums;
 }
 
 }  // namespace warpsight

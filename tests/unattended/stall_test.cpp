@@ -1,45 +1,44 @@
-#include "debugger/unattended/suspicion.hpp"
-
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include <catch2/catch_test_macros.hpp>
 
+#include "debugger/unattended/gpu_use.hpp"
 #include "debugger/unattended/process_table.hpp"
+#include "debugger/unattended/semaphore_checksum.hpp"
+#include "debugger/unattended/stall_timer.hpp"
 #include "tests/support/fixtures.hpp"
 
 using namespace warpsight;
 using namespace std::chrono_literals;
 
-TEST_CASE("only a process whose pulse stands still is suspected", "[run]") {
-  Suspicion suspicion(5s);
+TEST_CASE("only a process whose heartbeat stands still is inspected", "[run]") {
+  StallTimer timer(5s);
   const Clock::time_point start;
   const auto at = [&](int second) {
-    return suspicion.update({{10, std::to_string(second)}, {11, "still"}}, start + std::chrono::seconds(second));
+    return timer.update({{10, std::to_string(second)}, {11, "still"}}, start + std::chrono::seconds(second));
   };
   for (int second = 0; second < 5; ++second) CHECK(at(second).empty());
   CHECK(at(5) == std::vector{11});
 
-  suspicion.excuse(11, start + 5s);
-  CHECK(at(9).empty());
-  CHECK(at(10) == std::vector{11});
+  CHECK(timer.still_for(11, start + 5s) == 5s);
 
-  // A look of two seconds earns forty of rest.
-  suspicion.acquit(11, start + 10s, start + 12s);
+  // A pause of four seconds earns forty of rest.
+  timer.rest(4s, start + 12s);
   CHECK(at(51).empty());
   CHECK(at(52) == std::vector{11});
 }
 
-TEST_CASE("a process with no readable pulse is looked at seldom", "[run]") {
-  Suspicion suspicion(1s);
+TEST_CASE("a process with no readable heartbeat is inspected seldom", "[run]") {
+  StallTimer timer(1s);
   const Clock::time_point start;
-  CHECK(suspicion.update({{10, std::nullopt}}, start).empty());
-  CHECK(suspicion.update({{10, std::nullopt}}, start + 59s).empty());
-  CHECK(suspicion.update({{10, std::nullopt}}, start + 60s) == std::vector{10});
+  CHECK(timer.update({{10, std::nullopt}}, start).empty());
+  CHECK(timer.update({{10, std::nullopt}}, start + 59s).empty());
+  CHECK(timer.update({{10, std::nullopt}}, start + 60s) == std::vector{10});
 }
 
-TEST_CASE("the pulse follows the pages that a process has mapped from the driver", "[run]") {
+TEST_CASE("the checksum follows the pages that a process has mapped from the driver", "[run]") {
   constexpr std::size_t size = 64 << 10;
   const auto path = testing::scratch_folder() / "nvidiactl";
   write_file_atomically(path, std::string(size, '\0'));
@@ -47,12 +46,12 @@ TEST_CASE("the pulse follows the pages that a process has mapped from the driver
   auto* const pages = static_cast<char*>(mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0));
   REQUIRE(pages != MAP_FAILED);
   prctl(PR_SET_PTRACER, getpid());
-  const auto pulse = [] { return take_pulses(*local_machine(), {getpid(), 1}).at(getpid()); };
-  const auto before = pulse();
+  const auto checksum = [] { return semaphore_checksums(*local_machine(), {getpid(), 1}).at(getpid()); };
+  const auto before = checksum();
   if (!before) SKIP("processes may not read each other's memory here");
-  CHECK(pulse() == before);
+  CHECK(checksum() == before);
   pages[size - 1] = 1;
-  CHECK(pulse() != before);
+  CHECK(checksum() != before);
   munmap(pages, size);
 }
 
