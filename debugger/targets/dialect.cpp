@@ -144,6 +144,23 @@ std::optional<std::uint32_t> exception_code(std::string_view name) {
       {"warpillegaladdress", CUDBG_EXCEPTION_WARP_ILLEGAL_ADDRESS},
       {"clusteroutofrangeaddress", CUDBG_EXCEPTION_CLUSTER_OUT_OF_RANGE_ADDRESS},
       {"clustertargetblocknotpresent", CUDBG_EXCEPTION_CLUSTER_BLOCK_NOT_PRESENT},
+      {"warpstackcanary", CUDBG_EXCEPTION_WARP_STACK_CANARY},
+      {"warptensormemoryaccesscheck", CUDBG_EXCEPTION_WARP_TMEM_ACCESS_CHECK},
+      {"warptensormemoryleak", CUDBG_EXCEPTION_WARP_TMEM_LEAK},
+      {"warpcallrequiresnewerdriver", CUDBG_EXCEPTION_WARP_CALL_REQUIRES_NEWER_DRIVER},
+      {"warpmisalignedpc", CUDBG_EXCEPTION_WARP_MISALIGNED_PC},
+      {"warppcoverflow", CUDBG_EXCEPTION_WARP_PC_OVERFLOW},
+      {"warpmisalignedregister", CUDBG_EXCEPTION_WARP_MISALIGNED_REG},
+      {"warpillegalinstructionencoding", CUDBG_EXCEPTION_WARP_ILLEGAL_INSTR_ENCODING},
+      {"warpillegalinstructionparameter", CUDBG_EXCEPTION_WARP_ILLEGAL_INSTR_PARAM},
+      {"warpoutofrangeregister", CUDBG_EXCEPTION_WARP_OUT_OF_RANGE_REGISTER},
+      {"warpillegalconstantaddressaccess", CUDBG_EXCEPTION_WARP_INVALID_CONST_ADDR_LDC},
+      {"warpmmufault", CUDBG_EXCEPTION_WARP_MMU_FAULT},
+      {"warpbarrierarrivalmismatch", CUDBG_EXCEPTION_WARP_ARRIVE},
+      {"warpsharedmemoryissue", CUDBG_EXCEPTION_CLUSTER_POISON},
+      {"warpapistackerror", CUDBG_EXCEPTION_WARP_API_STACK_ERROR},
+      {"warpblocknotpresent", CUDBG_EXCEPTION_WARP_BLOCK_NOT_PRESENT},
+      {"warpuserstackoverflow", CUDBG_EXCEPTION_WARP_USER_STACK_OVERFLOW},
   });
   std::string key;  // 13.0 writes "Out-of-range", and 13.2 "Out of range".
   for (const unsigned char letter : name) {

@@ -28,6 +28,14 @@ Index index_in(mi::Value value) {
   return parse_index<Index>(value.text()).value_or(Index{});
 }
 
+// "{x = 2, y = 1, z = 1}", or zeros outside a cluster.
+std::optional<Extent> cluster_in(const mi::Reply& reply) {
+  std::string numbers(reply["value"].text());
+  std::erase_if(numbers, [](char letter) { return contains("{}xyz= ", {&letter, 1}); });
+  const auto size = parse_index<Extent>("(" + numbers + ")");
+  return size && volume(*size) > 0 ? size : std::nullopt;
+}
+
 LaneMask mask_in(mi::Value value) { return LaneMask(static_cast<std::uint32_t>(value.number().value_or(0))); }
 
 // 90 for "sm_90a".
@@ -67,9 +75,16 @@ class LiveSnapshot : public Snapshot {
     for (std::size_t at = 0; at < warps.size(); ++at) {
       pcs[at].fill(warps[at].pc);
       if (!replies[at]) continue;
+      std::vector<LaneId> lanes;
+      std::vector<Address> listed;
       for (const auto row : rows(checked(replies[at]->get()))) {
-        pcs[at].at(id_of<std::size_t>(row["lane"]) % lanes_per_warp) = row["physical_pc"].number().value_or(0);
+        const auto lane = static_cast<LaneId>(id_of<std::size_t>(row["lane"]) % lanes_per_warp);
+        if (!warps[at].valid.has(lane) || warps[at].active.has(lane)) continue;
+        lanes.push_back(lane);
+        listed.push_back(row["physical_pc"].number().value_or(0));
       }
+      listed = virtual_pcs(link_, std::move(listed), [&](std::size_t one) { return focus_of(warps[at], lanes[one]); });
+      for (std::size_t one = 0; one < lanes.size(); ++one) pcs[at].at(number(lanes[one])) = listed[one];
     }
     return pcs;
   }
@@ -112,6 +127,10 @@ class LiveSnapshot : public Snapshot {
     if (auto* bytes = std::get_if<std::vector<std::uint8_t>>(&result)) return std::move(*bytes);
     const bool is_proof = location.space == MemorySpace::global && std::get<ReadFailure>(result).unmapped;
     return is_proof ? MemoryRead(Unmapped{}) : Unreadable{};
+  }
+
+  std::optional<Extent> cluster_of(const Warp& warp) override {
+    return cluster_in(ask({focus_of(warp, warp.valid.first())}, dialect::evaluation("clusterDim")).get());
   }
 
   std::optional<std::uint32_t> shared_size(const Warp& warp) override {
@@ -203,13 +222,18 @@ class LiveSnapshot : public Snapshot {
 
   std::vector<Grid> read_grids() {
     std::vector<Grid> grids;
+    // No table of cuda-gdb's has the size of a cluster in every release, so it is asked of a thread.
+    const auto cluster =
+        cause_.focus ? std::optional(ask({*cause_.focus}, dialect::evaluation("clusterDim"))) : std::nullopt;
     const auto reply = ask({}, dialect::kernels_query()).get();
     for (const auto row : rows(reply)) {
       grids.push_back({.device = id_of<DeviceId>(row["device"]),
                        .id = id_of<GridId>(row["grid"]),
                        .blocks = index_in<Extent>(row["gridDim"]),
                        .threads = index_in<Extent>(row["blockDim"])});
-      if (const auto cluster = index_in<Extent>(row["clusterDim"]); volume(cluster) > 0) grids.back().cluster = cluster;
+      const auto& stopped = cause_.focus;
+      if (stopped && stopped->slot.device == grids.back().device && stopped->grid == grids.back().id)
+        grids.back().cluster = cluster_in(cluster->get());
     }
     return grids;
   }
@@ -232,6 +256,12 @@ class LiveSnapshot : public Snapshot {
     }
     std::vector<Warp> warps;
     for (const auto device : busy) read_warps_of(device, grid_by_kernel, warps);
+    std::vector<Address> pcs(warps.size());
+    std::ranges::transform(warps, pcs.begin(), &Warp::pc);
+    pcs = virtual_pcs(link_, std::move(pcs), [&](std::size_t at) {
+      return focus_of(warps[at], (warps[at].active.empty() ? warps[at].valid : warps[at].active).first());
+    });
+    for (std::size_t at = 0; at < warps.size(); ++at) warps[at].pc = pcs[at];
     return warps;
   }
 

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/targets/dialect.hpp"
 
@@ -47,6 +48,9 @@ StopCause load_dump(Link& link, const std::string& path) {
 
 // skip_global_memory without skip_constbank_memory silently gives a truncated dump (driver 580).
 void write_dump(Link& link, const std::string& path, bool whole) {
+  // Before 12.7 it has no options. It would take ours for a file's name, and write all of the host's memory there.
+  if (!contains(link.ask({}, mi::Command::console("help generate-core-file")).get().output, "--cuda-core-file"))
+    fail("This cuda-gdb can't save a GPU core dump. That takes 12.7 or later.");
   const auto command =
       fmt::format("generate-core-file --no-cpu {}--cuda-core-file {}",
                   whole ? "" : "--cuda-flags skip_global_memory,skip_constbank_memory ", dialect::quote_argument(path));

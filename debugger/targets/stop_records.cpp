@@ -15,7 +15,11 @@ constexpr std::string_view exception_prefix = "CUDA_EXCEPTION_";
 StopCause cause_of(const mi::Record& record) {
   StopCause cause{.focus = dialect::gpu_focus(record["CudaFocus"]), .error_pc = record["pc"].number()};
   const auto signal = record["signal-name"].text();
-  if (signal.starts_with(exception_prefix)) cause.exception = parse_unsigned(signal.substr(exception_prefix.size()));
+  if (signal.starts_with(exception_prefix)) {
+    // The name comes first, since the signals 17 and 18 have each other's numbers.
+    cause.exception = dialect::exception_code(record["signal-meaning"].text());
+    if (!cause.exception) cause.exception = parse_unsigned(signal.substr(exception_prefix.size()));
+  }
   cause.broken = !cause.exception && (signal.empty() || signal == "SIGTRAP");
   return cause;
 }

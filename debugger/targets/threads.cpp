@@ -34,6 +34,19 @@ std::vector<std::string> unnamed_libraries(const mi::Reply& reply, int limit) {
 
 }  // namespace
 
+std::vector<Address> virtual_pcs(Link& link, std::vector<Address> listed,
+                                 const std::function<GpuFocus(std::size_t)>& thread_at) {
+  constexpr Address lowest_code_address = Address{1} << 32;
+  std::vector<std::pair<std::size_t, Future<mi::Reply>>> asked;
+  for (std::size_t at = 0; at < listed.size(); ++at) {
+    if (listed[at] < lowest_code_address) asked.emplace_back(at, link.ask({thread_at(at)}, dialect::evaluation("$pc")));
+  }
+  // A wild jump leaves a small PC too, which $pc then repeats.
+  for (const auto& [at, reply] : asked)
+    listed[at] = dialect::address_in(reply.get()["value"].text()).value_or(listed[at]);
+  return listed;
+}
+
 Context selected_context(Link& link) {
   const auto gpu = link.ask_afresh({}, dialect::focus_query());
   const auto threads = link.ask_afresh({}, mi::Command("-thread-list-ids"));
@@ -94,6 +107,10 @@ std::vector<LaneState> lanes(Link& link, const GpuFocus& thread) {
     lane.focus.thread = *index;
     lane.focus.lane = dialect::id_of<LaneId>(row["lane"]);
   }
+  std::vector<Address> listed(found.size());
+  std::ranges::transform(found, listed.begin(), &LaneState::pc);
+  const auto pcs = virtual_pcs(link, std::move(listed), [&](std::size_t at) { return found[at].focus; });
+  for (std::size_t at = 0; at < found.size(); ++at) found[at].pc = pcs[at];
   return found;
 }
 

@@ -3,6 +3,7 @@
 // Threads of the host and of the GPU, and their stacks.
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,11 @@ struct LaneState {
 };
 
 namespace gdb {
+
+// Where each thread is. `listed` has what cuda-gdb's tables give as a physical PC, which before 12.4 is an offset in
+// the function. Only such threads cost a query, and only for them is `thread_at` called.
+std::vector<Address> virtual_pcs(Link& link, std::vector<Address> listed,
+                                 const std::function<GpuFocus(std::size_t)>& thread_at);
 
 // The thread and frame that gdb has selected. A command that moves them sends no event.
 Context selected_context(Link& link);

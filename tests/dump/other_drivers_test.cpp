@@ -93,6 +93,19 @@ TEST_CASE("a dump numbers the two cluster exceptions as the header does", "[dump
   CHECK(explained(DumpParts("cluster_beyond_O"))["kind"] == "cluster_out_of_range");
 }
 
+TEST_CASE("cuda-gdb's answers give the same exception and cluster as the dump itself", "[dump][versions]") {
+  const auto parts = GENERATE(DumpParts("cluster_gone_O"), DumpParts("cluster_beyond_O"),
+                              with_exception("wild_read_O", CUDBG_EXCEPTION_WARP_MMU_FAULT));
+  const auto file = scratch_file("through_gdb.core", parts.bytes());
+  const auto direct = open_dump(file);
+  Debugging gpu(file, {.read_dumps_directly = false});
+  const auto asked = gpu.session.snapshot();
+  CHECK(asked->faults().at(0).code == direct->faults().at(0).code);
+  CHECK(asked->grids().at(0).cluster == direct->grids().at(0).cluster);
+  CHECK(asked->cluster_of(asked->warps().back()) == direct->cluster_of(direct->warps().back()));
+  CHECK(asked->warps().back().pc == direct->warps().back().pc);
+}
+
 TEST_CASE("a block's own cluster size counts, not the grid's", "[dump][versions]") {
   // The grid falls back to clusters of 1, and these blocks got the preferred size.
   DumpParts parts("cluster_beyond_O");
