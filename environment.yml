@@ -30,6 +30,7 @@ dependencies:
   - catch2=3
   - cuda-nvcc=13.2
   - cuda-sanitizer-api=13.2
+  - numpy=2
   - openssh=10
   - python=3
   - tmux=3.6

@@ -1,1 +1,1 @@
-add_folder(USES debugger/model)
+add_folder(USES debugger/model HIDES debugger/binary)

@@ -43,6 +43,8 @@ class Gatherer {
     }
   }
 
+  bool is_packed() const { return inner_[0].packed; }
+
   std::string run() && {
     read_part(0, 0);
     return std::move(bytes_);
@@ -62,7 +64,8 @@ class Gatherer {
     const std::uint64_t size = view_.format.size;
     if (part.packed) {
       auto bytes = read_(address_of(view_, offset + part.least), part.count * size);
-      bytes_ = bytes_.empty() ? std::move(bytes) : std::move(bytes_) + bytes;
+      if (bytes_.empty()) bytes_.swap(bytes);
+      bytes_ += bytes;
       return;
     }
     const auto span = static_cast<std::uint64_t>(part.most - part.least + 1) * size;
@@ -106,6 +109,8 @@ Address ArrayView::address_at(std::uint64_t position) const {
   return address_of(*this, offset);
 }
 
+bool ArrayView::is_packed() const { return Gatherer(*this, {}).is_packed(); }
+
 std::string ArrayView::type() const { return name_of(format) + bracketed(layout.shape()); }
 
 std::uint64_t Array::bits_at(std::uint64_t position) const {
@@ -119,6 +124,28 @@ Array gather(const ArrayView& view, const MemoryReader& read) {
   if (const auto bytes = element_count(shape) * view.format.size; bytes > most_gathered_bytes)
     fail("{} is {}, and the limit is {}. Take a slice.", view.type(), byte_size(bytes), byte_size(most_gathered_bytes));
   return {view.format, std::move(shape), Gatherer(view, read).run()};
+}
+
+std::string gather_range(const ArrayView& view, std::uint64_t first, std::uint64_t count, const MemoryReader& read) {
+  const auto size = view.format.size;
+  std::vector<Address> addresses;
+  addresses.reserve(count);
+  for (auto at = first; at < first + count; ++at) addresses.push_back(view.address_at(at));
+  std::string bytes;
+  // Each read takes in as many of the next elements as lie close together.
+  for (auto start = addresses.begin(); start != addresses.end();) {
+    auto least = *start;
+    auto most = *start;
+    auto end = start + 1;
+    for (; end != addresses.end() && *end + bytes_per_round_trip >= least && *end <= most + bytes_per_round_trip / 16;
+         ++end) {
+      least = std::min(least, *end);
+      most = std::max(most, *end);
+    }
+    const auto block = read(least, most - least + size);
+    for (; start != end; ++start) bytes.append(block, *start - least, size);
+  }
+  return bytes;
 }
 
 Array rearranged(const Array& array, const Layout& layout) {

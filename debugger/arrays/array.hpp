@@ -18,6 +18,8 @@ struct ArrayView {
 
   // Of the element at this position of the slice, counting with the last axis fastest.
   Address address_at(std::uint64_t position) const;
+  // Whether each element follows the one before it in memory.
+  bool is_packed() const;
   // "bfloat16[4, 77, 64]"
   std::string type() const;
 };
@@ -39,6 +41,9 @@ using MemoryReader = std::function<std::string(Address, std::uint64_t size)>;
 
 // Reads the elements with few, large reads. It reads the gaps between them too, unless those are most of the memory.
 Array gather(const ArrayView& view, const MemoryReader& read);
+
+// The bytes of `count` elements from position `first` on. It suits a screenful, and gather() a whole array.
+std::string gather_range(const ArrayView& view, std::uint64_t first, std::uint64_t count, const MemoryReader& read);
 
 // The elements of `array` that a layout selects.
 Array rearranged(const Array& array, const Layout& layout);

@@ -76,6 +76,15 @@ Tolerance parse_tolerance(std::string_view text) {
   }
 }
 
+Tolerance take_tolerance(std::string_view& text) {
+  constexpr std::string_view keyword = " within";
+  const auto at = text.ends_with(keyword) ? text.size() - keyword.size() : text.rfind(" within ");
+  if (at == std::string_view::npos) return {};
+  const auto tolerance = parse_tolerance(text.substr(at + keyword.size()));
+  text = trim(text.substr(0, at));
+  return tolerance;
+}
+
 Comparison compare(const Array& array, const Layout& layout, const Array& reference, Tolerance tolerance) {
   Comparison result{.count = array.size()};
   for (std::uint64_t at = 0; at < result.count; ++at) {

@@ -40,6 +40,8 @@ struct Tolerance {
 
 // "1e-3", "2%" or "1e-5 + 2%"
 Tolerance parse_tolerance(std::string_view text);
+// Removes "within TOLERANCE" from the end of the text. Without one, only equal values match.
+Tolerance take_tolerance(std::string_view& text);
 
 struct Difference {
   Index index;

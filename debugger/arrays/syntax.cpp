@@ -75,11 +75,13 @@ ArrayRequest parse_array_request(std::string_view text) {
   text = trim(text);
   auto rest = text;
   const auto space = parse_memory_space(take_word(rest));
-  const bool has_start = space == MemorySpace::parameter || space == MemorySpace::shared;
-  if (space && (!rest.empty() || has_start)) {
+  const auto starts_itself = [](auto named) { return named == MemorySpace::parameter || named == MemorySpace::shared; };
+  // A variable may be called `shared` too, so a space must be followed by an operand.
+  if (space && (rest.empty() ? starts_itself(space) : !contains("+-[.", rest.substr(0, 1)))) {
     request.space = space;
     text = rest;
   }
+  const bool has_start = starts_itself(request.space);
   take_type(text, request, !has_start);
   take_slice(text, request);
   take_strides(text, request);

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
+#include "debugger/commands/gpu_addresses.hpp"
 #include "debugger/session/values.hpp"
 
 namespace warpsight {
@@ -20,7 +21,7 @@ Outputs set_or_assign(const Call& call) {
   const bool takes_any_text = word == "args" || word == "cwd" || word == "exec-wrapper" ||
                               (word.size() >= 3 && std::string_view("environment").starts_with(word));
   const bool assigns = word.starts_with('$') || word.starts_with("var") || has_side_effects(call.arguments);
-  return assigns && !takes_any_text ? forward_to_gdb(call, Effect::changes) : keep_setting(call);
+  return assigns && !takes_any_text ? forward_with_gpu_casts(call) : keep_setting(call);
 }
 
 CommandSpec gdb_command(std::string name, std::size_t shortest, Effect effect,
@@ -41,9 +42,13 @@ std::vector<CommandSpec> gdb_commands() {
       gdb_command("apropos", 3, none, ask_gdb),
       gdb_command("pwd", 0, none, ask_gdb),
       gdb_command("echo", 2, none),
-      gdb_command("find", 0, none),
-      gdb_command("dump", 3, none),
-      gdb_command("append", 3, none),
+      gdb_command("find", 0, none, find_in_memory),
+      gdb_command("dump", 3, none, dump_memory),
+      gdb_command("append", 3, none, dump_memory),
+      gdb_command("restore", 4, changes, restore_memory),
+      gdb_command("output", 2, changes, forward_with_gpu_casts),
+      gdb_command("printf", 0, changes, forward_with_gpu_casts),
+      gdb_command("call", 3, changes, forward_with_gpu_casts),
       gdb_command("set", 0, changes, set_or_assign),
       gdb_command("unset", 3, settings, keep_setting),
       gdb_command("handle", 3, settings, keep_setting),

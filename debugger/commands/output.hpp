@@ -89,6 +89,9 @@ struct MemoryTable {
   NumberFormat format;
   std::size_t columns = 8;
   std::vector<std::uint8_t> bytes;
+  bool is_on_host = false;
+  std::vector<std::string> row_indexes;  // Of each row's first element, if the rows don't follow one another in memory.
+  std::uint64_t left_out = 0;            // Further elements of the array.
 };
 
 struct BreakpointList {

@@ -163,7 +163,7 @@ Json fields(const MemoryTable& memory) {
     values.push_back(format_number(bits, memory.format));
   }
   return {{"kind", "memory"},
-          {"space", name_of(memory.start.space)},
+          {"space", memory.is_on_host ? "host" : name_of(memory.start.space)},
           {"address", fmt::format("{:#x}", memory.start.address)},
           {"type", name_of(memory.format)},
           {"columns", memory.columns},

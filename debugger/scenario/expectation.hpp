@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "debugger/model/coordinates.hpp"
+#include "debugger/model/number_format.hpp"
 #include "debugger/session/machine_state.hpp"
 
 namespace warpsight::scenario {

@@ -2,9 +2,13 @@
 
 #include <vector>
 
+#include "debugger/sass/parameters.hpp"
 #include "debugger/session/variables.hpp"
 
 namespace warpsight {
+
+// Of the thread's kernel, in any build. Fails if its code is not available.
+std::vector<sass::KernelParameter> parameters_of_kernel(Session& session, const GpuFocus& thread);
 
 struct KernelArguments {
   Context context;  // The kernel's own frame, in which the variables' expressions hold.

@@ -48,30 +48,38 @@ std::vector<HostRegister> host_registers(Session& session, const Context& contex
   return gdb::host_registers(session.link(), context);
 }
 
-std::optional<MemorySpace> parse_memory_space(std::string_view name) {
-  if (name == "param" || name == "params" || name == "parameters") return MemorySpace::parameter;
-  for (const auto space : {MemorySpace::global, MemorySpace::shared, MemorySpace::local, MemorySpace::constant,
-                           MemorySpace::parameter, MemorySpace::generic}) {
-    if (name == name_of(space)) return space;
-  }
-  return std::nullopt;
-}
-
-PointedMemory locate(Session& session, const Context& context, const std::string& expression,
-                     std::optional<MemorySpace> space) {
+MemoryLocation locate(Session& session, const Context& context, const std::string& expression,
+                      std::optional<MemorySpace> space) {
   return gdb::locate(session.link(), Context(context), expression, space);
 }
 
-std::vector<std::uint8_t> read_memory(Session& session, const Focus& focus, MemoryLocation location, std::size_t size) {
-  constexpr std::size_t max_read_size = 16 << 20;
+std::string read_bytes(Session& session, const Focus& focus, MemoryLocation location, std::size_t size) {
+  constexpr std::size_t most_in_one_answer = 16 << 10;
+  constexpr std::size_t most_recorded = 16 << 20;
   const auto gpu = session.snapshot();
-  if (size > max_read_size)
-    fail("{} is more than the limit of {} for one read.", byte_size(size), byte_size(max_read_size));
-  auto result = gdb::read_memory(session.link(), *gpu, Focus(focus), location, size);
-  if (auto* bytes = std::get_if<std::vector<std::uint8_t>>(&result)) return std::move(*bytes);
-  fail("Can't read {} of {} memory at {:#x}: {}.", byte_size(size),
-       std::holds_alternative<GpuFocus>(focus) ? name_of(location.space) : "host", location.address,
-       std::get<gdb::ReadFailure>(result).cause);
+  const auto thread = focus;
+  const bool by_file = size > most_in_one_answer && session.options().read_dumps_directly;
+  if (!by_file && size > most_recorded)
+    fail("{} is more than a recording takes in one read, which is {}.", byte_size(size), byte_size(most_recorded));
+  std::string cause;
+  if (by_file) {
+    try {
+      return gdb::read_memory_by_file(session.link(), *gpu, *session.machine(), thread, location, size);
+    } catch (const Refusal& refusal) {
+      // One byte gets a plainer answer from cuda-gdb.
+      const auto start = gdb::read_memory(session.link(), *gpu, thread, location, 1);
+      const auto* const failure = std::get_if<gdb::ReadFailure>(&start);
+      cause = failure != nullptr ? failure->cause : fmt::format("only its start can be read. {}", refusal.what());
+      if (cause.ends_with('.')) cause.pop_back();
+    }
+  } else {
+    const auto result = gdb::read_memory(session.link(), *gpu, thread, location, size);
+    if (const auto* bytes = std::get_if<std::vector<std::uint8_t>>(&result)) return {bytes->begin(), bytes->end()};
+    cause = std::get<gdb::ReadFailure>(result).cause;
+  }
+  const bool on_gpu = std::holds_alternative<GpuFocus>(thread) || gdb::is_gpu_address(session.link(), location.address);
+  fail("Can't read {} of {} memory at {:#x}: {}.", byte_size(size), on_gpu ? name_of(location.space) : "host",
+       location.address, cause);
 }
 
 std::vector<DisassembledInstruction> disassemble_function(Session& session, const Focus& focus, Address pc) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "debugger/model/number_format.hpp"
 #include "debugger/model/report.hpp"
 #include "debugger/session/session.hpp"
 #include "debugger/targets/memory.hpp"
@@ -26,15 +27,18 @@ void write_register(Session& session, const GpuFocus& thread, RegisterName name,
 // The general registers of a host thread.
 std::vector<HostRegister> host_registers(Session& session, const Context& context);
 
-// As name_of() has them, or "param".
-std::optional<MemorySpace> parse_memory_space(std::string_view name);
-
 // Where a pointer, an array or a number points. Without `space`, the expression's type chooses, and else it is generic.
-PointedMemory locate(Session& session, const Context& context, const std::string& expression,
-                     std::optional<MemorySpace> space = std::nullopt);
+MemoryLocation locate(Session& session, const Context& context, const std::string& expression,
+                      std::optional<MemorySpace> space = std::nullopt);
 
-// With the focus on the host, this reads the host's memory whatever the space. Fails with the cause.
-std::vector<std::uint8_t> read_memory(Session& session, const Focus& focus, MemoryLocation location, std::size_t size);
+// Any amount. With the focus on the host, the address decides between the host's memory and global memory, whatever the
+// space. Fails with the cause.
+std::string read_bytes(Session& session, const Focus& focus, MemoryLocation location, std::size_t size);
+inline std::vector<std::uint8_t> read_memory(Session& session, const Focus& focus, MemoryLocation location,
+                                             std::size_t size) {
+  const auto bytes = read_bytes(session, focus, location, size);
+  return {bytes.begin(), bytes.end()};
+}
 
 // The function that holds `pc`, by cuda-gdb: SASS, or the host's instructions.
 std::vector<DisassembledInstruction> disassemble_function(Session& session, const Focus& focus, Address pc);

@@ -243,6 +243,7 @@ void Session::restore(const SessionImage& image, std::string_view output) {
   parts.run.set_state(std::move(state));
 }
 
+const SessionOptions& Session::options() const { return parts_->options; }
 const std::shared_ptr<Machine>& Session::machine() const { return parts_->options.machine; }
 Sources& Session::sources() { return parts_->sources; }
 sass::Disassembler& Session::disassembler() { return parts_->disassembler; }

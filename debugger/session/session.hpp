@@ -185,6 +185,7 @@ class Session {
   // The backend must already answer as it did then. `output` is what the program printed on the way there.
   void restore(const SessionImage& image, std::string_view output);
 
+  const SessionOptions& options() const;
   const std::shared_ptr<Machine>& machine() const;
   Sources& sources();
   sass::Disassembler& disassembler();

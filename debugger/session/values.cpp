@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/targets/memory.hpp"
 #include "debugger/targets/symbols.hpp"
 
 namespace warpsight {
@@ -83,6 +84,19 @@ std::string type_of(Session& session, const Context& context, const std::string&
   }
 }
 
+std::optional<Address> gpu_address_of(Session& session, const Context& context, const std::string& expression) {
+  if (!std::holds_alternative<HostFocus>(context.focus) || expression.empty() || has_side_effects(expression) ||
+      visibly_calls(expression) || contains(expression, "@global")) {
+    return std::nullopt;
+  }
+  try {
+    const auto address = gdb::locate(session.link(), context, expression, std::nullopt).address;
+    return gdb::is_gpu_address(session.link(), address) ? std::optional(address) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;  // The command that it is for will say what is wrong with it.
+  }
+}
+
 void assign(Session& session, const Context& context, const std::string& expression, const std::string& value) {
   session.require_stopped();
   const auto moves = session.moves();
@@ -99,6 +113,9 @@ Printed print_value(Session& session, const std::string& format, const std::stri
   Printed printed{.text = run_with_expression(session, "print" + format, expression)};
   printed.value = gdb::history_value_in(printed.text);
   printed.type = type.get();
+  if (printed.value && format.empty() && !expression.empty())
+    printed.value->value =
+        gdb::with_floats_unwrapped(session.link(), Context(session.context()), expression, printed.value->value);
   return printed;
 }
 
@@ -106,6 +123,8 @@ Printed print_value(Session& session, const std::string& format, const std::stri
 std::string examine(Session& session, const std::string& format, const std::string& expression) {
   const bool is_gpu_address = std::holds_alternative<GpuFocus>(session.focus()) && !contains(format, "i") &&
                               parse_unsigned(expression).value_or(0) >> 32 != 0;
+  if (const auto address = gpu_address_of(session, Context(session.context()), expression))
+    return run_with_expression(session, "x" + format, fmt::format("(@global char*){:#x}", *address));
   return run_with_expression(session, "x" + format, is_gpu_address ? "(char*)" + expression : expression);
 }
 

@@ -20,6 +20,8 @@ std::string evaluate(Session& session, const Context& context, const std::string
 std::string evaluate_for_display(Session& session, const Context& context, const std::string& expression, char format);
 // "@global float * @parameter". Empty if gdb can't tell.
 std::string type_of(Session& session, const Context& context, const std::string& expression);
+// With the focus on the host: where the expression points, if that is GPU memory, which gdb would read as zeros.
+std::optional<Address> gpu_address_of(Session& session, const Context& context, const std::string& expression);
 void assign(Session& session, const Context& context, const std::string& expression, const std::string& value);
 
 // Whether it assigns, increments or decrements.

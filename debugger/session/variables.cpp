@@ -7,7 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/model/number_format.hpp"
+#include "debugger/arrays/types.hpp"
 #include "debugger/session/values.hpp"
 
 namespace warpsight {
@@ -57,21 +57,6 @@ std::string operand(const std::string& expression) {
     return std::isalnum(letter) != 0 || letter == '_' || letter == '.' || letter == '[' || letter == ']';
   });
   return simple ? expression : "(" + expression + ")";
-}
-
-std::string with_halves_decoded(std::string_view value, std::string_view type) {
-  const auto format = parse_number_format(contains(type, "bfloat16") ? "bfloat16" : "half");
-  const bool of_halves = (contains(type, "bfloat16") || contains(type, "half")) && !contains(type, "<");
-  constexpr std::string_view start = "{__x = ";
-  std::string decoded;
-  for (auto at = value.find(start); of_halves && at != npos; at = value.find(start)) {
-    const auto end = value.find('}', at);
-    const auto bits = parse_unsigned(value.substr(at + start.size(), end - at - start.size()));
-    if (end == npos || !bits || *bits > 0xffff) break;
-    decoded.append(value.substr(0, at)).append(format_number(*bits, *format));
-    value.remove_prefix(end + 1);
-  }
-  return decoded.append(value);
 }
 
 class Parser {
@@ -152,9 +137,8 @@ class Parser {
 };
 
 std::vector<Variable> slice(Session& session, const Context& context, const Variable& rest, std::uint64_t count) {
-  const auto text = with_halves_decoded(
-      evaluate(session, context, fmt::format("{}[{}]@{}", operand(rest.expression), rest.first_index, count)),
-      rest.type);
+  const auto text =
+      evaluate(session, context, fmt::format("{}[{}]@{}", operand(rest.expression), rest.first_index, count));
   Variable array{.expression = rest.expression};
   const Parser parser(rest.type);
   if (text.starts_with('{') && text.ends_with('}')) {
@@ -200,7 +184,7 @@ std::vector<Variable> pointee(Session& session, const Context& context, const Va
 }  // namespace value_text
 
 Variable parse_variable(std::string name, std::string expression, std::string type, std::string_view value) {
-  const auto decoded = value_text::with_halves_decoded(trim(value), type);
+  const auto decoded = arrays::unwrap_floats(trim(value), arrays::parse_declared_type(type));
   return value_text::Parser(std::move(type)).parse(std::move(name), std::move(expression), decoded);
 }
 

@@ -1,5 +1,6 @@
 #include "debugger/targets/expressions.hpp"
 
+#include <algorithm>
 #include "base/text.hpp"
 #include "debugger/targets/dialect.hpp"
 
@@ -27,7 +28,10 @@ std::vector<Evaluation> evaluate(Link& link, const std::vector<Context>& context
   for (const auto& future : replies) {
     const auto& reply = future.get();
     if (reply.ok()) {
-      results.emplace_back(reply["value"] ? reply["value"].string() : reply.output);
+      // Threads that are asked together have one type, so the first's answer serves for all.
+      results.emplace_back(reply["value"]
+                               ? with_floats_unwrapped(link, contexts[0], expression, reply["value"].string())
+                               : reply.output);
     } else {
       results.emplace_back(Refusal(reply.error()));
     }
@@ -50,6 +54,38 @@ std::string type_of(Link& link, const Context& context, const std::string& expre
   return std::string(text.substr(text.starts_with(label) ? label.size() : 0));
 }
 
+std::string resolved_type_of(Link& link, const Context& context, const std::string& expression) {
+  return dialect::checked(link.ask(context, mi::Command::console("ptype/rmt " + expression)).get()).output;
+}
+
+arrays::DeclaredType declared_type_of(Link& link, const Context& context, const std::string& expression) {
+  auto type = arrays::parse_declared_type(type_of(link, context, expression));
+  if (arrays::element_type(type.base)) return type;
+  try {
+    return arrays::parse_declared_type(resolved_type_of(link, context, expression));
+  } catch (const Refusal&) {
+    return type;  // A recording may hold only the first answer.
+  }
+}
+
+std::string whole_value_of(Link& link, const Context& context, const std::string& expression) {
+  const auto line =
+      "with print max-depth unlimited -- with print static-members off -- with print repeats unlimited -- "
+      "with print elements 64 -- with print raw-values on -- with max-value-size unlimited -- output " +
+      expression;
+  return dialect::checked(link.ask(context, mi::Command::console(line)).get()).output;
+}
+
+std::string with_floats_unwrapped(Link& link, const Context& context, const std::string& expression,
+                                  std::string value) {
+  if (!arrays::may_hold_wrapped_floats(value)) return value;
+  try {
+    return arrays::unwrap_floats(value, declared_type_of(link, context, expression));
+  } catch (const Refusal&) {
+    return value;
+  }
+}
+
 std::vector<Local> locals(Link& link, const Context& context) {
   const auto types = link.ask(context, mi::Command("-stack-list-variables --simple-values"));
   const auto values = link.ask(context, mi::Command("-stack-list-variables --all-values"));
@@ -61,6 +97,12 @@ std::vector<Local> locals(Link& link, const Context& context) {
   for (const auto variable : types.get()["variables"]) {
     if (local != found.end()) local++->type = variable["type"].string();
   }
+  for (auto each = found.begin(); each != found.end(); ++each) {
+    // An outer variable that an inner one hides can't be asked about by name.
+    const bool is_hidden = std::ranges::find(found, each->name, &Local::name) != each;
+    each->value = is_hidden ? arrays::unwrap_floats(each->value, arrays::parse_declared_type(each->type))
+                            : with_floats_unwrapped(link, context, each->name, each->value);
+  }
   return found;
 }
 
@@ -70,6 +112,10 @@ std::string query(Link& link, const Context& context, const std::string& line, M
   const auto reply = link.ask_afresh(context, mi::Command::console(line), mode).get();
   if (!reply.ok()) throw Refusal(reply.error()).after(reply.output);
   return reply.output;
+}
+
+std::string query_large(Link& link, const Context& context, const std::string& line, Mode mode) {
+  return query(link, context, "with max-value-size unlimited -- " + line, mode);
 }
 
 std::optional<HistoryValue> history_value_in(std::string_view printed) {

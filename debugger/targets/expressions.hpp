@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "debugger/arrays/types.hpp"
 #include "debugger/targets/link.hpp"
 
 namespace warpsight {
@@ -29,11 +30,21 @@ std::vector<Evaluation> evaluate(Link& link, const std::vector<Context>& context
 void assign(Link& link, const Context& context, const std::string& expression, const std::string& value);
 // "@global float * @parameter". The expression is not evaluated.
 std::string type_of(Link& link, const Context& context, const std::string& expression);
+// The same with typedefs resolved, and a class's members listed.
+std::string resolved_type_of(Link& link, const Context& context, const std::string& expression);
+arrays::DeclaredType declared_type_of(Link& link, const Context& context, const std::string& expression);
+// With nothing left out however deep it is, and without static members.
+std::string whole_value_of(Link& link, const Context& context, const std::string& expression);
+// A value of the expression, in which floats of 8 and 16 bits are numbers and not the structs that wrap them.
+std::string with_floats_unwrapped(Link& link, const Context& context, const std::string& expression, std::string value);
 std::vector<Local> locals(Link& link, const Context& context);
 
 // What a command in gdb's own language prints. It must change nothing. It is not cached, since `print` numbers its
 // values.
 std::string query(Link& link, const Context& context, const std::string& line, Mode mode = Mode::showing);
+
+// The same, for a command whose value may be larger than gdb's max-value-size.
+std::string query_large(Link& link, const Context& context, const std::string& line, Mode mode = Mode::showing);
 
 // The expression as that thread needs it. On the GPU, a cast of a bare address to a pointer must name GPU memory.
 std::string expression_for(const Focus& thread, std::string_view expression);

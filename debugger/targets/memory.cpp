@@ -1,13 +1,13 @@
 #include "debugger/targets/memory.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/binary/cubin.hpp"
 #include "debugger/model/report.hpp"
 #include "debugger/targets/dialect.hpp"
+#include "debugger/targets/expressions.hpp"
 #include "debugger/targets/threads.hpp"
 
 namespace warpsight::gdb {
@@ -45,34 +45,6 @@ ReadResult read_at(Link& link, const Focus& focus, const std::string& pointer, s
   return bytes;
 }
 
-std::optional<NumberFormat> element_format(std::string_view type) {
-  static constexpr auto formats = std::to_array<std::pair<std::string_view, std::string_view>>(
-      {{"bfloat16", "bf16"}, {"half", "f16"},   {"double", "f64"},   {"float", "f32"},        {"unsigned long", "u64"},
-       {"uint64", "u64"},    {"size_t", "u64"}, {"long", "i64"},     {"int64", "i64"},        {"unsigned short", "u16"},
-       {"uint16", "u16"},    {"short", "i16"},  {"int16", "i16"},    {"unsigned char", "u8"}, {"uint8", "u8"},
-       {"char", "i8"},       {"int8", "i8"},    {"unsigned", "u32"}, {"uint", "u32"},         {"int", "i32"}});
-  const auto dimensions = std::ranges::count(type, '*') + (contains(type, "[") ? 1 : 0);
-  if (dimensions != 1) return dimensions == 0 ? std::nullopt : parse_number_format("x64");
-  for (const auto& [word, format] : formats) {
-    const auto at = type.find(word);
-    if (at != std::string_view::npos && (at == 0 || std::isalpha(static_cast<unsigned char>(type[at - 1])) == 0))
-      return parse_number_format(format);
-  }
-  return std::nullopt;
-}
-
-// "@shared float [16][16]". Empty for a pointer.
-std::vector<std::uint64_t> dimensions_of(std::string_view type) {
-  std::vector<std::uint64_t> dimensions;
-  const auto parts = split(trim(type), '[');
-  for (std::size_t at = 1; at < parts.size() && !contains(type, "*"); ++at) {
-    const auto size = parse_unsigned(parts[at].substr(0, parts[at].find(']')));
-    if (size.value_or(0) == 0) return {};
-    dimensions.push_back(*size);
-  }
-  return dimensions;
-}
-
 // "c[0x0][0x210]"
 std::optional<MemoryLocation> constant_operand(std::string_view text) {
   const auto middle = text.find("][");
@@ -85,51 +57,107 @@ std::optional<MemoryLocation> constant_operand(std::string_view text) {
 
 }  // namespace
 
-PointedMemory locate(Link& link, const Context& context, const std::string& expression,
-                     std::optional<MemorySpace> space) {
-  if (const auto operand = constant_operand(expression); operand && space == MemorySpace::constant) return {*operand};
-  if (const auto address = parse_unsigned(expression)) return {{space.value_or(MemorySpace::generic), *address}};
-  const auto own_type = link.ask(context, mi::Command::console("whatis " + expression));
-  const auto pointed_type = link.ask(context, mi::Command::console(fmt::format("whatis *({})", expression)));
+MemoryLocation locate(Link& link, const Context& context, const std::string& expression,
+                      std::optional<MemorySpace> space) {
+  if (const auto operand = constant_operand(expression); operand && space == MemorySpace::constant) return *operand;
+  if (const auto address = parse_unsigned(expression)) return {space.value_or(MemorySpace::generic), *address};
   const auto as_pointer = link.ask(context, dialect::evaluation(fmt::format("(unsigned long)&*({})", expression)));
   const auto as_number = link.ask(context, dialect::evaluation(fmt::format("(unsigned long)({})", expression)));
-  const auto type = dialect::checked(own_type.get()).output;
-  const auto element = pointed_type.get().output;
+  const auto type = declared_type_of(link, context, expression);
   const auto& value = dialect::checked((as_pointer.get().ok() ? as_pointer : as_number).get())["value"];
   if (!value.number()) fail("'{}' is {}, not an address.", expression, value.text());
-  PointedMemory memory{{space.value_or(MemorySpace::generic), *value.number()}, element_format(type)};
-  if (memory.format) memory.dimensions = dimensions_of(type);
-  if (space) return memory;
-  // An array's elements don't repeat its space, and a pointer's own space is not its target's.
-  const auto& qualified = contains(type, "*") ? element : type;
-  if (contains(qualified, "@shared")) memory.location.space = MemorySpace::shared;
-  if (contains(qualified, "@local")) memory.location.space = MemorySpace::local;
-  if (contains(qualified, "@global") || contains(qualified, "@constant")) memory.location.space = MemorySpace::global;
-  if (contains(qualified, "@parameter")) memory.location.space = MemorySpace::constant;
+  const auto own_space = type.is_indirect() ? type.space : std::nullopt;
+  MemoryLocation location{space.value_or(own_space.value_or(MemorySpace::generic)), *value.number()};
   // 13.2 keeps the space in the top bits of a local's address.
-  if (memory.location.space == MemorySpace::local || memory.location.space == MemorySpace::shared)
-    memory.location.address &= 0xffffffff;
-  return memory;
+  if (own_space == MemorySpace::local || own_space == MemorySpace::shared) location.address &= 0xffffffff;
+  return location;
+}
+
+// "0x7ffdb6000000  0x7ffdba000000  0x4000000  0x0  ---p"
+bool is_gpu_address(Link& link, Address address) {
+  constexpr Address lowest_gpu_address = Address{1} << 32;
+  if (address < lowest_gpu_address || !link.has_process()) return false;
+  const auto reply = link.ask({}, mi::Command::console("info proc mappings")).get();
+  for (auto line : split_lines(reply.output)) {
+    if (!contains(line, " ---")) continue;
+    line = trim(line);
+    const auto start = parse_unsigned(take_word(line));
+    if (start && *start <= address && address < parse_unsigned(take_word(line)).value_or(0)) return true;
+  }
+  return false;
+}
+
+std::string pointer_to(Link& link, const Focus& focus, MemoryLocation location) {
+  if (!std::holds_alternative<GpuFocus>(focus))
+    return fmt::format("{}{:#x}", is_gpu_address(link, location.address) ? "(@global char*)" : "", location.address);
+  if (location.space != MemorySpace::constant)
+    return fmt::format("(@{} char*){:#x}", name_of(location.space), location.address);
+  return fmt::format("$_cuda_const_bank({},{:#x})", location.bank, location.address);
 }
 
 ReadResult read_memory(Link& link, Snapshot& gpu, const Focus& focus, MemoryLocation location, std::size_t size) {
   if (size == 0) return std::vector<std::uint8_t>{};
   const auto* thread = std::get_if<GpuFocus>(&focus);
-  if (thread == nullptr) return read_at(link, focus, fmt::format("{:#x}", location.address), size);
-  if (location.space == MemorySpace::parameter) {
+  if (thread != nullptr && location.space == MemorySpace::parameter) {
     const auto base = parameter_base(link, gpu, *thread);
     if (!base) return ReadFailure{"the kernel has no parameters, or its code can't be read"};
     location = {MemorySpace::constant, *base + location.address};
   }
-  if (location.space != MemorySpace::constant) {
-    return read_at(link, focus, fmt::format("(@{} char*){:#x}", name_of(location.space), location.address), size);
-  }
   // A light dump has the parameters, but not the rest of their bank.
-  if (location.bank == 0) {
+  if (thread != nullptr && location.space == MemorySpace::constant && location.bank == 0) {
     auto parameters = read_at(link, focus, fmt::format("(@parameter char*){:#x}", location.address), size);
     if (parameters.index() == 0) return parameters;
   }
-  return read_at(link, focus, fmt::format("$_cuda_const_bank({},{:#x})", location.bank, location.address), size);
+  return read_at(link, focus, pointer_to(link, focus, location), size);
+}
+
+std::string bytes_at(Link& link, Snapshot& gpu, const Focus& focus, MemoryLocation location, std::size_t size) {
+  const auto* thread = std::get_if<GpuFocus>(&focus);
+  auto space = fmt::format("@{} ", name_of(location.space));
+  auto address = fmt::format("{:#x}", location.address);
+  if (thread == nullptr) {
+    space = is_gpu_address(link, location.address) ? "@global " : "";
+  } else if (location.space == MemorySpace::parameter) {
+    const auto base = parameter_base(link, gpu, *thread);
+    if (!base) fail("The kernel has no parameters, or its code can't be read.");
+    address = fmt::format("{:#x}", *base + location.address);
+  } else if (location.space == MemorySpace::constant && location.bank == 0) {
+    space = "@parameter ";
+  } else if (location.space == MemorySpace::constant) {
+    space = "@global ";
+    address = pointer_to(link, focus, location);
+  }
+  return fmt::format("*({}char(*)[{}]){}", space, size, address);
+}
+
+std::string read_memory_by_file(Link& link, Snapshot& gpu, Machine& machine, const Focus& focus,
+                                MemoryLocation location, std::size_t size) {
+  const auto scratch = machine.make_scratch();
+  const auto path = scratch->path() + "/memory";
+  // gdb has no way to quote this name.
+  if (path.find_first_of(" \t") != std::string::npos) fail("TMPDIR must not hold a blank: {}", scratch->path());
+  query_large(link, {focus}, fmt::format("dump binary value {} {}", path, bytes_at(link, gpu, focus, location, size)),
+              Mode::computing);
+  auto bytes = machine.read_file(path);
+  if (!bytes || bytes->size() != size)
+    fail("cuda-gdb could not write {} to {}. Is that disk full?", byte_size(size), path);
+  return std::move(*bytes);
+}
+
+std::string bytes_of_value(Link& link, const Context& context, const std::string& expression) {
+  const auto size = query(link, context, fmt::format("output sizeof({})", expression), Mode::computing);
+  // gdb converts between any two types of one size, but a string is an array of characters already.
+  const auto cast = expression.starts_with('"') ? "" : fmt::format("(unsigned char[{}])", size);
+  const auto line =
+      fmt::format("with print repeats unlimited -- with print elements unlimited -- output/x {}({})", cast, expression);
+  const auto list = query(link, context, line, Mode::computing);
+  std::string bytes;
+  for (auto byte : split(std::string_view(list).substr(1, list.size() - 2), ',')) {
+    const auto value = parse_unsigned(trim(byte));
+    if (!value) fail("Can't take the bytes of {}, which is {}.", expression, list);
+    bytes += static_cast<char>(*value);
+  }
+  return bytes;
 }
 
 std::vector<DisassembledInstruction> disassemble(Link& link, const Focus& focus, Address pc) {

@@ -8,17 +8,11 @@
 #include <variant>
 #include <vector>
 
-#include "debugger/model/number_format.hpp"
+#include "debugger/machine/machine.hpp"
 #include "debugger/model/snapshot.hpp"
 #include "debugger/targets/link.hpp"
 
 namespace warpsight {
-
-struct PointedMemory {
-  MemoryLocation location;
-  std::optional<NumberFormat> format;     // Of its elements, where the expression's type says.
-  std::vector<std::uint64_t> dimensions;  // Of an array of such elements.
-};
 
 struct DisassembledInstruction {
   Address address = 0;
@@ -35,12 +29,27 @@ struct ReadFailure {
 };
 using ReadResult = std::variant<std::vector<std::uint8_t>, ReadFailure>;
 
-// With the focus on the host, this reads the host's memory whatever the space.
+// Whether an address in the process stands for GPU memory. The driver reserves such addresses on the host with no
+// access, and gdb reads them there as zeros.
+bool is_gpu_address(Link& link, Address address);
+
+// With the focus on the host, the address decides between the host's memory and global memory, whatever the space.
 ReadResult read_memory(Link& link, Snapshot& gpu, const Focus& focus, MemoryLocation location, std::size_t size);
 
+// The same through a file on cuda-gdb's machine, which is hundreds of times faster for megabytes. Fails with a Refusal.
+std::string read_memory_by_file(Link& link, Snapshot& gpu, Machine& machine, const Focus& focus,
+                                MemoryLocation location, std::size_t size);
+
+// An expression for a pointer to the bytes of a space with addresses: "(@shared char*)0x400".
+std::string pointer_to(Link& link, const Focus& focus, MemoryLocation location);
+// An expression whose value is those bytes, in any space.
+std::string bytes_at(Link& link, Snapshot& gpu, const Focus& focus, MemoryLocation location, std::size_t size);
+// The bytes that the expression's value consists of.
+std::string bytes_of_value(Link& link, const Context& context, const std::string& expression);
+
 // Where a pointer, an array or a number points. Without `space`, the expression's type chooses, and else it is generic.
-PointedMemory locate(Link& link, const Context& context, const std::string& expression,
-                     std::optional<MemorySpace> space);
+MemoryLocation locate(Link& link, const Context& context, const std::string& expression,
+                      std::optional<MemorySpace> space);
 
 // The function that holds `pc`: SASS, or the host's instructions.
 std::vector<DisassembledInstruction> disassemble(Link& link, const Focus& focus, Address pc);

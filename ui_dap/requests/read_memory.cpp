@@ -28,7 +28,7 @@ Json on_read_memory(Exchange& exchange) {
   const auto count = std::min<std::size_t>(arguments.required_integer("count"), max_read_size);
   const auto context =
       reference.thread ? Context{debuggee.threads.focus_of(*reference.thread), reference.frame} : session.context();
-  auto location = locate(session, context, reference.expression, reference.space).location;
+  auto location = locate(session, context, reference.expression, reference.space);
   location.address += arguments.offset("offset");
   const auto bytes = read_readable_start(session, context.focus, location, count);
   Json body{{"address", fmt::format("{:#x}", location.address)}, {"data", base64(bytes)}};

@@ -2,8 +2,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/arrays/syntax.hpp"
 #include "debugger/model/report.hpp"
-#include "debugger/session/machine_state.hpp"
 #include "debugger/session/values.hpp"
 
 namespace warpsight::dap {
@@ -21,7 +21,7 @@ MemoryReference parse_memory_reference(std::string_view text) {
     fail("'{}' is neither an address nor a variable's memory reference.", text);
   }
   return {static_cast<int>(*parse_unsigned(parts[0])), static_cast<int>(*parse_unsigned(parts[1])),
-          parse_memory_space(parts[2]), std::string(text.substr(parts[3].data() - text.data()))};
+          arrays::parse_memory_space(parts[2]), std::string(text.substr(parts[3].data() - text.data()))};
 }
 
 }  // namespace warpsight::dap

@@ -47,7 +47,7 @@ std::vector<HelpSection> help_sections(const Model& model) {
         {"=", "set a value or condition"},
         {"D Del", "delete"},
         {"a Space", "add, switch a breakpoint"},
-        {"W", "memory's row width"},
+        {"W M C", "memory: width, map, compare"},
         {"N", "GPU's next notable warp"}}},
       {"Marks",
        {{"▶", "the focused thread is here"},

@@ -187,16 +187,22 @@ StyledText memory_text(const MemoryTable& memory) {
   std::vector<Line> rows;
   const std::size_t size = memory.format.size;
   for (std::size_t offset = 0; offset + size <= memory.bytes.size(); offset += size) {
-    if (offset / size % memory.columns == 0)
-      rows.push_back({{fmt::format("{:#x}:", memory.start.address + offset), Style::muted}});
+    if (offset / size % memory.columns == 0) {
+      const auto label = rows.size() < memory.row_indexes.size() ? memory.row_indexes[rows.size()]
+                                                                 : fmt::format("{:#x}", memory.start.address + offset);
+      rows.push_back({{label + ':', Style::muted}});
+    }
     std::uint64_t bits = 0;
     std::memcpy(&bits, &memory.bytes[offset], size);
     const auto cell = format_number(bits, memory.format);
     rows.back().push_back({cell, cell.ends_with("nan") || cell.ends_with("inf") ? Style::bad : Style::plain});
   }
-  auto text =
-      styled(fmt::format("{} memory, as {}:", name_of(memory.start.space), name_of(memory.format)), Style::muted);
+  auto text = styled(fmt::format("{} memory, as {}:", memory.is_on_host ? "host" : name_of(memory.start.space),
+                                 name_of(memory.format)),
+                     Style::muted);
   append(text, table(std::vector<Column>(memory.columns + 1, {"", Align::right}), rows));
+  if (memory.left_out > 0)
+    append(text, styled(fmt::format("And {} more, which a slice shows.", with_commas(memory.left_out)), Style::muted));
   return text;
 }
 

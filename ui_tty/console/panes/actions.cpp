@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/arrays/syntax.hpp"
 
 namespace warpsight::console {
 namespace {
@@ -16,18 +17,9 @@ void add_watch(Model& model, std::string_view text) {
 }
 
 void show_memory(Model& model, std::string_view text) {
-  MemoryView view;
-  text = trim(text);
-  // "shared 0x400". A variable may be called `shared` too, so the space must be followed by an operand.
-  auto rest = text;
-  const auto space = parse_memory_space(take_word(rest));
-  if (space && !rest.empty() && !contains("+-[.", rest.substr(0, 1))) {
-    view.space = space;
-    text = rest;
-  }
   if (has_side_effects(text)) fail("The address is evaluated at every stop, so it must not assign.");
-  view.expression = text;
-  model.preferences.memory = view;
+  arrays::parse_array_request(text);
+  model.preferences.memory = {.expression = std::string(trim(text))};
   model.activate(PaneId::memory);
 }
 

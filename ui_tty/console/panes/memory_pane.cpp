@@ -1,19 +1,19 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "ui_tty/console/panes/actions.hpp"
-#include "ui_tty/console/panes/pane.hpp"
+#include "ui_tty/console/panes/heat_map_view.hpp"
 
 namespace warpsight::console {
 namespace {
 
 // The cells that are on the screen.
 struct MemoryWindow {
-  MemoryLocation origin;
-  NumberFormat format;
+  FoundArray array;
   int columns = 0;
   std::int64_t first_row = 0;
   int first_column = 0;
@@ -21,8 +21,34 @@ struct MemoryWindow {
   std::string trouble;
   std::optional<std::int64_t> ragged_row;  // The first that couldn't be read whole.
 
+  NumberFormat format() const { return array.view.format; }
+  // Memory with no shape has no end, and goes on before its start too.
+  std::int64_t cells_in(std::int64_t row) const {
+    if (!array.has_shape) return columns;
+    const auto count = static_cast<std::int64_t>(arrays::element_count(array.view.layout.shape()));
+    return std::clamp<std::int64_t>(count - row * columns, 0, columns);
+  }
+  std::int64_t row_count() const {
+    return (static_cast<std::int64_t>(arrays::element_count(array.view.layout.shape())) + columns - 1) / columns;
+  }
   Address address_of(std::int64_t row, int column) const {
-    return origin.address + static_cast<Address>(row * columns + column) * format.size;
+    const auto position = static_cast<Address>(row * columns + column);
+    return array.has_shape ? array.view.address_at(position) : array.view.start.address + position * format().size;
+  }
+  std::string index_of(std::int64_t row) const {
+    if (!array.has_shape) return fmt::format("[{}]", row * columns);
+    auto index = array.view.layout.whole_index(row * columns);
+    if (has_own_rows()) index.pop_back();
+    return arrays::bracketed(index);
+  }
+  // Whether a row on the screen is one of the array's.
+  bool has_own_rows() const {
+    const auto& axes = array.view.layout.axes;
+    return axes.size() > 1 && !axes.back().dropped && std::cmp_equal(axes.back().count, columns);
+  }
+  std::string heading_of(int column) const {
+    return has_own_rows() ? std::to_string(array.view.layout.axes.back().coordinate(column))
+                          : fmt::format("+{}", column);
   }
 };
 
@@ -50,24 +76,30 @@ std::string memory_text(std::uint64_t bits, NumberFormat format) {
 
 MemoryWindow read_window(Session& session, const MemoryRequest& request) {
   const auto& view = request.view;
-  const auto pointed = locate(session, request.context, view.expression, view.space);
-  MemoryWindow window{pointed.location, view.format.value_or(pointed.format.value_or(NumberFormat{}))};
-  const auto fitting = static_cast<unsigned>(std::max(1, (request.width - 8) / (usual_width(window.format) + 1)));
-  window.columns = view.columns > 0 ? view.columns : static_cast<int>(std::bit_floor(fitting));
-  window.first_row = request.first_row;
+  MemoryWindow window{find_array(session, request.context, request_of(view))};
+  const auto& array = window.array;
+  const auto shape = array.view.layout.shape();
+  const auto fitting = static_cast<unsigned>(std::max(1, (request.width - 8) / (usual_width(window.format()) + 1)));
+  const auto own_columns = shape.size() > 1 ? std::min<std::uint64_t>(shape.back(), 1 << 30) : std::bit_floor(fitting);
+  window.columns = view.columns > 0 ? view.columns : static_cast<int>(own_columns);
+  window.first_row =
+      array.has_shape ? std::clamp<std::int64_t>(request.first_row, 0, window.row_count() - 1) : request.first_row;
   window.first_column = std::min(request.first_column, window.columns - 1);
-  const int count = std::min(window.columns - window.first_column, std::max(1, request.width / 2));
-  const std::size_t size = window.format.size;
+  const int most_cells = std::max(1, request.width / 2);
+  const auto cells_in = [&](std::int64_t row) {
+    return static_cast<int>(std::clamp<std::int64_t>(window.cells_in(row) - window.first_column, 0, most_cells));
+  };
+  const std::size_t size = window.format().size;
+  const auto read = reader_of(session, array);
 
   // Row by row and all at once, so that memory that ends on the screen shows up to its end.
   Tasks tasks;
   const auto start = [&](std::int64_t row, int cells_at_once) {
-    std::vector<Future<std::vector<std::uint8_t>>> parts;
-    for (int column = 0; column < count; column += cells_at_once) {
-      auto location = window.origin;
-      location.address = window.address_of(row, window.first_column + column);
-      parts.push_back(tasks.spawn([&, location, cells_at_once] {
-        return read_memory(session, request.context.focus, location, cells_at_once * size);
+    std::vector<Future<std::string>> parts;
+    for (int column = window.first_column; column < window.first_column + cells_in(row); column += cells_at_once) {
+      parts.push_back(tasks.spawn([&, row, column, cells_at_once] {
+        return array.has_shape ? arrays::gather_range(array.view, row * window.columns + column, cells_at_once, read)
+                               : read(window.address_of(row, column), cells_at_once * size);
       }));
     }
     return parts;
@@ -86,13 +118,13 @@ MemoryWindow read_window(Session& session, const MemoryRequest& request) {
     return cells;
   };
   std::vector<decltype(start(0, 1))> rows;
-  for (auto row = window.first_row; row < window.first_row + request.rows; ++row) {
-    rows.push_back(start(row, row == request.ragged_row ? 1 : count));
+  for (auto row = window.first_row; row < window.first_row + request.rows && window.cells_in(row) > 0; ++row) {
+    rows.push_back(start(row, row == request.ragged_row ? 1 : cells_in(row)));
   }
   for (const auto& parts : rows) {
     const auto row = window.first_row + std::ssize(window.rows);
     auto cells = finish(parts);
-    if (std::ssize(cells) < count && !window.ragged_row) {
+    if (std::ssize(cells) < cells_in(row) && !window.ragged_row) {
       window.ragged_row = row;
       if (row != request.ragged_row) cells = finish(start(row, 1));
     }
@@ -106,12 +138,18 @@ class MemoryPane : public Pane {
   void draw(Model& model, const Canvas& canvas) override {
     const auto& view = model.preferences.memory;
     if (view.expression.empty()) {
-      draw_message(canvas, "Press m and give a pointer, an array or an address: tile, out + 64, shared 0x400.");
+      draw_message(canvas,
+                   "Press m and give a pointer, an array or an address: tile, float[8][8] out + 64, shared 0x400.");
       return;
     }
     if (std::exchange(expression_, view.expression) != view.expression) first_row_ = first_column_ = 0;
     note = view.expression;
     if (!require_stop(model, canvas)) return;
+    shows_heat_map_ = view.heat_map;
+    if (view.heat_map) {
+      note = heat_map_.draw(model, canvas);
+      return;
+    }
     page_ = std::max(1, canvas.height() - 1);
     const MemoryRequest request{view,
                                 model.view.context(),
@@ -126,16 +164,24 @@ class MemoryPane : public Pane {
     const auto& window = window_.get(model.fetcher, Scope::frame, key,
                                      [&model, request] { return read_window(model.session, request); });
     if (!require_answer(window, canvas)) return;
-    const bool on_gpu = model.view.gpu_focus() != nullptr;
-    note = fmt::format("{}: {} {:#x}, {}", view.expression, on_gpu ? name_of(window->origin.space) : "host",
-                       window->origin.address, name_of(window->format));
+    if (window.current) first_row_ = window->first_row;
+    const auto& array = window->array;
+    note = fmt::format("{}: {} {:#x}, {}", view.expression, array.space_name(), array.view.start.address,
+                       array.has_shape ? array.view.type() : name_of(window->format()));
     draw_table(canvas, window, identity_of(model.view.context().focus));
   }
 
   bool on_key(Model& model, Key key) override {
     auto& view = model.preferences.memory;
     const auto& window = window_.last();
+    if (view.heat_map && heat_map_.on_key(key)) return true;
     switch (key) {
+      case 'M': view.heat_map = !view.heat_map; break;
+      case 'C': ask_for_reference(model); break;
+      case keys::enter:
+        if (!view.heat_map) return false;
+        show_values_at_cursor(view);
+        break;
       case keys::up: --first_row_; break;
       case keys::down: ++first_row_; break;
       case keys::page_up: first_row_ -= page_; break;
@@ -167,17 +213,42 @@ class MemoryPane : public Pane {
     }
     // Not round to the top of the address space.
     if (window && first_row_ < 0) {
-      const auto rows_before = window->origin.address / (window->columns * window->format.size);
+      const auto rows_before =
+          window->array.view.start.address / (static_cast<Address>(window->columns) * window->format().size);
       first_row_ = -static_cast<std::int64_t>(std::min<std::uint64_t>(-first_row_, rows_before));
     }
     return true;
   }
 
   std::vector<Hint> hints() const override {
-    return {{"m", "address"}, {"W", "row width"}, {"x", "type"}, {"v", "space"}, {"D", "close"}};
+    if (shows_heat_map_)
+      return {{"Enter", "values here"}, {"N", "worst"}, {"C", "compare"}, {"M", "values"}, {"m", "address"}};
+    return {{"m", "address"}, {"M", "heat map"}, {"W", "row width"}, {"x", "type"}, {"v", "space"}, {"D", "close"}};
   }
 
  private:
+  static void ask_for_reference(Model& model) {
+    auto& view = model.preferences.memory;
+    model.ask({.label = "Compare with FILE.npy [within TOLERANCE]",
+               .text = view.reference,
+               .on_answer = [&view](const std::string& text) {
+                 auto file = trim(text);
+                 arrays::take_tolerance(file);
+                 view.reference = trim(text);
+                 view.heat_map = true;
+               }});
+  }
+
+  void show_values_at_cursor(MemoryView& view) {
+    const auto chosen = heat_map_.chosen_element();
+    if (!chosen) return;
+    const auto [position, columns] = *chosen;
+    view.heat_map = false;
+    if (columns <= MemoryView::most_columns) view.columns = static_cast<int>(columns);
+    first_row_ = static_cast<std::int64_t>(position / columns);
+    first_column_ = static_cast<int>(position % columns);
+  }
+
   static void ask_for_format(Model& model) {
     const auto choose = [&model](const std::string& name) {
       const auto format = parse_number_format(name);
@@ -185,31 +256,32 @@ class MemoryPane : public Pane {
       model.preferences.memory.format = format;
     };
     const auto names = [] {
-      return std::vector<std::string>{"float", "int", "uint", "hex", "half", "bfloat16", "double", "i64",
-                                      "u64",   "x64", "i16",  "u16", "x16",  "i8",       "u8",     "x8"};
+      return std::vector<std::string>{"float", "int", "uint", "hex", "half", "bfloat16", "double", "i64",  "u64",
+                                      "x64",   "i16", "u16",  "x16", "i8",   "u8",       "x8",     "e4m3", "e5m2"};
     };
     model.ask({.kind = Question::Kind::choice, .label = "Type", .on_answer = choose, .choices = names});
   }
 
   void draw_table(const Canvas& canvas, const Answer<MemoryWindow>& window, const std::string& thread) {
-    const auto format = window->format;
-    int widest = static_cast<int>(std::to_string(window->columns - 1).size()) + 1;
+    const auto format = window->format();
+    int widest = static_cast<int>(window->heading_of(window->columns - 1).size());
     for (const auto& row : window->rows) {
       for (const auto bits : row) widest = std::max(widest, width_of(memory_text(bits, format)));
     }
     // Rows are labelled with their first element's index, and with its address where there is room.
-    const auto index_of = [&](std::int64_t row) { return fmt::format("[{}]", row * window->columns); };
     const auto last_row = window->first_row + std::ssize(window->rows) - 1;
-    const int index_width = std::max(width_of(index_of(window->first_row)), width_of(index_of(last_row))) + 1;
+    int index_width = 0;
+    for (auto row = window->first_row; row <= last_row; ++row)
+      index_width = std::max(index_width, width_of(window->index_of(row)) + 1);
     const int columns = window->columns - window->first_column;
     int address_width = width_of(fmt::format(" {:#x}", window->address_of(last_row, 0)));
-    if (address_width + index_width + 1 + columns * (widest + 1) > canvas.width()) address_width = 0;
+    if (address_width + index_width + 1 + std::int64_t{columns} * (widest + 1) > canvas.width()) address_width = 0;
     const auto cells = canvas.right_of(address_width + index_width + 1);
     const int pitch = std::clamp(cells.width() / columns, widest + 1, widest + 3);
     const int shown = std::min(columns, cells.width() / pitch);
     cut_off_ = shown < columns;
     for (int column = 0; column < shown; ++column) {
-      cells.put_right((column + 1) * pitch - 1, 0, fmt::format("+{}", window->first_column + column), muted);
+      cells.put_right((column + 1) * pitch - 1, 0, window->heading_of(window->first_column + column), muted);
     }
     if (cut_off_) canvas.put(canvas.width() - 1, 0, U'→', strong());
 
@@ -218,11 +290,11 @@ class MemoryPane : public Pane {
       const auto& values = window->rows[at];
       if (address_width > 0)
         canvas.put_right(address_width, at + 1, fmt::format("{:#x}", window->address_of(row, 0)), muted);
-      canvas.put_right(address_width + index_width, at + 1, index_of(row), {Color::accent});
+      canvas.put_right(address_width + index_width, at + 1, window->index_of(row), {Color::accent});
       const int count = std::min<int>(shown, std::ssize(values));
       for (int column = 0; column < count; ++column) {
         const auto text = memory_text(values[column], format);
-        const auto name = fmt::format("{} {} {} {}", thread, name_of(window->origin.space), format.size,
+        const auto name = fmt::format("{} {} {} {}", thread, window->array.space_name(), format.size,
                                       window->address_of(row, window->first_column + column));
         const bool changed = changes_.changed(window.epoch, name, std::to_string(values[column]));
         const bool odd = text == "NaN" || text.ends_with("inf");
@@ -237,6 +309,8 @@ class MemoryPane : public Pane {
   }
 
   Query<MemoryWindow> window_;
+  HeatMapView heat_map_;
+  bool shows_heat_map_ = false;
   Changes changes_;
   std::string expression_;
   std::int64_t first_row_ = 0;

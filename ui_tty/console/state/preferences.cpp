@@ -9,6 +9,7 @@
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/arrays/syntax.hpp"
 #include "debugger/session/machine_state.hpp"
 
 namespace warpsight::console {
@@ -50,9 +51,12 @@ Preferences preferences_from(const Json& json) {
     preferences.breakpoints.push_back({command, breakpoint.value("enabled", true)});
   }
   const auto memory = json.value("memory", Json::object());
-  preferences.memory = {memory.value("expression", ""), parse_memory_space(memory.value("space", "")),
+  preferences.memory = {memory.value("expression", ""),
+                        arrays::parse_memory_space(memory.value("space", "")),
                         parse_number_format(memory.value("format", "")),
-                        std::clamp(memory.value("columns", 0), 0, MemoryView::most_columns)};
+                        std::clamp(memory.value("columns", 0), 0, MemoryView::most_columns),
+                        memory.value("heat_map", false),
+                        memory.value("reference", "")};
   return preferences;
 }
 
@@ -113,7 +117,9 @@ void save_preferences(const std::string& program, const Preferences& preferences
   json["memory"] = {{"expression", memory.expression},
                     {"space", memory.space ? std::string(name_of(*memory.space)) : ""},
                     {"format", memory.format ? name_of(*memory.format) : ""},
-                    {"columns", memory.columns}};
+                    {"columns", memory.columns},
+                    {"heat_map", memory.heat_map},
+                    {"reference", memory.reference}};
   const auto& arrangement = preferences.arrangement;
   std::vector<std::string> order;
   order.reserve(pane_count);

@@ -26,7 +26,9 @@ struct MemoryView {
   std::string expression;
   std::optional<MemorySpace> space;    // If empty, the expression's type decides.
   std::optional<NumberFormat> format;  // If empty, the expression's type decides.
-  int columns = 0;                     // 0 means as many as fit.
+  int columns = 0;                     // 0 means the array's own rows, or else as many as fit.
+  bool heat_map = false;
+  std::string reference;  // For the heat map: "FILE.npy [within TOLERANCE]". If empty, it shows the values.
 
   bool operator==(const MemoryView&) const = default;
 };
