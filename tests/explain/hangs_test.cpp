@@ -73,7 +73,7 @@ TEST_CASE("threads are grouped by where they wait, suspects first", "[hangs]") {
       ++checked;
     }
   }
-  CHECK(checked == 51);
+  CHECK(checked == 52);
 }
 
 TEST_CASE("the polled word is related to its parameter", "[hangs]") {
@@ -97,6 +97,12 @@ TEST_CASE("the polled word is related to its parameter", "[hangs]") {
   CHECK(shared.value == 7U);
   CHECK(groups_in("host_flag" + build).at(0).polled.value().value == 0U);
   CHECK_THAT(text_for("warp_polls" + build), ContainsSubstring("Others poll other addresses"));
+}
+
+TEST_CASE("a lock is the word of the loop's CAS, not the shared slot that passes its result on", "[hangs]") {
+  const auto polled = groups_in("broadcast_lock_O").at(0).polled.value();
+  CHECK(polled.space == MemorySpace::global);
+  CHECK(polled.relation == "parameter 1");
 }
 
 TEST_CASE("an mbarrier's phase and counts are read", "[hangs]") {

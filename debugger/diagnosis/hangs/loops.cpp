@@ -124,8 +124,19 @@ class Loops::Analysis {
       if (!region_.holds(latch) || at(latch).targets.empty()) continue;
       deciders_.merge(region_.all_origins(latch, {at(latch).guard.predicate}).definitions);
     }
+    follow_broadcasts();
     facts_.timed = std::ranges::any_of(deciders_, [&](auto index) { return tells_time(index); });
     facts_.backs_off = std::ranges::any_of(region_.instructions(), [&](auto index) { return sleeps(index); });
+  }
+
+  // One thread may poll for its block, and pass what it got through shared memory, as Triton does with every scalar atomic.
+  void follow_broadcasts() {
+    if (std::ranges::none_of(deciders_, [&](auto index) { return is_shared_load(at(index)); })) return;
+    for (const auto index : region_.instructions()) {
+      const auto& one = at(index);
+      if (one.is(sass::Kind::store) && one.traits.space == MemorySpace::shared)
+        broadcast_.merge(region_.all_origins(index, {one.operands.back().reg}).definitions);
+    }
   }
 
   // A store to one place may be a heartbeat, and a volatile load from many may be a scan of flags.
@@ -178,7 +189,7 @@ class Loops::Analysis {
       if (!state || work_.contains(index) || found.size() == most_candidates) continue;
       const auto& one = at(index);
       const bool decides = deciders_.contains(index);
-      if (!decides && (facts_.counted || is_shared_load(one) || *state == WaitState::lock)) continue;
+      if (!decides && !broadcast_.contains(index) && (facts_.counted || is_shared_load(one) || *state == WaitState::lock)) continue;
       if (facts_.works && !one.is_call() && adds_something(one)) continue;  // It takes the next item of work.
       const auto inputs = one.is_call() ? call_at(index)->poll_inputs : poll_inputs(one, region_.transfer(index));
       if (loops_.is_waited_out({&function_, index}, &loop_) || varies(index, inputs)) continue;
@@ -195,8 +206,10 @@ class Loops::Analysis {
       return std::tuple(!candidate.decides_exit, -weight_of(candidate.state), candidate.cycle.size());
     });
     if (best == all.end()) return std::nullopt;
-    // One thread may poll for its block, and pass the word on through shared memory.
-    const auto relayed = std::ranges::find(all, false, &Candidate::decides_exit);
+    // A slot of shared memory may only pass on the result of the real poll.
+    const auto relayed = std::ranges::find_if(all, [&](const Candidate& candidate) {
+      return !is_shared_load(at(candidate.index)) && (!candidate.decides_exit || broadcast_.contains(candidate.index));
+    });
     return is_shared_load(at(best->index)) && relayed != all.end() ? *relayed : *best;
   }
 
@@ -274,6 +287,7 @@ class Loops::Analysis {
   LoopFacts facts_;
   std::vector<std::size_t> exits_;
   std::set<std::size_t> deciders_;  // The instructions that the exits depend on.
+  std::set<std::size_t> broadcast_;  // Those that they depend on by way of shared memory.
   std::set<std::size_t> work_;
 };
 

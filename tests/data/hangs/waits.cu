@@ -222,6 +222,16 @@ __global__ void many_rounds(unsigned long long* out, long rounds) {
   out[0] = 1;
 }
 
+// One thread tries the lock for its block, and tells the others through shared memory. The block that gets it exits.
+__global__ void broadcast_lock(int* lock) {
+  __shared__ int was_held;
+  do {
+    __syncthreads();
+    if (threadIdx.x == 0) was_held = atomicCAS(lock, 0, 1);  // @broadcast_lock
+    __syncthreads();
+  } while (was_held);
+}
+
 int main(int argc, char** argv) {
   auto is = [&](const char* name) { return argc > 1 && !strcmp(argv[1], name); };
   int* memory = zeroed_memory();
@@ -266,6 +276,7 @@ int main(int argc, char** argv) {
     spin_on<<<1, 32, 0, config.stream>>>(memory);
     cudaLaunchKernelEx(&config, dependent, memory + 64);
   }
+  if (is("broadcast_lock")) broadcast_lock<<<3, 64>>>(memory);
   if (is("many_rounds")) many_rounds<<<1, 64>>>(reinterpret_cast<unsigned long long*>(memory), 1L << 50);
   return wait_for_ever();
 }
