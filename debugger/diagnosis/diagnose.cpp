@@ -1,8 +1,12 @@
 #include "debugger/diagnosis/diagnose.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 #include "base/text.hpp"
 #include "debugger/diagnosis/faults/fault.hpp"
 #include "debugger/diagnosis/hangs/hang.hpp"
+#include "debugger/diagnosis/other_warps.hpp"
 
 namespace warpsight {
 namespace {
@@ -29,6 +33,9 @@ Report diagnose(Snapshot& snapshot, sass::Disassembler& disassembler, Sources& s
                 const DiagnoseOptions& options) {
   auto fault = diagnose_fault(snapshot, disassembler);
   auto report = fault ? std::move(*fault) : diagnose_hang(snapshot, disassembler, options.progress);
+  const bool is_deliberate = report.kind == ReportKind::trap || report.kind == ReportKind::assertion;
+  if (is_deliberate && report.culprit && report.culprit->warp)
+    std::ranges::move(describe_other_warps(snapshot, disassembler, *report.culprit->warp), std::back_inserter(report.evidence));
   report.source_line = leading_source_line(report.frames, sources);
   if (report.hang) {
     for (auto& group : report.hang->groups) {

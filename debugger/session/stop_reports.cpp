@@ -4,7 +4,6 @@
 
 #include "base/error.hpp"
 #include "debugger/diagnosis/diagnose.hpp"
-#include "debugger/diagnosis/other_warps.hpp"
 #include "debugger/history/annotate.hpp"
 #include "debugger/session/launch_site.hpp"
 #include "debugger/session/session_image.hpp"
@@ -23,11 +22,6 @@ std::shared_ptr<Report> diagnose_stop(Session& session, const StopCause& cause, 
   auto report =
       std::make_shared<Report>(diagnose(*gpu, session.disassembler(), session.sources(), {.progress = progress}));
   if (history) history::annotate(*report, *history, gpu.get(), session.sources());
-  if ((report->kind == ReportKind::trap || report->kind == ReportKind::assertion) && report->culprit &&
-      report->culprit->warp) {
-    std::ranges::move(describe_other_warps(*gpu, session.disassembler(), *report->culprit->warp),
-                      std::back_inserter(report->evidence));
-  }
   if (const auto* dump = std::get_if<DumpTarget>(&session.target())) {
     report->source = dump->path;
   } else if (report->launch_site) {
