@@ -79,23 +79,41 @@ void lift_permute(Lifter& lifter) {
   lifter.write(0, result);
 }
 
+// With .W a count of bits wraps, and without it is limited to 32.
+Value bit_count(Lifter& lifter, std::size_t position) {
+  const auto count = lifter.word(position);
+  return lifter.has("W") ? count & 31 : count.below(lifter.number(32)).then(count, lifter.number(32));
+}
+
+Value low_ones(Value count) { return count.number(1).apply(Op::shift_left, count) + all_bits; }
+
 void lift_extend(Lifter& lifter) {
-  lifter.allow("U32");
-  const auto count = std::min<std::uint64_t>(immediate_at(lifter, 2), 32);
+  lifter.allow("U32 W");
+  const auto count = bit_count(lifter, 2);
   const auto value = lifter.word(1);
-  lifter.write(0, lifter.has("U32") || count == 0 ? value & low_bits(count) : value.extended(count).low());
+  const auto unused = (count ^ all_bits) + 65;
+  lifter.write(0, lifter.has("U32") ? value & low_ones(count)
+                                    : value.apply(Op::shift_left, unused).apply(Op::shift_signed, unused).low());
 }
 
 void lift_mask(Lifter& lifter) {
-  lifter.allow("");
-  const auto ones = lifter.number(1).apply(Op::shift_left, lifter.word(2)) + all_bits;
-  lifter.write(0, ones.apply(Op::shift_left, lifter.word(1)).low());
+  lifter.allow("W");
+  lifter.write(0, low_ones(bit_count(lifter, 2)).apply(Op::shift_left, bit_count(lifter, 1)).low());
 }
 
 void lift_count(Lifter& lifter, Native function) {
-  lifter.allow("U32");
-  lifter.understood &= lifter.operand_count() == 2 && lifter.has("U32") == (function == Native::highest_one);
+  lifter.allow("");
+  lifter.understood &= lifter.operand_count() == 2;
   lifter.write(0, lifter.word(1).native(function));
+}
+
+// The position of the highest bit that is not a sign, or -1. With .SH it is counted from the top.
+void lift_leading_one(Lifter& lifter) {
+  lifter.allow("U32 SH");
+  lifter.understood &= lifter.operand_count() == 2;
+  const auto value = lifter.word(1);
+  const auto position = (lifter.has("U32") ? value : (value >> 31).then(value ^ word_bits, value)).native(Native::highest_one);
+  lifter.write(0, lifter.has("SH") ? (position >> 31).then(position, position ^ 31) : position);
 }
 
 void lift_special(Lifter& lifter) {
@@ -175,7 +193,7 @@ Semantics logic_semantics() {
           {"SGXT", lift_extend},
           {"BMSK", lift_mask},
           {"POPC", [](Lifter& it) { lift_count(it, Native::count_ones); }},
-          {"FLO", [](Lifter& it) { lift_count(it, Native::highest_one); }},
+          {"FLO", lift_leading_one},
           {"BREV", [](Lifter& it) { lift_count(it, Native::reverse); }},
           {"S2R", lift_special},
           {"S2UR", lift_special},

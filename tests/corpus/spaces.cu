@@ -191,7 +191,7 @@ CASE(matrix_load) {
   guilty_thread(at(0), at(10));
   matrix_load<<<1, 32>>>(zeros<unsigned>(32), 2);
 }
-
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 900
 __global__ void __cluster_dims__(2, 1, 1) cluster_global(int* out, const int* table, const long* rows) {
   auto cluster = cooperative_groups::this_cluster();
   __shared__ long staged[32];
@@ -253,3 +253,4 @@ CASE(bulk_copy) {
   guilty(at(0), at(3), in);
   bulk_copy<<<1, 64>>>(zeros<int>(64), in);
 }
+#endif

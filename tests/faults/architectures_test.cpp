@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "debugger/dataflow/access_tracer.hpp"
+#include "debugger/dataflow/emulator.hpp"
 #include "tests/faults/staged_warp.hpp"
 
 namespace warpsight {
@@ -103,6 +104,44 @@ TEST_CASE("accesses decode, and their addresses are computed, on every architect
         REQUIRE(accesses[0].address == ((origin + *offset) & (is_wide ? dataflow::all_bits : dataflow::word_bits)));
     }
   }
+}
+
+// As a live process above sm_90 is: it gives no windows, but its constant bank and its generic addresses can be read.
+class WithoutWindows : public StagedWarp {
+ public:
+  static constexpr Address shared = 0x7e0300000000;
+  static constexpr Address local = 0x7e01ff000000;
+
+  using StagedWarp::StagedWarp;
+  std::optional<GenericWindows> windows(const Warp& /*warp*/) override { return std::nullopt; }
+  WarpRegisters registers(const Warp& /*warp*/) override {
+    WarpRegisters all;
+    all.general[31] = {0x400, shared >> 32, 0x1000, 0x7e04};
+    return all;
+  }
+  MemoryRead read(const Warp& warp, LaneId lane, MemoryLocation location, std::size_t size) override {
+    const auto* const bytes = reinterpret_cast<const std::uint8_t*>(&local);
+    if (location.space == MemorySpace::constant && location.address == 0x2f8 && size == 8) return std::vector(bytes, bytes + 8);
+    const bool is_global = location.address >> 32 == 0x7e02 && location.space != MemorySpace::parameter;
+    if (is_global || (location.space == MemorySpace::generic && location.address == shared)) return std::vector<std::uint8_t>(size);
+    return StagedWarp::read(warp, lane, location, size);
+  }
+};
+
+TEST_CASE("above sm_90 the address windows are found, and the code that reads them is followed", "[faults]") {
+  const int architecture = GENERATE(100, 120);
+  WithoutWindows snapshot(testing::loaded(testing::accesses_cubin(architecture)), "generic_read");
+  dataflow::WarpFacts facts(snapshot, snapshot.warps()[0]);
+  CHECK(facts.resolve(MemorySpace::generic, WithoutWindows::local + 0xfffdc0).space == MemorySpace::local);
+  CHECK(facts.resolve(MemorySpace::generic, WithoutWindows::shared + 0x400).space == MemorySpace::shared);
+  CHECK(facts.resolve(MemorySpace::generic, 0x7e0200000400).space == MemorySpace::global);
+
+  dataflow::LaneEnvironment lane(facts, LaneId{31});
+  dataflow::Emulator emulator(lane);
+  for (const auto* const text : {"LDC.64 R2, c[0x0][0x2f8]", "S2UR UR4, SR_SWINHI", "MOV R4, UR4"})
+    emulator.step(dataflow::effect_of(sass::parse_instruction(text)));
+  CHECK(emulator.value_of(3).bits.is(WithoutWindows::local >> 32));
+  CHECK(emulator.value_of(4).bits.is(WithoutWindows::shared >> 32));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "fuzz/sass.hpp"
 
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <random>
 
@@ -127,6 +128,16 @@ TEST_CASE("the disk cache serves the same code at another address, and survives 
       write_file_atomically(entry.path(), content.replace(content.rfind("EXIT"), 4, "NOP "));
   }
   CHECK_FALSE(load_listing(code));
+}
+
+TEST_CASE("code that nvdisasm refuses doesn't cost its neighbours their listings", "[sass]") {
+  auto bytes = testing::accesses_cubin(90);
+  const Cubin cubin(bytes);
+  const auto spoilt = cubin.sections()[cubin.function_named("divided")->section].bytes;
+  std::fill_n(bytes.begin() + (spoilt.data() - bytes.data()), instruction_size, '\xff');
+  Disassembler disassembler(local_machine(), Disassembler::DiskCache::bypass);
+  CHECK(contains(disassembler.function(cubin, *cubin.function_named("divided"))->missing, "can't read"));
+  CHECK(disassembler.function(cubin, *cubin.function_named("clamped"))->missing.empty());
 }
 
 TEST_CASE("mutated SASS and cubins are read safely", "[sass]") {

@@ -1,13 +1,16 @@
 // Straight-line kernels that run many kinds of instruction on awkward values, for record.py to step through.
+// Run by itself, it prints results.txt: a kernel's name, its three inputs and each of its results, on a line for each thread.
 #include <cuda_fp16.h>
 
+#include <cstdio>
 #include <cstdlib>
 
 using u32 = unsigned;
 using u64 = unsigned long long;
 
 // Each result passes through here, so that the compiler keeps it and can't merge it with its neighbours.
-#define KEEP(value) out[threadIdx.x] = u64(value)
+#define KEEP(value) *out++ = u64(value)
+constexpr int most_results = 40;
 
 __device__ __forceinline__ void integers(volatile u64* out, u32 a, u32 b, u32 c) {
   const int x = a, y = b, z = c;
@@ -67,11 +70,12 @@ __device__ __forceinline__ void reals(volatile u64* out, u32 a, u32 b, u32 c) {
   KEEP(__double_as_longlong(double(z) * int(a) + b)), KEEP(u32(int(double(z) / 3))), KEEP(word(float(u64(a) << 20 | b)));
 }
 
-#define KERNELS(family)                                                                     \
-  __global__ void family##_by_lane(u64* out, const u32* in, u32, u32, u32) {                \
-    family(out, in[threadIdx.x], in[threadIdx.x + 32], in[threadIdx.x + 64]);               \
-  }                                                                                         \
-  __global__ void family##_uniform(u64* out, const u32*, u32 a, u32 b, u32 c) { family(out, a, b, c); }
+// Inputs from memory make the compiler use the lanes' instructions, and parameters those of the uniform datapath.
+#define KERNELS(family) \
+  extern "C" __global__ void family##_by_lane(u64* out, const u32* in, u32, u32, u32) { \
+    family(out + threadIdx.x * most_results, in[3 * threadIdx.x], in[3 * threadIdx.x + 1], in[3 * threadIdx.x + 2]); \
+  } \
+  extern "C" __global__ void family##_uniform(u64* out, const u32*, u32 a, u32 b, u32 c) { family(out, a, b, c); }
 KERNELS(integers)
 KERNELS(bits)
 KERNELS(wide)
@@ -81,13 +85,23 @@ int main(int, char** argv) {
   const u32 edges[] = {0, 1, 2, 31, 32, 33, 0x7fffffff, 0x80000000, 0xffffffff, 0xfffffff9, 0x3fc00000, 0xc0200000, 0x4f800000};
   srand(atoi(argv[1]));
   const auto pick = [&] { return rand() % 3 == 0 ? u32(rand()) * 2 + rand() % 2 : edges[rand() % 13]; };
-  u32 values[96], *in;
-  for (auto& value : values) value = pick();
+  u32* in;
   u64* out;
-  cudaMalloc(&in, sizeof values), cudaMalloc(&out, 32 * sizeof *out);
-  cudaMemcpy(in, values, sizeof values, cudaMemcpyHostToDevice);
-  for (auto* kernel : {integers_by_lane, bits_by_lane, wide_by_lane, reals_by_lane, integers_uniform, bits_uniform,
-                       wide_uniform, reals_uniform})
-    kernel<<<1, 32>>>(out, in, pick(), pick(), pick());
+  cudaMallocManaged(&in, 96 * sizeof *in), cudaMallocManaged(&out, 32 * most_results * sizeof *out);
+  const auto run = [&](auto* kernel, const char* name, int threads) {
+    for (int at = 0; at < 96; ++at) in[at] = pick();
+    for (int at = 0; at < 32 * most_results; ++at) out[at] = 0;
+    kernel<<<1, threads>>>(out, in, in[0], in[1], in[2]);
+    cudaDeviceSynchronize();
+    for (int thread = 0; thread < threads; ++thread) {
+      printf("%s %x %x %x", name, in[3 * thread], in[3 * thread + 1], in[3 * thread + 2]);
+      for (int at = 0; at < most_results; ++at) printf(" %llx", out[thread * most_results + at]);
+      puts("");
+    }
+  };
+#define RUN(family) \
+  for (int round = 0; round < 2; ++round) run(family##_by_lane, #family "_by_lane", 32); \
+  for (int round = 0; round < 24; ++round) run(family##_uniform, #family "_uniform", 1);
+  RUN(integers) RUN(bits) RUN(wide) RUN(reals)
   return cudaDeviceSynchronize();
 }

@@ -9,7 +9,7 @@ namespace warpsight::dataflow {
 namespace {
 
 // Whatever is hidden, what is concluded forwards or backwards must be true of the hidden values.
-TEST_CASE("reasoning about known bits is sound", "[faults]") {
+TEST_CASE("reasoning about known bits is sound", "[dataflow]") {
   std::mt19937_64 random(1);
   const auto pick = [&](std::initializer_list<std::uint64_t> values) {
     return values.begin()[random() % values.size()];
@@ -47,7 +47,7 @@ std::vector<Variable> unknown_after(std::string_view text) {
   return variables;
 }
 
-TEST_CASE("what isn't understood makes registers unknown", "[faults]") {
+TEST_CASE("what isn't understood makes registers unknown", "[dataflow]") {
   using Variables = std::vector<Variable>;
   CHECK(unknown_after("IADD3 R2, R3, R4, RZ").empty());
   CHECK(unknown_after("IADD3.NEW R2, P1, R3, R4, RZ") == Variables{2, first_predicate + 1});
