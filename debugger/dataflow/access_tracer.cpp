@@ -5,14 +5,14 @@
 #include <set>
 
 #include "debugger/dataflow/access_query.hpp"
+#include "debugger/dataflow/aliasing.hpp"
 #include "debugger/dataflow/replay.hpp"
 #include "debugger/dataflow/solver.hpp"
+#include "debugger/sass/listing.hpp"
 
 namespace warpsight::dataflow {
 namespace {
 
-// Up to here one run of nvdisasm covers all that is loaded. Beyond it only the calls on some lane's stack are followed.
-constexpr std::uint64_t most_followed_bytes = 256 << 10;
 constexpr std::size_t most_queries = 64;
 
 std::unique_ptr<Program> program_from_kernel(WarpFacts& warp, sass::Disassembler& disassembler, Address pc) {
@@ -21,10 +21,9 @@ std::unique_ptr<Program> program_from_kernel(WarpFacts& warp, sass::Disassembler
   const auto kernel = disassembler.function_at(warp.snapshot(), device, warp.kernel()->address);
   if (!kernel || kernel->instructions.empty()) return nullptr;
 
-  std::uint64_t loaded = 0;
-  for (const auto& function : warp.cubin()->functions()) {
-    if (warp.cubin()->sections()[function.section].address != 0) loaded += function.size;
-  }
+  // Each further run of nvdisasm costs most of a second, so other callees are followed only if they are on a lane's
+  // stack.
+  const auto at_hand = sass::sections_listed_with(*warp.cubin(), kernel->symbol.section);
   std::set<Address> places{pc};
   for (const auto lane : warp.warp().valid.lanes()) {
     places.insert(warp.pc(lane));
@@ -33,7 +32,7 @@ std::unique_ptr<Program> program_from_kernel(WarpFacts& warp, sass::Disassembler
   return std::make_unique<Program>(kernel, [&](const sass::Instruction& call) -> std::shared_ptr<const sass::Function> {
     const auto* const callee = call.target() != nullptr ? warp.cubin()->function_at(call.target()->value) : nullptr;
     if (callee == nullptr || callee->address != static_cast<Address>(call.target()->value)) return nullptr;
-    const bool wanted = loaded <= most_followed_bytes || callee->section == kernel->symbol.section ||
+    const bool wanted = std::ranges::count(at_hand, callee->section) != 0 ||
                         std::ranges::any_of(places, [&](Address place) { return callee->contains(place); });
     return wanted ? disassembler.function_at(warp.snapshot(), device, callee->address) : nullptr;
   });
@@ -81,6 +80,12 @@ const Program& AccessTracer::local_program() {
   return *local_;
 }
 
+// A function may also be called from code that the program doesn't show.
+bool AccessTracer::sees_every_run(const Program* program) const {
+  return program != nullptr &&
+         (function_->symbol.is_kernel || (program->starts_at_kernel() && !program->has_hidden_calls()));
+}
+
 AccessTracer::Place AccessTracer::place_of(LaneId lane) {
   if (!warp_.warp().valid.has(lane)) return {whole_.get(), Program::exit};
   const auto pc = warp_.pc(lane);
@@ -106,9 +111,7 @@ AccessTrace AccessTracer::trace_lanes(std::size_t access, bool is_pending) {
   std::size_t queries = 0;
   for (const auto& [place, group] : groups) {
     const auto* const program = place.program;
-    const bool sees_all = program != nullptr && (function_->symbol.is_kernel ||
-                                                 (program->starts_at_kernel() && !program->has_hidden_calls()));
-    if (!is_pending && !sees_all) {
+    if (!is_pending && !sees_every_run(program)) {
       open = open | group;
       trace.exhaustive = false;
     }
@@ -158,6 +161,22 @@ std::vector<LaneReplay> AccessTracer::replay(std::size_t access) {
     request.stops.emplace_back(lane, place.program == whole_.get() ? std::optional(place.step) : std::nullopt);
   }
   return replay_lanes(request, warp_);
+}
+
+std::vector<Address> AccessTracer::bases(std::size_t access) {
+  std::vector<Address> all;
+  for (const auto step : sees_every_run(whole_.get()) ? whole_->steps_at(pc_) : std::vector<StepId>()) {
+    const auto bases = whole_->aliasing(warp_).bases_of(step, access);
+    if (bases.empty()) return {};
+    all.insert(all.end(), bases.begin(), bases.end());
+  }
+  return all;
+}
+
+bool AccessTracer::may_point_into(std::size_t access, MemorySpace space) {
+  return !sees_every_run(whole_.get()) || std::ranges::any_of(whole_->steps_at(pc_), [&](StepId step) {
+    return whole_->aliasing(warp_).may_point_into(step, access, space);
+  });
 }
 
 std::vector<Bits> AccessTracer::registers_before(LaneId lane, const std::vector<Variable>& variables) {

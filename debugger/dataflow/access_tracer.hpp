@@ -45,6 +45,12 @@ class AccessTracer {
   // Runs each lane again from the kernel's start. Empty if that can't be done.
   std::vector<LaneReplay> replay(std::size_t access);
 
+  // The pointers among the kernel's parameters that the address may be computed from. None if it may come from
+  // elsewhere.
+  std::vector<Address> bases(std::size_t access);
+  // Whether it may be computed from a pointer into that space.
+  bool may_point_into(std::size_t access, MemorySpace space);
+
   // What the registers held when the lane, which is just past the instruction, arrived at it. It serves after a call
   // that has overwritten them.
   std::vector<Bits> registers_before(LaneId lane, const std::vector<Variable>& variables);
@@ -58,6 +64,7 @@ class AccessTracer {
   };
 
   const Program& local_program();
+  bool sees_every_run(const Program* program) const;
   Place place_of(LaneId lane);
   AccessTrace trace_lanes(std::size_t access, bool is_pending);
 

@@ -158,6 +158,11 @@ bool Aliasing::others_may_write(StepId load, MemoryLocation location) const {
          (widened(written_after_synchronizing_) & arrays_holding(load, location)) != 0;
 }
 
+bool Aliasing::may_point_into(StepId step, std::size_t access, MemorySpace space) const {
+  const auto found = accessed_.find(step);
+  return found != accessed_.end() && (widened(found->second.at(access)) & in_space(space, all_bits)) != 0;
+}
+
 std::vector<Address> Aliasing::bases_of(StepId step, std::size_t access) const {
   std::vector<Address> bases;
   const auto found = accessed_.find(step);

@@ -30,6 +30,8 @@ class Aliasing {
   bool others_may_write(StepId load, MemoryLocation location) const;
   // The pointers among the kernel's parameters that an access may be computed from. None if it may come from elsewhere.
   std::vector<Address> bases_of(StepId step, std::size_t access) const;
+  // Whether a generic address may be computed from a pointer into that space.
+  bool may_point_into(StepId step, std::size_t access, MemorySpace space) const;
 
  private:
   // One bit for each of `pointers_`, and three more for other origins.

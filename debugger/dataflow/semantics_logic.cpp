@@ -112,7 +112,8 @@ void lift_leading_one(Lifter& lifter) {
   lifter.allow("U32 SH");
   lifter.understood &= lifter.operand_count() == 2;
   const auto value = lifter.word(1);
-  const auto position = (lifter.has("U32") ? value : (value >> 31).then(value ^ word_bits, value)).native(Native::highest_one);
+  const auto position =
+      (lifter.has("U32") ? value : (value >> 31).then(value ^ word_bits, value)).native(Native::highest_one);
   lifter.write(0, lifter.has("SH") ? (position >> 31).then(position, position ^ 31) : position);
 }
 

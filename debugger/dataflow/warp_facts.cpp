@@ -16,6 +16,7 @@ namespace {
 constexpr std::uint32_t address_table_bank = 4;  // Filled by relocation, so the loaded cubin has it.
 constexpr std::uint32_t first_with_clusters = 90;
 constexpr std::uint32_t first_with_moved_constants = 100;
+constexpr std::uint64_t shared_window_constant = 0x18;  // Before those moved. Later code reads SR_SWINHI.
 constexpr std::size_t most_reads = 20'000;
 
 template <class Tag>
@@ -56,6 +57,20 @@ WarpFacts::WarpFacts(Snapshot& snapshot, const Warp& warp) : snapshot_(snapshot)
   if (kernel_ == nullptr) return;
   layout_ = cubin_->layout(*kernel_);
   if (!grid_.cluster) grid_.cluster = compiled_cluster(*cubin_, *kernel_);
+  if (!grid_.blocks_known || volume(grid_.blocks) == 1) read_grid_size();
+}
+
+// The kernel's own gridDim is right even for a cooperative launch, but a light dump leaves out the bank that holds it.
+void WarpFacts::read_grid_size() {
+  std::array<std::uint32_t, 3> size{};
+  for (std::size_t at = 0; at < size.size(); ++at) {
+    const MemoryLocation location{MemorySpace::constant, bank_layout(architecture()).blocks + 4 * at};
+    size[at] = memory(warp_.active.first(), location, 4).value_or(0);
+  }
+  const Extent blocks{size[0], size[1], size[2]};
+  if (!within(warp_.block, blocks)) return;
+  grid_.blocks = blocks;
+  grid_.blocks_known = true;
 }
 
 // A live process doesn't give the kernel's entry, but the kernel is at the bottom of any stack. After a wild call, only
@@ -141,12 +156,15 @@ std::optional<std::uint32_t> WarpFacts::special(LaneId lane, Special which) {
                 *cluster);
 }
 
-// blockDim, gridDim and the local window, which a light dump has only in its tables.
+// blockDim, gridDim and the windows, which a light dump has only in its tables.
 std::optional<std::uint32_t> WarpFacts::launch_constant(std::uint64_t offset) {
   if (!cubin_) return std::nullopt;
   const auto [threads, blocks, local_window] = bank_layout(cubin_->architecture());
   if (offset - threads < 12) return axis(grid_.threads, (offset - threads) / 4);
   if (offset - blocks < 12 && grid_.blocks_known) return axis(grid_.blocks, (offset - blocks) / 4);
+  if (offset - shared_window_constant < 8 && architecture() < first_with_moved_constants && windows() &&
+      windows()->shared)
+    return *windows()->shared >> (offset - shared_window_constant) * 8;
   if (offset - local_window < 8 && windows()) return windows()->local >> (offset - local_window) * 8;
   return std::nullopt;
 }

@@ -27,7 +27,8 @@ struct KnownWindows {
 std::optional<std::uint32_t> value_in(const WarpRegisters& registers, LaneId lane, Variable variable);
 bool overlap(MemoryLocation a, std::uint64_t a_bytes, MemoryLocation b, std::uint64_t b_bytes);
 
-// The driver gives a cooperative launch's size as (1,1,1), which this corrects or marks as unknown.
+// The driver gives a cooperative launch's size as (1,1,1). Where a resident block disproves that, this marks it as
+// unknown.
 Grid launch_of(Snapshot& snapshot, const Grid& reported);
 
 class WarpFacts {
@@ -42,6 +43,8 @@ class WarpFacts {
   LaneMask launched_lanes() const;
   // Null if the kernel's cubin is missing.
   const sass::Cubin* cubin() const { return cubin_ ? &*cubin_ : nullptr; }
+  // 90 for sm_90. If the cubin is missing, a number above any.
+  std::uint32_t architecture() const { return cubin_ ? cubin_->architecture() : ~0U; }
   const sass::Symbol* kernel() const { return kernel_; }
   const sass::KernelLayout& layout() const { return layout_; }
 
@@ -61,6 +64,7 @@ class WarpFacts {
 
  private:
   void find_kernel();
+  void read_grid_size();
   std::optional<KnownWindows> find_windows();
   std::optional<Address> probe_for_shared_window(Address local_window);
   std::optional<std::uint32_t> launch_constant(std::uint64_t offset);

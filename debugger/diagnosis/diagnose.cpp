@@ -35,7 +35,8 @@ Report diagnose(Snapshot& snapshot, sass::Disassembler& disassembler, Sources& s
   auto report = fault ? std::move(*fault) : diagnose_hang(snapshot, disassembler, options.progress);
   const bool is_deliberate = report.kind == ReportKind::trap || report.kind == ReportKind::assertion;
   if (is_deliberate && report.culprit && report.culprit->warp)
-    std::ranges::move(describe_other_warps(snapshot, disassembler, *report.culprit->warp), std::back_inserter(report.evidence));
+    std::ranges::move(describe_other_warps(snapshot, disassembler, *report.culprit->warp),
+                      std::back_inserter(report.evidence));
   report.source_line = leading_source_line(report.frames, sources);
   if (report.hang) {
     for (auto& group : report.hang->groups) {

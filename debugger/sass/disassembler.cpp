@@ -4,6 +4,7 @@
 #include <chrono>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -35,24 +36,6 @@ std::size_t fingerprint(std::string_view image) {
   return value;
 }
 
-// The section first, then as many others as fit, those that are loaded before the rest.
-std::vector<std::uint32_t> batch_around(const Cubin& cubin, std::uint32_t section) {
-  std::vector<std::uint32_t> batch{section};
-  std::size_t total = 0;
-  for (const bool loaded : {true, false}) {
-    for (const auto& function : cubin.functions()) {
-      const auto& other = cubin.sections()[function.section];
-      if ((other.address != 0) != loaded || total + other.bytes.size() > (loaded ? loaded_batch_bytes : batch_bytes) ||
-          std::ranges::count(batch, function.section) != 0) {
-        continue;
-      }
-      total += other.bytes.size();
-      batch.push_back(function.section);
-    }
-  }
-  return batch;
-}
-
 std::string run_nvdisasm(Machine& machine, const std::vector<BareCode>& batch) {
   const auto program = machine.require_tool("nvdisasm");
   std::string bytes;
@@ -71,6 +54,22 @@ std::string run_nvdisasm(Machine& machine, const std::vector<BareCode>& batch) {
 }
 
 }  // namespace
+
+std::vector<std::uint32_t> sections_listed_with(const Cubin& cubin, std::uint32_t section) {
+  std::set<std::tuple<bool, std::size_t, std::uint32_t>> others;
+  for (const auto& function : cubin.functions()) {
+    const auto& other = cubin.sections()[function.section];
+    if (function.section != section) others.emplace(other.address == 0, other.bytes.size(), function.section);
+  }
+  std::vector<std::uint32_t> batch{section};
+  std::size_t total = 0;
+  for (const auto& [is_unloaded, size, other] : others) {
+    if (total + size > (is_unloaded ? batch_bytes : loaded_batch_bytes)) continue;
+    total += size;
+    batch.push_back(other);
+  }
+  return batch;
+}
 
 struct Disassembler::State {
   struct Known {
@@ -106,7 +105,7 @@ struct Disassembler::State {
     }
     std::vector<BareCode> batch;
     std::vector<Future<std::optional<Listing>>> results;
-    for (const auto member : unbatched.contains(wanted) ? std::vector{section} : batch_around(cubin, section)) {
+    for (const auto member : unbatched.contains(wanted) ? std::vector{section} : sections_listed_with(cubin, section)) {
       auto code = bare_code(cubin, member);
       if (member != section && unbatched.contains(code)) continue;
       const auto [entry, is_new] = listings.try_emplace(std::move(code));

@@ -45,4 +45,8 @@ class ListingStore {
   virtual void save(const BareCode& code, const Listing& listing) = 0;
 };
 
+// The sections that one run of nvdisasm takes: this one, then as many others as fit. Those that are loaded come first,
+// and among them the smallest, which are the helpers that -G code calls.
+std::vector<std::uint32_t> sections_listed_with(const Cubin& cubin, std::uint32_t section);
+
 }  // namespace warpsight::sass

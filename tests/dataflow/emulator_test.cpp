@@ -45,7 +45,8 @@ std::vector<Address> replayed_offsets(const std::vector<std::string_view>& lines
   WarpFacts warp(snapshot, snapshot.warps()[0]);
   const auto program = testing::listed_program(lines);
   std::vector<Address> offsets;
-  for (const auto& replay : replay_lanes({*program, 0x50, 0, {{LaneId{0}, testing::step_of_line(lines.size() - 1)}}}, warp)) {
+  for (const auto& replay :
+       replay_lanes({*program, 0x50, 0, {{LaneId{0}, testing::step_of_line(lines.size() - 1)}}}, warp)) {
     for (const auto& access : replay.accesses) offsets.push_back(access.address - ListedWarp::second_array);
   }
   return offsets;

@@ -16,7 +16,8 @@ namespace warpsight::testing {
 inline std::unique_ptr<dataflow::Program> listed_program(const std::vector<std::string_view>& lines) {
   auto function = std::make_shared<sass::Function>();
   for (const auto line : lines)
-    function->instructions.push_back(sass::parse_instruction(line, function->instructions.size() * sass::instruction_size));
+    function->instructions.push_back(
+        sass::parse_instruction(line, function->instructions.size() * sass::instruction_size));
   function->symbol.is_kernel = true;
   function->symbol.size = lines.size() * sass::instruction_size;
   function->flow = sass::ControlFlow(function->instructions);
@@ -34,16 +35,18 @@ class ListedWarp : public Snapshot {
   std::vector<std::uint32_t> general;
   std::optional<std::uint32_t> predicates;
   std::map<std::pair<MemorySpace, Address>, std::uint32_t> words{
-      {{MemorySpace::constant, 0x210}, first_array & dataflow::word_bits},
+      {{MemorySpace::constant, 0x210}, first_array& dataflow::word_bits},
       {{MemorySpace::constant, 0x214}, first_array >> 32},
-      {{MemorySpace::constant, 0x218}, second_array & dataflow::word_bits},
+      {{MemorySpace::constant, 0x218}, second_array& dataflow::word_bits},
       {{MemorySpace::constant, 0x21c}, second_array >> 32}};
 
   const std::vector<Device>& devices() override { return devices_; }
   const std::vector<Grid>& grids() override { return grids_; }
   const std::vector<Warp>& warps() override { return warps_; }
   const std::vector<Fault>& faults() override { return faults_; }
-  std::vector<PerLane<Address>> lane_pcs(std::span<const Warp> warps) override { return std::vector<PerLane<Address>>(warps.size()); }
+  std::vector<PerLane<Address>> lane_pcs(std::span<const Warp> warps) override {
+    return std::vector<PerLane<Address>>(warps.size());
+  }
   std::vector<std::vector<Address>> return_addresses(std::span<const std::pair<Warp, LaneId>> threads) override {
     return std::vector<std::vector<Address>>(threads.size());
   }
@@ -60,7 +63,9 @@ class ListedWarp : public Snapshot {
     return std::vector(bytes, bytes + size);
   }
   std::optional<std::uint32_t> shared_size(const Warp& /*warp*/) override { return std::nullopt; }
-  std::optional<GenericWindows> windows(const Warp& /*warp*/) override { return GenericWindows{0x7e0000000000, 0x7d0000000000}; }
+  std::optional<GenericWindows> windows(const Warp& /*warp*/) override {
+    return GenericWindows{0x7e0000000000, 0x7d0000000000};
+  }
   std::optional<std::vector<AddressRange>> allocations(DeviceId /*device*/) override { return std::nullopt; }
   std::optional<CodeImage> code_at(DeviceId /*device*/, Address /*pc*/) override { return std::nullopt; }
 

@@ -41,7 +41,8 @@ TEST_CASE("a route keeps a loop's last iteration, and forgets only what the loop
   const auto program = listed_program({"MOV R0, RZ", "IADD3 R2, R2, 0x1, RZ", "@P0 BRA 0x10", "MOV R4, RZ", "EXIT"});
   const auto route = find_route(*program, {.until = step_of_line(4)});
   CHECK(paths_of(route) == Paths{"0*123"});
-  for (const auto& node : route) CHECK(node.forgotten == (node.loop.empty() ? std::vector<Variable>() : std::vector<Variable>{2}));
+  for (const auto& node : route)
+    CHECK(node.forgotten == (node.loop.empty() ? std::vector<Variable>() : std::vector<Variable>{2}));
   // A place within the loop can be arrived at in any iteration, and from itself.
   CHECK(paths_of(find_route(*program, {.until = step_of_line(2)})) == Paths{"0*1"});
   CHECK(paths_of(find_route(*program, {step_of_line(1), step_of_line(1), {step_of_line(1)}})) == Paths{"12"});

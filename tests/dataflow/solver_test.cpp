@@ -10,7 +10,8 @@ namespace {
 using testing::ListedWarp;
 constexpr Bits nothing_known = Bits::part(0, ~word_bits);
 
-// What R0 held in lane 5 on arriving at `line`, given that the warp has stopped at the last line. Empty if it can't have.
+// What R0 held in lane 5 on arriving at `line`, given that the warp has stopped at the last line. Empty if it can't
+// have.
 std::optional<Bits> earlier_r0(const std::vector<std::string_view>& lines, std::uint32_t line, ListedWarp snapshot) {
   const auto program = testing::listed_program(lines);
   WarpFacts warp(snapshot, snapshot.warps()[0]);
@@ -34,7 +35,8 @@ ListedWarp with_registers(std::vector<std::uint32_t> general, std::optional<std:
 
 TEST_CASE("the solver works forwards from the thread's index, and backwards from surviving registers", "[dataflow]") {
   CHECK(earlier_r0({"S2R R0, SR_TID.X", "IMAD R0, R0, 0x7, RZ", "MOV R0, RZ", "EXIT"}, 2, {}) == Bits::exactly(35));
-  CHECK(earlier_r0({"NOP", "IMAD R2, R0, 0x7, RZ", "MOV R0, RZ", "EXIT"}, 1, with_registers({0, 0, 700})) == Bits::exactly(100));
+  CHECK(earlier_r0({"NOP", "IMAD R2, R0, 0x7, RZ", "MOV R0, RZ", "EXIT"}, 1, with_registers({0, 0, 700})) ==
+        Bits::exactly(100));
   // A shift has lost the upper bits for good.
   CHECK(earlier_r0({"NOP", "IMAD.SHL.U32 R0, R0, 0x10, RZ", "EXIT"}, 1, with_registers({0x120})) ==
         Bits::part(0x12, ~std::uint64_t{0xf0000000}));
@@ -51,7 +53,8 @@ TEST_CASE("the solver learns which way a lane went, and refuses registers that f
 }
 
 TEST_CASE("the solver doesn't take a loop's first iteration for its last", "[dataflow]") {
-  const std::vector<std::string_view> lines{"MOV R0, RZ", "IADD3 R0, R0, 0x1, RZ", "@P0 BRA 0x10", "MOV R0, RZ", "EXIT"};
+  const std::vector<std::string_view> lines{"MOV R0, RZ", "IADD3 R0, R0, 0x1, RZ", "@P0 BRA 0x10", "MOV R0, RZ",
+                                            "EXIT"};
   CHECK(earlier_r0(lines, 3, {}) == nothing_known);
 }
 
@@ -59,7 +62,8 @@ TEST_CASE("the solver reads a lost value again only if nothing can have overwrit
   ListedWarp snapshot;
   snapshot.words[{MemorySpace::global, ListedWarp::first_array}] = 42;
   const auto after = [&](std::vector<std::string_view> since) {
-    since.insert(since.begin(), {"LDC.64 R2, c[0x0][0x210]", "LDC.64 R4, c[0x0][0x218]", "LDG.E R0, [R2.64]", "MOV R0, RZ"});
+    since.insert(since.begin(),
+                 {"LDC.64 R2, c[0x0][0x210]", "LDC.64 R4, c[0x0][0x218]", "LDG.E R0, [R2.64]", "MOV R0, RZ"});
     since.emplace_back("EXIT");
     return earlier_r0(since, 3, snapshot);
   };

@@ -90,7 +90,9 @@ class OperationsLaunch : public Environment {
     const auto at = (offset - parameter_base_) / 4;
     return bank == 0 && at < words.size() ? Bits::exactly(words[at]) : Environment::constant(bank, offset);
   }
-  std::optional<std::uint64_t> read(MemoryLocation location, LoadKind /*kind*/) override { return inputs_.at(location.address / 4); }
+  std::optional<std::uint64_t> read(MemoryLocation location, LoadKind /*kind*/) override {
+    return inputs_.at(location.address / 4);
+  }
 
  private:
   std::uint64_t parameter_base_;
@@ -105,7 +107,9 @@ std::vector<Bits> emulated_results(const Program& program, Environment& launch) 
     const auto& step = program.steps()[at];
     if (step.instruction != nullptr && step.instruction->is(sass::Kind::store)) {
       const auto data = step.instruction->operands.back().reg;
-      const auto word = [&](int which) { return data.is_fixed() ? Bits::exactly(0) : emulator.value_of(data.index + which).bits; };
+      const auto word = [&](int which) {
+        return data.is_fixed() ? Bits::exactly(0) : emulator.value_of(data.index + which).bits;
+      };
       results.push_back({word(0).value | word(1).value << 32, (word(0).known & word_bits) | word(1).known << 32});
     }
     const auto taken = emulator.step(*step.effect);
@@ -117,7 +121,8 @@ std::vector<Bits> emulated_results(const Program& program, Environment& launch) 
   return results;
 }
 
-// Other architectures use other instructions for the same results, so this also checks those of GPUs that we never ran on.
+// Other architectures use other instructions for the same results, so this also checks those of GPUs that we never ran
+// on.
 TEST_CASE("whole kernels give the results that they gave on the GPU", "[dataflow][vectors]") {
   const std::string architecture = GENERATE("80", "90", "120");
   const auto bytes = read_file(testing::cuda_program("tests/data/vectors/operations.cu", testing::Build::release,
@@ -145,7 +150,8 @@ TEST_CASE("whole kernels give the results that they gave on the GPU", "[dataflow
     for (std::size_t at = 0; at < results.size(); ++at) {
       const auto truth = hexadecimal(words.at(4 + at));
       if (results[at].conflicts_with(Bits::exactly(truth)))
-        FAIL_CHECK(fmt::format("sm_{} {}({}, {}, {}): result {} is {:x}, not {:x}", architecture, words[0], words[1], words[2], words[3], at, truth, results[at].value));
+        FAIL_CHECK(fmt::format("sm_{} {}({}, {}, {}): result {} is {:x}, not {:x}", architecture, words[0], words[1],
+                               words[2], words[3], at, truth, results[at].value));
       exact += results[at].is_exact() ? 1 : 0;
     }
   }

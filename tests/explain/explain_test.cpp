@@ -76,7 +76,8 @@ TEST_CASE("a count of guilty threads says when it leaves warps out", "[explain]"
 }
 
 TEST_CASE("explain says where the block's other warps are, as a session does", "[explain]") {
-  CHECK_THAT(run_warpsight({"explain", testing::packed_dump("early_trap_O")}).output, ContainsSubstring("The block's other warp 1"));
+  CHECK_THAT(run_warpsight({"explain", testing::packed_dump("early_trap_O")}).output,
+             ContainsSubstring("The block's other warp 1"));
 }
 
 TEST_CASE("a hang reads as verdict, place, evidence, next step", "[explain]") {

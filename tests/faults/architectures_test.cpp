@@ -121,9 +121,11 @@ class WithoutWindows : public StagedWarp {
   }
   MemoryRead read(const Warp& warp, LaneId lane, MemoryLocation location, std::size_t size) override {
     const auto* const bytes = reinterpret_cast<const std::uint8_t*>(&local);
-    if (location.space == MemorySpace::constant && location.address == 0x2f8 && size == 8) return std::vector(bytes, bytes + 8);
+    if (location.space == MemorySpace::constant && location.address == 0x2f8 && size == 8)
+      return std::vector(bytes, bytes + 8);
     const bool is_global = location.address >> 32 == 0x7e02 && location.space != MemorySpace::parameter;
-    if (is_global || (location.space == MemorySpace::generic && location.address == shared)) return std::vector<std::uint8_t>(size);
+    if (is_global || (location.space == MemorySpace::generic && location.address == shared))
+      return std::vector<std::uint8_t>(size);
     return StagedWarp::read(warp, lane, location, size);
   }
 };

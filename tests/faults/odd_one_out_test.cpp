@@ -1,5 +1,6 @@
 #include "debugger/diagnosis/faults/odd_one_out.hpp"
 
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 
 namespace warpsight::faults {
@@ -13,7 +14,8 @@ constexpr std::int64_t one_gib = 1 << 30;
 template <class Offset>
 Outliers odd_lanes(Offset offset, bool includes_bad_address = true) {
   WarpAddresses addresses{.pointers = {{"parameter 1", array_start, true}},
-                          .includes_bad_address = includes_bad_address};
+                          .includes_bad_address = includes_bad_address,
+                          .memory_size = largest_memory(90)};
   for (std::int64_t lane = 0; lane < 32; ++lane)
     addresses.suspects.push_back(dataflow::Bits::exactly(array_start + offset(lane)));
   return find_outliers(addresses);
@@ -35,6 +37,17 @@ TEST_CASE("no lane is named where the array may simply be large", "[faults]") {
   CHECK(odd_lanes([](auto lane) { return lane * 13 % 32 * 100 * one_mib; }).guilty.empty());
   // The far lane may be inside the array, and the lane just below it outside.
   CHECK(odd_lanes([](auto lane) { return lane == 5 ? 3 * one_gib : lane == 27 ? -4 : lane; }).guilty.empty());
+}
+
+TEST_CASE("a lane that may be inside an array as large as the GPU's memory is not guilty", "[faults]") {
+  const auto spread = odd_lanes([](auto lane) { return lane == 1 ? 4000 * one_gib : lane * 2 * one_gib; });
+  CHECK(spread.guilty == Lanes{1});
+  for (const auto bad : {4000 * one_gib, -3 * one_gib, -200 * one_mib}) {
+    const auto odd = odd_lanes([=](auto lane) { return lane == 3 ? bad : lane == 9 ? 60 * one_gib : lane; });
+    CHECK(std::ranges::count(odd.guilty, 9U) == 0);
+    CHECK(std::ranges::count(odd.doubtful, 9U) == (odd.guilty.empty() ? 0 : 1));
+  }
+  CHECK(odd_lanes([](auto lane) { return lane == 9 ? 60 * one_gib : lane; }, false).guilty.empty());
 }
 
 TEST_CASE("after a loop has run on, only a wild address counts", "[faults]") {

@@ -349,7 +349,7 @@ for (int k = 0; k < 40; ++k) __nanosleep(100000);
 }}
 """
 
-    def build(self, name: str, place_in_page: int) -> Kernel | None:
+    def build(self, name: str, place_in_page: int, has_far_page: bool) -> Kernel | None:
         rng = self.rng
         body = self.around(Scope(), self.offset_and_access)
         words = [rng.randrange(50) for _ in range(SLOTS * self.count)]
@@ -363,7 +363,7 @@ for (int k = 0; k < 40; ++k) __nanosleep(100000);
         planted = rng.choice(choices)
         thread, index = uses[planted][0]
         can_be_far = self.space == "global" and not (self.misaligns or self.is_narrow or self.is_computed)
-        has_far_lane = can_be_far and rng.random() < 0.15
+        has_far_lane = can_be_far and rng.random() < 0.15 and has_far_page
         bad = self.bad_offset(place_in_page, index, has_far_lane)
 
         # Offsets that reach no access are decoys: they are as bad as the planted one.
@@ -386,9 +386,9 @@ for (int k = 0; k < 40; ++k) __nanosleep(100000);
         return Kernel(name, source, self.block, words, offsets, scalars, thread, addresses if self.space == "global" else [])
 
 
-def generate(seed: int, place_in_page: int) -> Kernel:
+def generate(seed: int, place_in_page: int, has_far_page: bool) -> Kernel:
     """`place_in_page` is the offset of `data` in its page, on both sides of which nothing is mapped."""
     rng = random.Random(seed)
     while True:
-        if kernel := Builder(rng).build(f"k{seed}", place_in_page):
+        if kernel := Builder(rng).build(f"k{seed}", place_in_page, has_far_page):
             return kernel

@@ -25,7 +25,8 @@ TEST_CASE("the opcode table knows all that the corpus and a tensor-core GEMM com
   for (const auto& symbol : cubin.functions()) {
     const auto function = disassembler.function(cubin, symbol);
     REQUIRE(function->missing.empty());
-    for (const auto& instruction : function->instructions) (instruction.is(Kind::unknown) ? unknown : seen).insert(instruction.opcode);
+    for (const auto& instruction : function->instructions)
+      (instruction.is(Kind::unknown) ? unknown : seen).insert(instruction.opcode);
   }
   CHECK(unknown == std::set<std::string>{});
   CHECK(seen.contains(tensor_opcode));
@@ -46,7 +47,8 @@ TEST_CASE("Blackwell's instructions write only their own results", "[sass]") {
   CHECK(written_by("UGETNEXTWORKID.SELFCAST [UR4], [UR5]").empty());
   CHECK(written_by("UMEMSETS.64 [UR4], URZ, UR5").empty());
   CHECK(written_by("FFMA2 R2, R2.F32x2.HI_LO, R4.F32x2.HI_LO, R6.F32x2.HI_LO") == "R2 R3");
-  for (const auto* const name : {"FFMA2", "FADD2", "FMUL2"}) CHECK((find_opcode(name).is_work && find_opcode(name).is_simple));
+  for (const auto* const name : {"FFMA2", "FADD2", "FMUL2"})
+    CHECK((find_opcode(name).is_work && find_opcode(name).is_simple));
   CHECK(find_opcode("IADD").is_simple);
 }
 

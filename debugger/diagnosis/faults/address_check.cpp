@@ -18,6 +18,7 @@ constexpr Address smallest_page = 4 << 10;
 constexpr std::uint64_t bank_size = 64 << 10;
 constexpr std::uint64_t most_shared_bytes = 256 << 10;
 constexpr std::uint64_t largest_cluster = 16;
+constexpr Address nearby = 1 << 30;
 constexpr std::size_t most_probes = 4096;
 constexpr dataflow::Variable stack_pointer = 1;
 
@@ -30,7 +31,20 @@ MemorySpace AddressChecker::space_of(Bits address) {
   if (address.most() < null_zone || address.least() >= widest_address) return MemorySpace::global;
   if (!address.has(~dataflow::word_bits)) return MemorySpace::generic;
   const auto least = warp_.resolve(access_.space, address.least()).space;
-  return least == warp_.resolve(access_.space, address.most()).space ? least : MemorySpace::generic;
+  if (least != warp_.resolve(access_.space, address.most()).space) return MemorySpace::generic;
+  // A negative index takes a pointer to shared memory out of its window.
+  const auto shared = warp_.windows() ? warp_.windows()->shared : std::nullopt;
+  if (shared && *shared - address.least() - 1 < nearby && !may_point_into_(MemorySpace::global))
+    return MemorySpace::shared;
+  return strayed_into(least) ? MemorySpace::global : least;
+}
+
+// The hardware takes any generic address in a window for shared or local memory. To the programmer, a global pointer
+// that an index has carried there is still a global pointer.
+bool AddressChecker::strayed_into(MemorySpace window) {
+  if (window != MemorySpace::shared && window != MemorySpace::local) return false;
+  return (window == MemorySpace::shared && warp_.snapshot().shared_size(warp_.warp()) == 0U) ||
+         !may_point_into_(window);
 }
 
 AddressCheck AddressChecker::examine(LaneId lane, Bits address) {
@@ -43,6 +57,8 @@ AddressCheck AddressChecker::examine(LaneId lane, Bits address) {
                                        : AddressCheck{address.has(low) ? Validity::valid : Validity::unknown};
   } else if (space == MemorySpace::global) {
     check = examine_global(address);
+  } else if (space == MemorySpace::shared && warp_.resolve(access_.space, address.value).space == MemorySpace::global) {
+    check = bad_for(Violation::outside_shared);
   } else if (space != MemorySpace::generic && is_page_fault(exception_.code)) {
     check.validity = Validity::valid;
   } else if (space == MemorySpace::shared && address.is_exact()) {
@@ -73,17 +89,26 @@ AddressCheck AddressChecker::examine_global(Bits address) {
   if (address.least() >= widest_address) return bad_for(Violation::beyond_address_space);
   if (address.is_exact()) {
     const auto space = warp_.resolve(MemorySpace::generic, address.value).space;
-    if (space == MemorySpace::shared || space == MemorySpace::local) return bad_for(Violation::in_a_window);
+    // A generic access to a window can't be the cause of a page fault.
+    const bool is_excused = access_.space == MemorySpace::generic && is_page_fault(exception_.code);
+    if (space == MemorySpace::shared || space == MemorySpace::local)
+      return is_excused ? AddressCheck{Validity::valid} : bad_for(Violation::in_a_window);
     const auto validity = probe(address.value);
     if (validity == Validity::invalid) return trusts_map_ ? bad_for(Violation::unmapped) : AddressCheck{};
     return {validity};
   }
+  return trusts_map_ && !may_be_mapped(address.least(), address.most()) ? bad_for(Violation::unmapped) : AddressCheck{};
+}
+
+bool AddressChecker::may_be_mapped(Address least, Address most) {
   if (!allocations_) allocations_ = warp_.snapshot().allocations(warp_.warp().slot.device);
-  const auto may_hold = [&](const AddressRange& range) {
-    return range.start <= address.most() && address.least() < range.start + range.size;
-  };
-  return trusts_map_ && *allocations_ && std::ranges::none_of(**allocations_, may_hold) ? bad_for(Violation::unmapped)
-                                                                                        : AddressCheck{};
+  return !*allocations_ || std::ranges::any_of(**allocations_, [&](const AddressRange& range) {
+    return range.start <= most && least < range.start + range.size;
+  });
+}
+
+bool AddressChecker::is_among_allocations(Address address) {
+  return may_be_mapped(address - std::min(address, nearby), address + nearby);
 }
 
 AddressCheck AddressChecker::examine_shared(LaneId lane, Address address) {
@@ -129,7 +154,7 @@ std::string AddressChecker::reason(Violation violation) {
     case Violation::beyond_address_space: return "the address is beyond the GPU's address space.";
     case Violation::unmapped: return "nothing is mapped at that address.";
     case Violation::in_a_window:
-      return "the address is among those kept for shared and local memory, which this instruction can't reach.";
+      return "the address has left global memory, for a range that the GPU keeps for other uses.";
     case Violation::outside_shared:
       return shared ? fmt::format("the block's shared memory ends at {:#x} ({}).", *shared, byte_size(*shared))
                     : "the address is outside the block's shared memory.";

@@ -2,6 +2,7 @@
 
 // What can be shown of one address by itself.
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -35,25 +36,34 @@ struct AddressCheck {
 
 class AddressChecker {
  public:
-  AddressChecker(dataflow::WarpFacts& warp, const sass::Access& access, const Exception& exception)
-      : warp_(warp), access_(access), exception_(exception) {}
+  // Whether the address may have been computed from a pointer to global, to shared or to local memory.
+  using MayPointInto = std::function<bool(MemorySpace)>;
+
+  AddressChecker(dataflow::WarpFacts& warp, const sass::Access& access, const Exception& exception,
+                 MayPointInto may_point_into)
+      : warp_(warp), access_(access), exception_(exception), may_point_into_(std::move(may_point_into)) {}
 
   AddressCheck examine(LaneId lane, dataflow::Bits address);
   // Memory that the source calls unmapped has given data, so it doesn't know all memory: pinned pages, say.
   void distrust_map() { trusts_map_ = false; }
+  // Whether some mapped memory is within 1 GiB.
+  bool is_among_allocations(Address address);
   // Follows "Proven: ".
   std::string reason(Violation violation);
 
  private:
   MemorySpace space_of(dataflow::Bits address);
+  bool strayed_into(MemorySpace window);
   AddressCheck examine_global(dataflow::Bits address);
   AddressCheck examine_shared(LaneId lane, Address address);
   AddressCheck examine_local(LaneId lane, Address address);
+  bool may_be_mapped(Address least, Address most);
   Validity probe(Address address);
 
   dataflow::WarpFacts& warp_;
   const sass::Access& access_;
   const Exception& exception_;
+  MayPointInto may_point_into_;
   bool trusts_map_ = true;
   std::optional<std::optional<std::vector<AddressRange>>> allocations_;
   std::map<Address, Validity> pages_;

@@ -90,8 +90,9 @@ void relate_to_allocations(Report& report, const StoppedWarp& stopped, Address a
 void add_global_evidence(Report& report, const StoppedWarp& stopped, const Blame& blame) {
   const auto& executed = blame.guilty[0];
   auto pointers = blame.pointers;
-  for (auto& each : pointers) each.is_base &= executed.constants.empty();
+  for (auto& each : pointers) each.is_base = false;
   mark_bases(pointers, executed.constants);
+  if (std::ranges::none_of(pointers, &Pointer::is_base)) pointers = blame.pointers;
   const auto* const pointer = nearest_pointer(pointers, executed.address);
   if (blame.violation == Violation::null && (pointer == nullptr || !pointer->is_null || !pointer->is_base)) {
     report.evidence.push_back(executed.address.value == 0
@@ -101,17 +102,20 @@ void add_global_evidence(Report& report, const StoppedWarp& stopped, const Blame
   }
   if (pointer == nullptr || blame.violation == Violation::beyond_address_space) return;
   const auto distance = least_distance(executed.address, pointer->value);
-  if (pointer->is_base || (!pointer->is_null && distance < unrelated)) {
-    if (!pointer->is_base || std::ranges::count(pointers, true, &Pointer::is_base) > 1) {
-      report.evidence.push_back(
-          fmt::format("Which pointer the address comes from is lost. The nearest is {}.", pointer->name));
-    }
+  const bool is_the_base = pointer->is_base && std::ranges::none_of(pointers, [&](const Pointer& other) {
+                             return other.is_base && other.value != pointer->value;
+                           });
+  if (is_the_base) {
     relate_to_pointer(report, blame, executed, *pointer);
     relate_to_others(report, blame, *pointer);
+  } else if (pointer->is_base || (!pointer->is_null && distance < unrelated)) {
+    report.evidence.push_back(
+        fmt::format("Which pointer the address comes from is lost. It is {}{} from any that the kernel was given.",
+                    executed.address.is_exact() ? "" : "at least ", byte_size(distance)));
   }
   if (blame.violation == Violation::misaligned || !executed.address.is_exact()) return;
   constexpr int page_bits = 21;
-  if (pointer->is_base && !pointer->is_null && executed.address.value >> page_bits == pointer->value >> page_bits) {
+  if (is_the_base && !pointer->is_null && executed.address.value >> page_bits == pointer->value >> page_bits) {
     report.evidence.push_back(
         fmt::format("So {} is itself bad: freed, a host pointer, or another GPU's.", pointer->name));
   } else if (blame.violation == Violation::unmapped) {
@@ -122,7 +126,8 @@ void add_global_evidence(Report& report, const StoppedWarp& stopped, const Blame
 void add_shared_evidence(Report& report, const StoppedWarp& stopped, const Blame& blame) {
   const auto address = blame.guilty[0].address.exact();
   if (!address || blame.violation != Violation::outside_shared) return;
-  const auto offset = static_cast<std::int32_t>(stopped.facts.resolve(MemorySpace::generic, *address).address);
+  const auto offset =
+      static_cast<std::int32_t>(*address - (*address > word_bits ? *stopped.facts.windows()->shared : 0));
   const auto limit = stopped.facts.snapshot().shared_size(stopped.warp());
   if (offset < 0) {
     report.evidence.push_back(fmt::format("That is {} before the start of shared memory, so the index is negative.",

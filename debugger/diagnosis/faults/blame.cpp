@@ -20,28 +20,52 @@ LaneMask lanes_of(const std::vector<LaneAccess>& accesses) {
   return lanes;
 }
 
-// Weighs one access of the instruction.
+// One access of the faulting instruction.
+struct FaultingAccess {
+  dataflow::WarpFacts& warp;
+  dataflow::AccessTracer& tracer;
+  const sass::Access& access;
+  std::size_t position;  // In accesses_of.
+  const Fault& fault;
+  AddressChecker& checker;
+
+  // The kernel's pointers, with those marked that the address comes from.
+  std::vector<Pointer> pointers(const AccessTrace& trace) const {
+    auto all = known_pointers(warp);
+    for (const auto& executed : trace.accesses) mark_bases(all, executed.constants);
+    const bool may_be_global = access.space == MemorySpace::global || access.space == MemorySpace::generic;
+    if (!may_be_global || all.empty() || std::ranges::any_of(all, &Pointer::is_base)) return all;
+    const auto bases = tracer.bases(position);
+    for (auto& pointer : all) pointer.is_base = std::ranges::count(bases, pointer.value) != 0;
+    return all;
+  }
+};
+
+// Decides which lanes of a trace are guilty, by the strongest kind of evidence that applies.
 class Attribution {
  public:
-  Attribution(dataflow::WarpFacts& warp, const sass::Access& access, const Fault& fault, AccessTrace trace,
-              std::vector<Pointer> pointers)
-      : warp_(warp),
-        exception_(exception_of(fault.code)),
-        checker_(warp, access, exception_),
+  Attribution(const FaultingAccess& faulting, AccessTrace trace, std::vector<Pointer> pointers)
+      : warp_(faulting.warp),
+        exception_(exception_of(faulting.fault.code)),
+        checker_(faulting.checker),
         trace_(std::move(trace)) {
-    blame_.access = access;
+    blame_.access = faulting.access;
     blame_.pointers = std::move(pointers);
-    for (const auto& executed : trace_.accesses) mark_bases(blame_.pointers, executed.constants);
     blame_.ran_on = !trace_.exhaustive;
     blame_.unexplained = trace_.unexplained;
     if (exception_.names_lanes) {
-      std::erase_if(trace_.accesses, [&](const LaneAccess& executed) { return !fault.lanes.has(executed.lane); });
+      std::erase_if(trace_.accesses,
+                    [&](const LaneAccess& executed) { return !faulting.fault.lanes.has(executed.lane); });
     }
     examine_all();
   }
 
   Blame decide() {
     if (!(by_hardware() || by_proof() || by_stack_depth() || by_comparison() || by_elimination())) leave_open();
+    // The map alone proved nothing, but the fault shows that it is right about these lanes.
+    if (!blame_.guilty.empty() && blame_.violation == Violation::none && lanes_of(blame_.guilty) == unmapped_ &&
+        trace_.exhaustive)
+      blame_lanes(blame_.guilty, Certainty::proven, checker_.reason(blame_.violation = Violation::unmapped));
     return finish();
   }
 
@@ -55,19 +79,32 @@ class Attribution {
     bool lacks_far = false;
     for (const auto& executed : trace_.accesses) {
       if (checker_.examine(executed.lane, executed.address).violation != Violation::unmapped) continue;
+      unmapped_.add(executed.lane);
       const auto* const base = nearest_pointer(blame_.pointers, executed.address);
       const auto reach = reach_of(blame_.pointers, executed.address);
       lacks_near |= reach == Reach::near &&
                     checker_.examine(executed.lane, Bits::exactly(base->value)).violation == Violation::unmapped;
-      lacks_far |= reach >= Reach::far;
+      lacks_far |= reach == Reach::far;
       if (gave_data(executed)) checker_.distrust_map();
     }
-    if (lacks_near && lacks_far) checker_.distrust_map();
+    if ((lacks_near && lacks_far) || (!unmapped_.empty() && may_lack_the_array())) checker_.distrust_map();
     for (const auto& executed : trace_.accesses) {
       auto check = checker_.examine(executed.lane, executed.address);
       if (gave_data(executed) && check.validity == Validity::unknown) check.validity = Validity::valid;
       checks_.push_back(check);
     }
+  }
+
+  // A dump leaves out memory that is mapped into a larger reserved range, as PyTorch's expandable segments are. Such a
+  // range lies apart, whereas an ordinary allocation that has been freed lay among those that the dump has.
+  bool may_lack_the_array() {
+    if (!warp_.snapshot().is_dump()) return false;
+    std::vector<Address> addresses;
+    for (const auto& executed : trace_.accesses) addresses.push_back(executed.address.value);
+    std::ranges::sort(addresses);
+    const auto median = addresses[addresses.size() / 2];
+    const auto* const base = nearest_pointer(blame_.pointers, Bits::exactly(median));
+    return !checker_.is_among_allocations(base != nullptr && base->is_base ? base->value : median);
   }
 
   template <class Test>
@@ -85,7 +122,8 @@ class Attribution {
 
   // Of lanes with bad addresses, those that surely made the access are guilty. So is one that stands alone.
   bool blame_lanes(std::vector<LaneAccess> implicated, Certainty certainty, const std::string& reason) {
-    const bool alone = lanes_of(implicated).count() == 1 && implicated.size() == 1 && trace_.exhaustive;
+    const bool alone =
+        implicated.size() == 1 && trace_.exhaustive && (blame_.candidates & ~lanes_of(implicated)).empty();
     blame_.candidates = blame_.candidates | lanes_of(implicated);
     unconfirmed_ = unconfirmed_ | lanes_of(implicated);
     if (alone && !implicated[0].certain) certainty = Certainty::inferred;
@@ -143,7 +181,7 @@ class Attribution {
              (check.space == MemorySpace::global || (check.space == MemorySpace::generic && warp_.windows()));
     });
     if (exception_.subject == Subject::alignment) return false;
-    WarpAddresses addresses{.pointers = blame_.pointers};
+    WarpAddresses addresses{.pointers = blame_.pointers, .memory_size = largest_memory(warp_.architecture())};
     // Only a page fault says that some page is missing.
     addresses.includes_bad_address = trace_.exhaustive && is_page_fault(exception_.code);
     for (const auto& executed : suspects) addresses.suspects.push_back(executed.address);
@@ -157,9 +195,11 @@ class Attribution {
     implicated.reserve(odd.guilty.size());
     for (const auto at : odd.guilty) implicated.push_back(suspects[at]);
     for (const auto at : odd.doubtful) blame_.candidates.add(suspects[at].lane);
+    if (odd.guilty.empty()) return false;
+    unconfirmed_ = unconfirmed_ | blame_.candidates | lanes_of(implicated);
     // The report leads with the lowest guilty thread, so that one must be known.
-    if (!odd.doubtful.empty() && (odd.guilty.empty() || odd.doubtful[0] < odd.guilty[0])) return false;
-    return blame_lanes(implicated, Certainty::inferred, odd.reason + ".");
+    is_ambiguous_ = !odd.doubtful.empty() && odd.doubtful[0] < odd.guilty[0];
+    return !is_ambiguous_ && blame_lanes(implicated, Certainty::inferred, odd.reason + ".");
   }
 
   bool by_elimination() {
@@ -184,7 +224,8 @@ class Attribution {
     });
     if (trace_.exhaustive && !unconfirmed_.empty()) {
       blame_.candidates = unconfirmed_;
-      blame_.reason = "these lanes hold bad addresses, but which of them made the access is lost.";
+      blame_.reason = is_ambiguous_ ? "these lanes' addresses stand out, but a huge array could hold some of them."
+                                    : "these lanes hold bad addresses, but which of them made the access is lost.";
       return;
     }
     blame_.candidates = lanes_of(left.empty() ? trace_.accesses : left);
@@ -216,17 +257,19 @@ class Attribution {
 
   dataflow::WarpFacts& warp_;
   const Exception& exception_;
-  AddressChecker checker_;
+  AddressChecker& checker_;
   AccessTrace trace_;
   std::vector<AddressCheck> checks_;
-  LaneMask unconfirmed_;  // Accused, but perhaps they took no part.
+  LaneMask unmapped_;     // According to the map, whether or not it is trusted.
+  LaneMask unconfirmed_;  // They hold bad addresses, but may not have made the access.
+  bool is_ambiguous_ = false;
   Blame blame_;
 };
 
 bool is_settled(const Blame& blame) { return !blame.guilty.empty() && blame.guilty[0].address.is_exact(); }
 
 // A loop can make millions of accesses. Of each lane's, this keeps the first in each page, up to the first bad one.
-AccessTrace trace_of(const std::vector<dataflow::LaneReplay>& replays, AddressChecker checker) {
+AccessTrace trace_of(const std::vector<dataflow::LaneReplay>& replays, AddressChecker& checker, bool is_dump) {
   AccessTrace trace{.exhaustive = !replays.empty()};
   for (const auto& replay : replays) {
     std::set<std::pair<Address, Validity>> seen;
@@ -240,8 +283,10 @@ AccessTrace trace_of(const std::vector<dataflow::LaneReplay>& replays, AddressCh
       }
       if (!seen.emplace(address / gpu_page, check.validity).second) continue;
       trace.accesses.push_back({replay.lane, Bits::exactly(address), true, false, used_memory, *return_addresses, {}});
-      is_decided |= check.validity == Validity::invalid;
-      if (check.validity == Validity::invalid) break;
+      // A dump's map may yet turn out to be incomplete.
+      if (check.validity != Validity::invalid || (check.violation == Violation::unmapped && is_dump)) continue;
+      is_decided = true;
+      break;
     }
     trace.exhaustive &= is_decided;
   }
@@ -249,7 +294,7 @@ AccessTrace trace_of(const std::vector<dataflow::LaneReplay>& replays, AddressCh
 }
 
 // A pointer that walks away met its first unmapped page somewhere on the way, and the report is about that access.
-void forget_later_addresses(Blame& blame, const AccessTrace& replayed, AddressChecker checker) {
+void forget_later_addresses(Blame& blame, const AccessTrace& replayed, AddressChecker& checker) {
   for (auto& guilty : blame.guilty) {
     for (const auto& earlier : replayed.accesses) {
       if (earlier.lane != guilty.lane) continue;
@@ -277,29 +322,47 @@ Blame better_of(Blame from_registers, Blame from_replay) {
   return from_replay;
 }
 
-Blame blame_access(dataflow::WarpFacts& warp, dataflow::AccessTracer& tracer, const sass::Access& access,
-                   std::size_t position, const Fault& fault) {
-  const auto decide = [&](AccessTrace trace, std::vector<Pointer> pointers) {
-    return Attribution(warp, access, fault, std::move(trace), std::move(pointers)).decide();
+// Whether a lane still waits for a load can be lost while it is certain that the lane loaded from that very address.
+void confirm_by_latest(AccessTrace& pending, const FaultingAccess& faulting) {
+  const auto is_unconfirmed = [](const LaneAccess& it) { return !it.certain && it.address.is_exact(); };
+  if (std::ranges::none_of(pending.accesses, is_unconfirmed)) return;
+  for (const auto& latest : faulting.tracer.latest(faulting.position).accesses) {
+    for (auto& executed : pending.accesses) {
+      if (!is_unconfirmed(executed) || !latest.certain || latest.lane != executed.lane ||
+          latest.address != executed.address)
+        continue;
+      executed.certain = true;
+      executed.used_memory |= latest.used_memory;
+    }
+  }
+}
+
+Blame blame_access(const FaultingAccess& faulting) {
+  const auto decide = [&](const AccessTrace& trace) {
+    return Attribution(faulting, trace, faulting.pointers(trace)).decide();
   };
-  auto pending = tracer.pending(position);
+  auto pending = faulting.tracer.pending(faulting.position);
   // Other exceptions are raised soon after the load, but nothing holds the warp until then.
-  const bool is_held = is_page_fault(fault.code) && !pending.accesses.empty();
+  const bool is_held = is_page_fault(faulting.fault.code) && !pending.accesses.empty();
   Blame blame;
   if (!pending.accesses.empty()) {
     pending.exhaustive = is_held;
-    blame = decide(std::move(pending), known_pointers(warp));
+    blame = decide(pending);
+    if (blame.guilty.empty()) {
+      confirm_by_latest(pending, faulting);
+      blame = decide(pending);
+    }
     blame.ran_on = false;
     if (is_settled(blame)) return blame;
   }
-  if (!is_held) blame = decide(tracer.latest(position), known_pointers(warp));
+  if (!is_held) blame = decide(faulting.tracer.latest(faulting.position));
   if ((is_settled(blame) && !blame.ran_on) || blame.overflowed_stack) return blame;
 
-  const AddressChecker checker(warp, access, exception_of(fault.code));
-  const auto replayed = trace_of(tracer.replay(position), checker);
+  const auto replayed =
+      trace_of(faulting.tracer.replay(faulting.position), faulting.checker, faulting.warp.snapshot().is_dump());
   if (replayed.accesses.empty()) return blame;
-  blame = better_of(blame, decide(replayed, blame.pointers));
-  if (blame.ran_on) forget_later_addresses(blame, replayed, checker);
+  blame = better_of(blame, Attribution(faulting, replayed, blame.pointers).decide());
+  if (blame.ran_on) forget_later_addresses(blame, replayed, faulting.checker);
   return blame;
 }
 
@@ -309,13 +372,18 @@ Blame assign_blame(dataflow::WarpFacts& warp, sass::Disassembler& disassembler,
                    const std::shared_ptr<const sass::Function>& function, const Fault& fault) {
   dataflow::AccessTracer tracer(warp, disassembler, function, *fault.pc);
   const auto accesses = accesses_of(*function->at(*fault.pc));
-  if (accesses.size() == 1) return blame_access(warp, tracer, accesses[0], 0, fault);
+  const auto blame_at = [&](std::size_t position) {
+    AddressChecker checker(warp, accesses[position], exception_of(fault.code),
+                           [&](MemorySpace space) { return tracer.may_point_into(position, space); });
+    return blame_access({warp, tracer, accesses[position], position, fault, checker});
+  };
+  if (accesses.size() == 1) return blame_at(0);
 
   // Of a copy's two sides only the global one can have a page fault. Otherwise only a proof tells which it was.
   const std::size_t global = accesses[0].space == MemorySpace::global ? 0 : 1;
-  auto blame = blame_access(warp, tracer, accesses[global], global, fault);
+  auto blame = blame_at(global);
   if (is_page_fault(fault.code)) return blame;
-  auto other = blame_access(warp, tracer, accesses[1 - global], 1 - global, fault);
+  auto other = blame_at(1 - global);
   if (other.violation != Violation::none && !other.guilty.empty()) return other;
   if (blame.violation != Violation::none && !blame.guilty.empty()) return blame;
   blame.candidates = blame.candidates | other.candidates | lanes_of(blame.guilty) | lanes_of(other.guilty);

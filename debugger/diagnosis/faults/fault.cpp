@@ -38,7 +38,7 @@ Report report_of(const Fault& fault) {
   return report;
 }
 
-// The verdict is left as a action with no subject, until all the guilty are known.
+// The verdict is left without its subject until all the guilty threads are known.
 Report examine_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const FaultedWarp& faulted) {
   const auto& fault = *faulted.fault;
   const auto subject = exception_of(fault.code).subject;
@@ -55,7 +55,9 @@ Report examine_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const 
       subject == Subject::address || subject == Subject::alignment || subject == Subject::code;
   if (may_be_an_address && instruction != nullptr && !accesses_of(*instruction).empty()) {
     const auto blame = assign_blame(facts, disassembler, function, fault);
-    if (subject != Subject::code || !blame.guilty.empty()) {
+    // The hardware reports some bad addresses as illegal instructions, and a plain load or store has no other way to be
+    // one.
+    if (subject != Subject::code || !blame.guilty.empty() || instruction->is(sass::Kind::load, sass::Kind::store)) {
       report.next_steps.clear();
       const auto explained_by = blame.overflowed_stack          ? CUDBG_EXCEPTION_WARP_USER_STACK_OVERFLOW
                                 : subject == Subject::alignment ? CUDBG_EXCEPTION_WARP_MISALIGNED_ADDRESS
@@ -92,7 +94,7 @@ Report report_without_warp(Snapshot& snapshot, sass::Disassembler& disassembler,
     const bool is_the_one = snapshot.grids().size() == 1 || (function && grid.entry == function->symbol.address);
     const auto kernel =
         is_the_one && grid.entry ? disassembler.function_at(snapshot, grid.device, *grid.entry) : nullptr;
-    if (is_the_one) report.grid = grid;
+    if (is_the_one) report.grid = dataflow::launch_of(snapshot, grid);
     if (kernel) report.grid->kernel = kernel->symbol.name();
   }
   if (!function) return report;

@@ -11,7 +11,24 @@ using dataflow::Bits;
 
 constexpr std::uint64_t mib = 1 << 20;
 constexpr std::uint64_t gib = 1 << 30;
-constexpr std::uint64_t beyond_any_array = 48 * gib;
+
+// These thresholds are judgements about real programs, not facts of the hardware. Each is set so that a doubt names
+// nobody.
+//
+// An overrun by a wrong bound or stride ends within a few rows of its array, and the driver packs arrays together.
+// Within this distance of a pointer, 32 pages, an address therefore says nothing by its distance alone.
+constexpr std::uint64_t neighbourhood = 64 * mib;
+// A wrapped or garbage 32-bit index moves an address by 2 GiB or more on average, even for bytes. Half of that is also
+// more than any program steps backwards from a pointer that it was given.
+constexpr std::uint64_t wild_distance = gib;
+// Of 32 lanes at random places in one array, the furthest is 16 times as far as the next with a chance of 16^-31. A
+// strided walk has its widest step at the start, from one stride to two.
+constexpr std::uint64_t gap_ratio = 16;
+// Where no pointer is known to be the base, the median address stands in for it. That needs a clear majority: a quarter
+// of a warp must take part, and only a quarter of those can be outliers. With a base, half can be.
+constexpr std::size_t fewest_for_a_majority = 8;
+constexpr std::size_t one_in_without_base = 4;
+constexpr std::size_t one_in_with_base = 2;
 
 using Positions = std::vector<std::size_t>;
 
@@ -45,61 +62,69 @@ std::uint64_t distance_to(const std::vector<Address>& references, Bits address) 
   return least;
 }
 
-// Of `distances`, and as many zeros as there are innocent lanes: the least that is far above the one before it, among
-// the upper `share` of them.
+// Sorts the distances, with a zero for each innocent lane, and gives the first that is far above the one before it. At
+// most one in `one_in` of them may lie beyond that gap.
 std::optional<std::uint64_t> first_beyond_gap(std::vector<std::uint64_t> distances, std::size_t innocent,
-                                              std::size_t share, std::uint64_t ratio, std::uint64_t at_least) {
+                                              std::size_t one_in, std::uint64_t at_least) {
   distances.resize(distances.size() + innocent);
   std::ranges::sort(distances);
   const auto count = distances.size();
-  for (auto at = count - std::min(count - 1, std::max<std::size_t>(count / share, 1)); at < count; ++at) {
-    if (distances[at] >= at_least && distances[at] / ratio >= distances[at - 1]) return distances[at];
+  for (auto at = count - std::min(count - 1, std::max<std::size_t>(count / one_in, 1)); at < count; ++at) {
+    if (distances[at] >= at_least && distances[at] / gap_ratio >= distances[at - 1]) return distances[at];
   }
   return std::nullopt;
 }
 
+// From each suspect to the nearest address that is taken to be valid. Empty if there is no such address.
+std::vector<std::uint64_t> distances_of(const WarpAddresses& addresses, bool has_base) {
+  const auto references = known_addresses(addresses.pointers, addresses.innocent);
+  auto sorted = addresses.suspects;
+  std::ranges::sort(sorted, {}, &Bits::value);
+  const auto median = sorted[sorted.size() / 2];
+  const bool by_majority = !has_base && sorted.size() >= fewest_for_a_majority && median.has(~dataflow::word_bits);
+  if (references.empty() && !by_majority) return {};
+  std::vector<std::uint64_t> distances;
+  for (const auto address : addresses.suspects) {
+    const auto slack = median.most() - median.least();
+    const auto to_median = std::max(least_distance(address, median.least()), slack) - slack;
+    distances.push_back(std::min(by_majority ? to_median : dataflow::all_bits, distance_to(references, address)));
+  }
+  return distances;
+}
+
+// An outlier within the GPU's memory size may still be inside a huge array. It is guilty only if the fault is among
+// these addresses, and no lane that is plainly outside its array can account for it.
 Outliers far_from_the_rest(const WarpAddresses& addresses) {
   const auto& suspects = addresses.suspects;
   const auto bases = bases_of(addresses.pointers);
-  auto references = known_addresses(addresses.pointers, addresses.innocent);
-  // With no base, as when pointers come from a table, a large majority stands in for one.
-  auto sorted = suspects;
-  std::ranges::sort(sorted, {}, &Bits::value);
-  const auto middle = sorted[sorted.size() / 2];
-  const bool by_majority = bases.empty() && sorted.size() >= 8 && middle.has(~dataflow::word_bits);
-  if (references.empty() && !by_majority) return {};
-  std::vector<std::uint64_t> distances;
-  for (const auto address : suspects) {
-    const auto to_middle = std::max(least_distance(address, middle.least()), middle.most() - middle.least()) -
-                           (middle.most() - middle.least());
-    distances.push_back(by_majority ? std::min(to_middle, distance_to(references, address))
-                                    : distance_to(references, address));
-  }
-
-  // A lane that is before the start of its array may be the bad one, however near it is.
-  const bool has_underrun =
-      bases.size() == 1 && std::ranges::any_of(suspects, [&](Bits address) {
-        return address.most() / gpu_page < bases[0] / gpu_page && least_distance(address, bases[0]) < 64 * mib;
-      });
-  const auto least_gap = has_underrun                                       ? beyond_any_array
-                         : addresses.includes_bad_address && !bases.empty() ? 64 * mib
-                                                                            : gib;
-  const auto gap = first_beyond_gap(distances, addresses.innocent.size(), bases.empty() ? 4 : 2, 16, least_gap);
-  const auto furthest = std::ranges::max(distances);
-  const auto is_beyond = [&](std::size_t at) {
-    const bool is_below = !bases.empty() && suspects[at].most() < std::ranges::min(bases);
-    return !bases.empty() && distances[at] >= (is_below ? gib : beyond_any_array);
+  const auto distances = distances_of(addresses, !bases.empty());
+  if (distances.empty()) return {};
+  const auto gap =
+      first_beyond_gap(distances, addresses.innocent.size(), bases.empty() ? one_in_without_base : one_in_with_base,
+                       addresses.includes_bad_address && !bases.empty() ? neighbourhood : wild_distance);
+  const auto is_outlier = [&](std::size_t at) { return gap && distances[at] >= *gap; };
+  const auto is_below = [&](std::size_t at) {
+    return !bases.empty() && suspects[at].most() / gpu_page < std::ranges::min(bases) / gpu_page;
   };
-  const auto is_odd = [&](std::size_t at) { return gap && distances[at] >= *gap; };
+  const auto is_outside = [&](std::size_t at) {
+    return (!bases.empty() || is_outlier(at)) &&
+           distances[at] >= (is_below(at) ? wild_distance : addresses.memory_size);
+  };
+  const bool is_accounted_for =
+      !positions_where(addresses, [&](std::size_t at) { return is_outside(at) || is_below(at); }).empty();
+  const auto furthest = std::ranges::max(distances);
   const auto is_guilty = [&](std::size_t at) {
-    return is_beyond(at) || (is_odd(at) && (distances[at] >= gib || distances[at] >= furthest / 16));
+    return is_outside(at) || (is_outlier(at) && addresses.includes_bad_address && (is_below(at) || !is_accounted_for) &&
+                              distances[at] >= std::min(wild_distance, furthest / gap_ratio));
   };
   Outliers odd{positions_where(addresses, is_guilty)};
+  // With no gap, there is no telling where the array ends. Lanes about as far out as a guilty one may be guilty too.
+  constexpr std::uint64_t about_as_far = 4;
   auto nearest_guilty = furthest;
   for (const auto at : odd.guilty) nearest_guilty = std::min(nearest_guilty, distances[at]);
-  // Where most lanes are far out, there is no telling where the array ends.
   odd.doubtful = positions_where(addresses, [&](std::size_t at) {
-    return !is_guilty(at) && (is_odd(at) || (!gap && distances[at] >= std::max(gib, nearest_guilty / 4)));
+    return !is_guilty(at) && (is_outlier(at) || is_below(at) ||
+                              (!gap && distances[at] >= std::max(wild_distance, nearest_guilty / about_as_far)));
   });
   odd.reason = odd.guilty.size() == suspects.size() && addresses.innocent.empty()
                    ? "the address is far from every pointer that the kernel was given"
@@ -137,6 +162,8 @@ Outliers furthest_along(const WarpAddresses& addresses, const Pages& pages) {
   }
   if (pages.begin()->first < base) return {};
   const auto last = pages.rbegin();
+  // Lanes at equal strides are at most twice as far as their neighbours. Several of those may be past the end, so none
+  // leads.
   const bool stands_apart = last->first - base > 2 * (std::next(last)->first - base + 1);
   if (!stands_apart) return {{}, last->second, {}};
   return {last->second, {}, "the address is over twice as far from the pointer as any other lane's"};
@@ -171,10 +198,12 @@ Reach reach_of(const std::vector<Pointer>& pointers, Bits address) {
   const auto references = known_addresses(pointers);
   const auto distance = distance_to(references, address);
   if (references.empty()) return Reach::middling;
-  return distance < 64 * mib           ? Reach::near
-         : distance < gib              ? Reach::middling
-         : distance < beyond_any_array ? Reach::far
-                                       : Reach::beyond;
+  return distance < neighbourhood ? Reach::near : distance < wild_distance ? Reach::middling : Reach::far;
+}
+
+// From NVIDIA's data sheets: the A100 has up to 80 GB, the H200 and GH200 up to 144, and the B300 has 288.
+std::uint64_t largest_memory(std::uint32_t architecture) {
+  return (architecture < 90 ? 80 : architecture == 90 ? 144 : 288) * gib;
 }
 
 }  // namespace warpsight::faults

@@ -1,6 +1,6 @@
 #pragma once
 
-// Where nothing says what is mapped: which of a warp's global addresses must be the bad ones, given that some are.
+// A light dump doesn't say what is mapped. This picks the bad ones among a warp's global addresses by comparing them.
 
 #include <string>
 #include <vector>
@@ -12,11 +12,15 @@ namespace warpsight::faults {
 // The driver maps device memory in pages of this size, so the addresses in one are all valid or all invalid.
 constexpr std::uint64_t gpu_page = 2 << 20;
 
+// Of any GPU of an architecture, such as 90. A dump doesn't record the size of the device's own.
+std::uint64_t largest_memory(std::uint32_t architecture);
+
 struct WarpAddresses {
   std::vector<dataflow::Bits> suspects;
   std::vector<Address> innocent;
   std::vector<Pointer> pointers;
   bool includes_bad_address = false;  // Else the bad address may have been replaced by a good one since.
+  std::uint64_t memory_size = 0;      // No array is larger.
 };
 
 struct Outliers {
@@ -27,8 +31,8 @@ struct Outliers {
 
 Outliers find_outliers(const WarpAddresses& addresses);
 
-// How far an address is from the nearest pointer. No allocation is likely to reach `beyond`.
-enum class Reach { near, middling, far, beyond };
+// How far an address is from the nearest pointer.
+enum class Reach { near, middling, far };
 Reach reach_of(const std::vector<Pointer>& pointers, dataflow::Bits address);
 
 }  // namespace warpsight::faults

@@ -129,7 +129,8 @@ class Loops::Analysis {
     facts_.backs_off = std::ranges::any_of(region_.instructions(), [&](auto index) { return sleeps(index); });
   }
 
-  // One thread may poll for its block, and pass what it got through shared memory, as Triton does with every scalar atomic.
+  // One thread may poll for its block, and pass what it got through shared memory, as Triton does with every scalar
+  // atomic.
   void follow_broadcasts() {
     if (std::ranges::none_of(deciders_, [&](auto index) { return is_shared_load(at(index)); })) return;
     for (const auto index : region_.instructions()) {
@@ -189,7 +190,9 @@ class Loops::Analysis {
       if (!state || work_.contains(index) || found.size() == most_candidates) continue;
       const auto& one = at(index);
       const bool decides = deciders_.contains(index);
-      if (!decides && !broadcast_.contains(index) && (facts_.counted || is_shared_load(one) || *state == WaitState::lock)) continue;
+      if (!decides && !broadcast_.contains(index) &&
+          (facts_.counted || is_shared_load(one) || *state == WaitState::lock))
+        continue;
       if (facts_.works && !one.is_call() && adds_something(one)) continue;  // It takes the next item of work.
       const auto inputs = one.is_call() ? call_at(index)->poll_inputs : poll_inputs(one, region_.transfer(index));
       if (loops_.is_waited_out({&function_, index}, &loop_) || varies(index, inputs)) continue;
@@ -286,7 +289,7 @@ class Loops::Analysis {
   Region region_;
   LoopFacts facts_;
   std::vector<std::size_t> exits_;
-  std::set<std::size_t> deciders_;  // The instructions that the exits depend on.
+  std::set<std::size_t> deciders_;   // The instructions that the exits depend on.
   std::set<std::size_t> broadcast_;  // Those that they depend on by way of shared memory.
   std::set<std::size_t> work_;
 };

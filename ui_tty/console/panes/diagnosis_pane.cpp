@@ -98,7 +98,8 @@ class DiagnosisPane : public Pane {
     if (culprits.size() < 2) return;
     add({});
     const auto further = report->culprit->further_warps;
-    const auto count = counted(culprits.size() + further, report->kind == ReportKind::breakpoint ? "thread" : "guilty thread");
+    const auto count =
+        counted(culprits.size() + further, report->kind == ReportKind::breakpoint ? "thread" : "guilty thread");
     add({{further == 0 ? "  " + count : fmt::format("  At least {}, {} known", count, culprits.size()), strong()}});
     for (std::size_t at = 0; at < std::min(culprits.size(), most_listed_culprits); ++at) {
       const auto& [place, address] = culprits[at];
