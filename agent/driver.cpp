@@ -22,6 +22,8 @@ const Driver& driver() {
   Driver found{};
   look_up(found.current_context, "cuCtxGetCurrent");
   look_up(found.capture_of, "cuStreamGetCaptureInfo");
+  look_up(found.pointer_attributes, "cuPointerGetAttributes");
+  look_up(found.nodes_of, "cuGraphGetNodes");
   look_up(found.function.name, "cuFuncGetName");
   look_up(found.function.parameter, "cuFuncGetParamInfo");
   look_up(found.kernel.name, "cuKernelGetName");

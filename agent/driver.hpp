@@ -18,6 +18,8 @@ struct Driver {
 
   int (*current_context)(Handle* context);
   int (*capture_of)(Handle stream, int* status, std::uint64_t* id);
+  int (*pointer_attributes)(unsigned count, int* attributes, void** answers, std::uint64_t address);
+  int (*nodes_of)(Handle graph, Handle* nodes, std::size_t* count);
   KernelQueries function;  // For a CUfunction.
   KernelQueries kernel;    // For a CUkernel.
 };

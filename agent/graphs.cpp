@@ -58,7 +58,12 @@ int on_create_graph(Intercepted& call) {
 
 int on_derive_from_graph(Intercepted& call) {
   const int result = on_blocking_call(call);
+  const auto context = destination_of(call).context;
+  std::size_t nodes = 0;
+  if (result == success && driver().nodes_of != nullptr) driver().nodes_of(call[1], nullptr, &nodes);
   const Lock lock;
+  // A node gets the id of its grid now, and keeps it in every replay.
+  allow_for_driver_grids(context, nodes + 1);
   if (result == success) graphs[load<Handle>(call[0]) | 1] = graph_of_handle(call[1]);
   return result;
 }

@@ -131,6 +131,11 @@ int on_launch(Intercepted& call) {
 }
 
 int on_cooperative_launch(Intercepted& call) {
+  {
+    const auto context = destination_of(call).context;
+    const Lock lock;
+    allow_for_driver_grids(context, 1);
+  }
   return record_launch(call, {call[0], shape_in_arguments(call), call[9], 0}, call[8]);
 }
 

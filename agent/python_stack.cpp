@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "agent/frameworks.hpp"
 #include "agent/hash_map.hpp"
 #include "agent/originals.hpp"
 #include "agent/store.hpp"
@@ -75,24 +76,16 @@ int instruction_offset(const PythonLayout& layout, std::uint64_t frame, std::uin
   return load<int>(frame + layout.instruction) * (layout.minor_version == 10 ? 2 : 1);
 }
 
-// Their variables have names such as `input` and `arg0_1`, which mean nothing to the user.
-bool is_framework(std::string_view file) {
-  constexpr std::array<std::string_view, 9> folders{"/torch/", "/triton/", "/cupy/",         "/cupyx/",        "/jax/",
-                                                    "/numba/", "<frozen ", "/torchinductor", "<eval_with_key>"};
-  const auto has = [&](std::string_view part) { return file.find(part) != std::string_view::npos; };
-  return std::ranges::any_of(folders, has) || (has("/lib/python3") && !has("-packages/"));
-}
-
 KnownStack intern_frames(std::span<const LiveFrame> frames, ItemId caller) {
   const auto& layout = *interpreter.layout;
   KnownStack stack{caller};
   for (auto index = frames.size(); index-- > 0;) {
     const auto& live = frames[index];
-    const auto file = python_text(load<std::uint64_t>(live.code + layout.file));
-    if (index < 64 && !is_framework(file)) stack.outside_frameworks |= std::uint64_t{1} << index;
-    PythonFrame frame{stack.id, intern_text(file)};
-    frame.function = intern_text(python_text(load<std::uint64_t>(live.code + layout.function)));
+    PythonFrame frame{stack.id, intern_text(python_text(load<std::uint64_t>(live.code + layout.file)))};
+    frame.function = intern_text(function_name(live));
     frame.line = interpreter.line_of(live.code, live.offset);
+    if (frame.file == 0 || frame.function == 0) return {};
+    if (index < 64 && !is_python_framework(bytes_of(frame.file), bytes_of(frame.function))) stack.outside_frameworks |= std::uint64_t{1} << index;
     stack.id = intern_item(ItemKind::python_frame, frame);
     if (stack.id == 0) return {};
   }

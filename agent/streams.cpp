@@ -48,10 +48,26 @@ void mark_finished(std::uint32_t number, std::uint64_t time) {
   if (stream.number == number) stream.finished_until = std::max(stream.finished_until, time);
 }
 
+// The driver does memsets and other copies with kernels of its own, but leaves these to a copy engine.
+bool has_end_on_host(const Intercepted& call) {
+  constexpr int memory_type = 2;
+  constexpr unsigned device_memory = 2;
+  const auto name = call.name();
+  if (name.starts_with("cuMemcpyHtoD") || name.starts_with("cuMemcpyDtoH")) return true;
+  const auto is_on_host = [](Word address) {
+    int attribute = memory_type;
+    unsigned type = device_memory;
+    void* answer = &type;
+    return driver().pointer_attributes(1, &attribute, &answer, address) == success && type < device_memory;
+  };
+  return (name == "cuMemcpy" || name == "cuMemcpyAsync") && driver().pointer_attributes != nullptr && (is_on_host(call[0]) || is_on_host(call[1]));
+}
+
 // `complete` fills in what is particular to the kind.
 template <class Complete>
 int queue(Intercepted& call, OperationKind kind, Complete complete) {
   const auto destination = destination_of(call);
+  const bool may_use_grid = destination.capture == 0 && (kind == OperationKind::memset || (kind == OperationKind::copy && !has_end_on_host(call)));
   CallRecord record(call);
   Operation* entry = nullptr;
   std::uint64_t time = 0;
@@ -59,6 +75,7 @@ int queue(Intercepted& call, OperationKind kind, Complete complete) {
     const Lock lock;
     const auto operation = begin_operation(kind, record, destination, call.stacks(Purpose::other));
     if (destination.capture == 0) entry = &log_queued(operation, destination);
+    if (may_use_grid) allow_for_driver_grids(destination.context, 1);
     complete(entry);
     time = history().header.time;
   }
@@ -159,14 +176,17 @@ Operation begin_operation(OperationKind kind, CallRecord& record, const Destinat
 
 Operation& log_queued(Operation operation, const Destination& destination) {
   auto& context = context_of(destination.context);
-  if (operation.kind == OperationKind::kernel) ++context.least_grids;
-  // The driver does some copies and memsets with kernels of its own.
-  if (operation.kind <= OperationKind::memset) ++context.most_grids;
+  if (operation.kind == OperationKind::kernel) {
+    ++context.least_grids;
+    ++context.most_grids;
+  }
   operation.least_grid_id = context.least_grids;
   operation.greatest_grid_id = context.most_grids;
   operation.time = next_time();
   return append(history().queued.operations, operation);
 }
+
+void allow_for_driver_grids(Handle context, std::uint64_t count) { context_of(context).most_grids += count; }
 
 void set_result(Operation& entry, std::uint64_t time, int result) {
   if (entry.time == time) entry.result = static_cast<std::uint16_t>(result);

@@ -30,6 +30,8 @@ Operation begin_operation(OperationKind kind, CallRecord& record, const Destinat
 
 // Sets the operation's time, and bounds the id that the driver gives its grid.
 Operation& log_queued(Operation operation, const Destination& destination);
+// The driver may have used up to that many ids for grids of its own.
+void allow_for_driver_grids(Handle context, std::uint64_t count);
 // Notes the call's result, unless the entry has been overwritten since.
 void set_result(Operation& entry, std::uint64_t time, int result);
 

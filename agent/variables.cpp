@@ -161,6 +161,8 @@ class WideSearch {
     const auto facts = facts_of(object);
     if (facts.shape == Shape::other || facts.shape == Shape::string) return;
     const auto text = is_named_ ? text_of(key) : ShortText{};
+    // torch.compile wraps a module in another, which passes its attributes on.
+    if (std::string_view(text.data()) == "_orig_mod") return visit(object, facts, depth);
     if (!is_named_ || text[0] != 0) visit_with(format, text.data(), object, facts, depth);
   }
 

@@ -10,6 +10,7 @@
 #include "debugger/history/history_file.hpp"
 #include "debugger/history/launch_match.hpp"
 #include "debugger/history/memory_findings.hpp"
+#include "debugger/history/model_line.hpp"
 #include "debugger/history/stream_order.hpp"
 #include "debugger/history/tensor_places.hpp"
 
@@ -144,6 +145,7 @@ void annotate(Report& report, const History& history, Snapshot* snapshot, Source
   add_memory_findings(report, history, matches, query.parameters, sources);
   if (matches.empty()) return;
   report.launch_site = site_of(history, matches, sources);
+  add_model_line(report, history, matches.front(), sources);
   add_candidates(report, history, matches);
   note_missing_lines(report);
 }

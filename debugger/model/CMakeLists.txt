@@ -1,1 +1,1 @@
-add_folder(USES base)
+add_folder(USES base HIDES agent)

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "agent/frameworks.hpp"
 #include "base/text.hpp"
 
 namespace warpsight {
@@ -39,13 +40,7 @@ CodeOwner owner_of(const Frame& frame) {
              "/thrust/system/", "/torch/include/", "/aten/src/ATen/", "/torch/_inductor/"})) {
     return CodeOwner::library;
   }
-  // Python's frameworks, the code that they generate, and Python's own library.
-  if (is_in({"-packages/torch/", "-packages/jax/", "-packages/jaxlib/", "-packages/cupy/", "-packages/cupyx/",
-             "-packages/numba/", "-packages/numba_cuda/", "-packages/triton/runtime/", "-packages/triton/backends/",
-             "-packages/triton/compiler/", "/torchinductor_", "<eval_with_key>", "<frozen "}) ||
-      (contains(frame.file, "/lib/python3") && frame.file.ends_with(".py") && !contains(frame.file, "-packages/"))) {
-    return CodeOwner::library;
-  }
+  if (agent::is_python_framework(frame.file, frame.function)) return CodeOwner::library;
   const bool in_versioned_toolkit = frame.file.starts_with("/usr/local/cuda") && contains(frame.file, "/include/");
   const bool in_system =
       is_in({"-linux/include/", "/cuda/include/", "/usr/include/", "/include/c++/", "/include/crt/", "/include/cccl/",
