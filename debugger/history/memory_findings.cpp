@@ -59,7 +59,8 @@ class MemoryFindings {
  private:
   // Null unless it is the same one for every launch that the kernel may be.
   const agent::Allocation* entry_for(Address address) const {
-    if (matches_.empty()) return entry_at(file_, address, now);
+    // A framework's blocks change hands too often to be named without the time of the launch.
+    if (matches_.empty()) return driver_entry_at(file_, address, now);
     const auto* const entry = entry_at(file_, address, matches_.front().time);
     return entry == entry_at(file_, address, matches_.back().time) ? entry : nullptr;
   }
@@ -91,8 +92,23 @@ class MemoryFindings {
           groups, [](const WaitGroup& group) { return group.polled && group.polled->space == MemorySpace::global; });
       return polling != groups.end() ? std::optional(polling->polled->address) : std::nullopt;
     }
-    return report_.address_parts && entry_for(report_.address_parts->base) != nullptr ? report_.address_parts->base
-                                                                                      : address_;
+    if (report_.address_parts) return entry_for(report_.address_parts->base) != nullptr ? report_.address_parts->base : address_;
+    if (!address_ || matches_.empty()) return address_;
+    // compute-sanitizer stops an access just past a tensor, where a block that was freed long ago may have been.
+    constexpr Address smallest_block = 512;
+    for (Address back = 0; back <= 8 * smallest_block; back += smallest_block) {
+      const auto* const entry = entry_for(*address_ - back);
+      if (entry == nullptr || was_unmapped(*address_)) return address_;
+      const bool is_in_use = !was_freed_by(*entry, matches_.front().time);
+      if (is_in_use && (!is_from_driver(*entry) || !has_blocks(*entry))) return *address_ - back;
+    }
+    return std::nullopt;
+  }
+
+  bool has_blocks(const agent::Allocation& outer) const {
+    return std::ranges::any_of(file_.allocations(), [&](const agent::Allocation* entry) {
+      return entry->kind == agent::AllocationKind::block && entry->allocated > outer.allocated && holds(outer, entry->address);
+    });
   }
 
   bool is_mentioned(const std::string& words) const {
@@ -130,22 +146,25 @@ class MemoryFindings {
   void add_target(Address base) {
     const auto* const entry = entry_for(base);
     if (entry == nullptr) return;
-    // A block that has gone back to its pool can still be read, so only the driver's memory counts as freed here.
-    const auto* const outer =
-        driver_entry_at(file_, address_.value_or(base), matches_.empty() ? now : matches_.back().time);
-    const bool is_inside = holds(*entry, address_.value_or(base));
-    const bool is_gone = is_inside && outer != nullptr && was_unmapped(*outer);
+    const bool is_inside = address_.value_or(base) - entry->address < entry->bytes - entry->unused_bytes;
+    const bool is_gone = is_inside && was_unmapped(address_.value_or(base));
     const auto& allocation = report_.allocation.emplace(value_of(*entry, base, is_gone && was_freed_by(*entry, now)));
     if (address_) add_position(allocation, is_inside);
     if (const auto site = site_suffix(allocation.allocated_at); !site.empty()) {
       report_.evidence.push_back(fmt::format("{} was made{}.", subject(allocation), site));
     }
-    if (is_gone) add_freed(allocation, *entry, *outer);
+    if (is_gone) add_freed(allocation, *entry, *segment_for(address_.value_or(base)));
   }
 
-  // Whether the driver had it back when the kernel ran.
-  bool was_unmapped(const agent::Allocation& outer) const {
-    if (outer.freed == 0 || report_.hang) return false;
+  const agent::Allocation* segment_for(Address address) const {
+    return driver_entry_at(file_, address, matches_.empty() ? now : matches_.back().time);
+  }
+
+  // Whether the driver had it back when the kernel ran. A block that has only gone back to its pool can still be read.
+  bool was_unmapped(Address address) const {
+    if (segment_for(address) == nullptr || report_.hang) return false;
+    const auto& outer = *segment_for(address);
+    if (outer.freed == 0) return false;
     const auto launched = matches_.empty() ? now : matches_.front().queued->time;
     // cuMemFree waits for the kernels before it, but cuMemUnmap doesn't, nor cuMemFreeAsync for another stream's.
     return outer.freed < launched || outer.kind == agent::AllocationKind::mapping ||
