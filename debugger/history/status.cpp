@@ -14,6 +14,10 @@ namespace {
 
 std::string name_in(const agent::CallName& name) { return {name.begin(), std::ranges::find(name, 0)}; }
 
+std::string variable_of(Machine& machine, const std::string& name) {
+  return std::string(trim(machine.run({{"printenv", name}}).output));
+}
+
 std::string headers_in(Machine& machine, const std::string& folder) {
   if (!machine.is_local()) {
     constexpr auto script = R"(for file in "$1/$2"*; do [ -s "$file" ] && head -c "$3" "$file"; done)";
@@ -62,8 +66,14 @@ Environment library_environment(const std::string& library, const std::string& f
 
 Environment install_library(Machine& machine, Scratch& folder, const std::string& preloaded) {
   return library_environment(place_library(machine, folder), folder.path(), [&](const std::string& name) {
-    return name == "LD_PRELOAD" ? preloaded : std::string(trim(machine.run({{"printenv", name}}).output));
+    return name == "LD_PRELOAD" ? preloaded : variable_of(machine, name);
   });
+}
+
+Environment install_library_for_sanitizer(Machine& machine, Scratch& folder) {
+  auto variables = install_library(machine, folder, variable_of(machine, "LD_PRELOAD"));
+  variables.emplace_back(agent::sanitizer_variable, "1");
+  return variables;
 }
 
 void remove_histories(Machine& machine, const std::string& folder) {

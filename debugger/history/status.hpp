@@ -23,6 +23,8 @@ Environment library_environment(const std::string& library, const std::string& f
                                 const std::function<std::string(const std::string&)>& present);
 // Both of those, for a job that gets the machine's own environment. `preloaded` is its LD_PRELOAD.
 Environment install_library(Machine& machine, Scratch& folder, const std::string& preloaded);
+// The same under compute-sanitizer, which the library then tells where PyTorch's tensors lie.
+Environment install_library_for_sanitizer(Machine& machine, Scratch& folder);
 
 void remove_histories(Machine& machine, const std::string& folder);
 // Where a running process keeps its history. Empty if it keeps none.

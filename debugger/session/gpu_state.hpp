@@ -19,6 +19,7 @@ class GpuState {
   void set_cause(const StopCause& cause);
   // Reading a dump ourselves is much faster than asking cuda-gdb about it.
   void read_directly(std::shared_ptr<Snapshot> dump) { dump_ = std::move(dump); }
+  Snapshot* dump_read_directly() const { return dump_.get(); }
   // For a new process or dump.
   void reset();
 

@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "debugger/history/history.hpp"
+#include "debugger/evidence/evidence.hpp"
 #include "debugger/targets/execution.hpp"
 
 namespace warpsight {
@@ -36,24 +36,36 @@ std::string JobHistory::folder_of(const Target& target) const {
   return std::holds_alternative<ProgramTarget>(target) && !library_.empty() ? folder_->path() : "";
 }
 
-std::shared_ptr<const history::History> JobHistory::read(const Target& target) {
+std::optional<history::History> JobHistory::find(const Target& target, Snapshot* dump) const {
+  if (dump != nullptr) {
+    const auto packed = evidence_in_dump(*dump).value_or(Evidence{}).history;
+    return packed.empty() ? std::nullopt : std::optional(history::History::unpack(packed));
+  }
+  const auto folder = folder_of(target);
+  if (folder.empty()) return std::nullopt;
+  auto found = history::History::read(options_.machine, folder, pid_);
+  if (found || !std::holds_alternative<ProgramTarget>(target)) return found;
+  // The process that uses the GPU may be a child of the one that was started.
+  const auto others = history::read_statuses(*options_.machine, folder);
+  return others.size() == 1 ? history::History::read(options_.machine, folder, others[0].process) : std::nullopt;
+}
+
+std::shared_ptr<const history::History> JobHistory::read(const Target& target, Snapshot* dump) {
   const auto epoch = link_.epoch();
   if (read_at_ == epoch && !link_.is_executing()) return history_;
-  const auto folder = folder_of(target);
   std::optional<history::History> found;
-  if (!folder.empty()) {
-    found = history::History::read(options_.machine, folder, pid_);
-    // The process that uses the GPU may be a child of the one that was started.
-    const auto others = found || !std::holds_alternative<ProgramTarget>(target)
-                            ? std::vector<history::ProcessStatus>()
-                            : history::read_statuses(*options_.machine, folder);
-    if (others.size() == 1) found = history::History::read(options_.machine, folder, others[0].process);
+  try {
+    found = find(target, dump);
+    damage_.clear();
+  } catch (const Error& error) {
+    damage_ = error.what();
   }
   read_at_ = epoch;
   return history_ = found ? std::make_shared<const history::History>(std::move(*found)) : nullptr;
 }
 
 std::string JobHistory::absence(const Target& target) const {
+  if (!damage_.empty()) return damage_;
   if (!options_.keeps_history) return "The job's history is turned off. Leave out --no-history.";
   if (options_.backend) return "A session that is recorded or replayed keeps no history of the job.";
   if (std::holds_alternative<DumpTarget>(target)) return "This dump holds no history. Those of 'warpsight run' do.";

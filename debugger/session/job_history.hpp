@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "debugger/history/history.hpp"
 #include "debugger/session/session.hpp"
 
 namespace warpsight {
@@ -23,12 +24,13 @@ class JobHistory {
   void on_process_started(int pid) { pid_ = pid; }
 
   // As of the latest stop or exit. Null if there is none.
-  std::shared_ptr<const history::History> read(const Target& target);
+  std::shared_ptr<const history::History> read(const Target& target, Snapshot* dump);
   // Why read() gave none.
   std::string absence(const Target& target) const;
 
  private:
   bool is_wanted() const;
+  std::optional<history::History> find(const Target& target, Snapshot* dump) const;
   std::string folder_of(const Target& target) const;
 
   const SessionOptions& options_;
@@ -37,7 +39,8 @@ class JobHistory {
 
   std::unique_ptr<Scratch> folder_;
   std::string library_;
-  std::string trouble_;
+  std::string trouble_;  // Why the library can't be used.
+  std::string damage_;   // Why the latest read failed.
   int pid_ = 0;
   std::optional<std::uint64_t> read_at_;  // The link's epoch.
   std::shared_ptr<const history::History> history_;

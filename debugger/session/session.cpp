@@ -203,9 +203,11 @@ std::shared_ptr<Snapshot> Session::snapshot() {
   return parts_->gpu.snapshot();
 }
 
+Snapshot* Session::dump_read_directly() { return parts_->gpu.dump_read_directly(); }
+
 std::shared_ptr<const Report> Session::explain() { return parts_->run.explain(); }
 
-std::shared_ptr<const history::History> Session::history() { return parts_->history.read(target()); }
+std::shared_ptr<const history::History> Session::history() { return parts_->history.read(target(), dump_read_directly()); }
 
 std::shared_ptr<const history::History> Session::require_history() {
   auto found = history();

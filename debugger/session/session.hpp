@@ -169,6 +169,8 @@ class Session {
 
   // Its calls fail once the program has moved on. Fails unless the program is stopped.
   std::shared_ptr<Snapshot> snapshot();
+  // The same, if it is a dump whose file is read without cuda-gdb. Otherwise null.
+  Snapshot* dump_read_directly();
   // The stop's report, or else a new diagnosis.
   std::shared_ptr<const Report> explain();
   // A dump without global or constant memory, unless `whole`.

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "debugger/diagnosis/diagnose.hpp"
-#include "debugger/history/annotate.hpp"
+#include "debugger/evidence/saved_process.hpp"
 #include "debugger/session/launch_site.hpp"
 #include "debugger/session/session_image.hpp"
 
@@ -17,11 +17,10 @@ bool is_failure(StopKind kind) {
 std::shared_ptr<Report> diagnose_stop(Session& session, const StopCause& cause, const ProgressFinding& progress,
                                       LaunchMode launches) {
   const auto gpu = session.snapshot();
-  const auto history = session.history();
-  if (history) history::add_sources(*history, session.sources());
-  auto report =
-      std::make_shared<Report>(diagnose(*gpu, session.disassembler(), session.sources(), {.progress = progress}));
-  if (history) history::annotate(*report, *history, gpu.get(), session.sources());
+  auto* const file = session.dump_read_directly();
+  auto report = std::make_shared<Report>(
+      file != nullptr ? diagnose_saved(*file, session.disassembler(), session.sources()).report
+                      : diagnose_with_history(*gpu, session.history().get(), progress, session.disassembler(), session.sources()));
   if (const auto* dump = std::get_if<DumpTarget>(&session.target())) {
     report->source = dump->path;
   } else if (report->launch_site) {

@@ -34,7 +34,9 @@ bool AttachedProcess::has_faulted() const {
 
 Report AttachedProcess::diagnose(const ProgressFinding& progress) {
   progress_ = progress;
-  history_ = read_history(session_.machine(), history_folder_, pid_);
+  // The session has found the lines of its stacks already, for the stop's own report.
+  const auto known = session_.history();
+  history_ = known ? *known : read_history(session_.machine(), history_folder_, pid_);
   auto report =
       diagnose_with_history(*session_.snapshot(), history(), progress, session_.disassembler(), session_.sources());
   report.source = name_of_process(pid_);
