@@ -1,5 +1,6 @@
 #include "agent/graphs.hpp"
 
+#include <algorithm>
 #include <atomic>
 
 #include "agent/handlers.hpp"
@@ -19,6 +20,19 @@ Graph& numbered(Graph& graph) {
   static std::uint32_t count;
   if (graph.number == 0) graph.number = ++count;
   return graph;
+}
+
+// The driver copies a child graph into its parent, and so does this.
+void copy_nodes(Graph child, Graph& parent) {
+  auto& nodes = history().graph_nodes.operations;
+  const auto end = nodes.count;
+  for (auto index = end - std::min(end, nodes.entries.size()); index < end; ++index) {
+    auto node = nodes.entries[index % nodes.entries.size()];
+    if (node.graph != child.number) continue;
+    node.graph = parent.number;
+    node.number = ++parent.kernels;
+    append(nodes, node);
+  }
 }
 
 }  // namespace
@@ -56,6 +70,16 @@ int on_create_graph(Intercepted& call) {
   return result;
 }
 
+// cuGraphAddChildGraphNode(node, graph, dependencies, count, child)
+int on_add_child_graph(Intercepted& call) {
+  const int result = call.pass_on();
+  const Lock lock;
+  if (result != success) return result;
+  const auto child = graph_of_handle(call[4]);
+  copy_nodes(child, graph_of_handle(call[1]));
+  return result;
+}
+
 int on_derive_from_graph(Intercepted& call) {
   const int result = on_blocking_call(call);
   const auto context = destination_of(call).context;
@@ -77,6 +101,7 @@ int on_update_graph(Intercepted& call) {
 
 int on_graph_launch(Intercepted& call) {
   const auto destination = destination_of(call);
+  if (destination.capture != 0) return call.pass_on();
   CallRecord record(call);
   Operation* entry = nullptr;
   std::uint64_t time = 0;

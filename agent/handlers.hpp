@@ -27,6 +27,7 @@ int on_create_program(Intercepted& call);
 int on_begin_capture(Intercepted& call);
 int on_end_capture(Intercepted& call);
 int on_create_graph(Intercepted& call);
+int on_add_child_graph(Intercepted& call);
 int on_derive_from_graph(Intercepted& call);
 int on_update_graph(Intercepted& call);
 int on_graph_launch(Intercepted& call);

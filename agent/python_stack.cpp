@@ -34,8 +34,8 @@ struct KnownStack {
 std::atomic<bool> looked_for_python;
 Interpreter interpreter;
 HashMap<KnownStack, 65536> python_stacks;
-std::uint64_t launcher;  // The state of the latest thread that launched from the user's Python code.
-bool has_several_launchers;
+std::uint64_t main_thread_state;
+bool has_other_launchers;  // Whether another thread has launched from the user's Python code.
 
 template <class Function>
 bool find_function(Function*& function, const char* name) {
@@ -130,14 +130,14 @@ bool is_autograd_thread() {
   return std::string_view(name.data(), name.size()).starts_with("pt_autograd");
 }
 
-// PyTorch runs a backward pass on a thread of its own, while the thread that asked for it waits. If only one thread has
-// ever launched from Python, that is the one, and its frames hold still.
+// PyTorch runs a backward pass on a thread of its own, while the thread that asked for it waits. If only the main
+// thread has ever launched from Python, that is the one, and its frames hold still.
 ItemId stack_of_backward_call() {
-  const auto frame = has_several_launchers ? 0 : innermost_frame(launcher);
+  const auto frame = has_other_launchers ? 0 : innermost_frame(main_thread_state);
   if (frame == 0) return 0;
   const auto code = load<std::uint64_t>(frame + interpreter.layout->code) & ~reference_tag_bits;
   const auto function = python_text(load<std::uint64_t>(code + interpreter.layout->function));
-  return function.ends_with("backward") || function == "grad" ? stack_of(launcher, 0).id : 0;
+  return function.ends_with("backward") || function == "grad" ? stack_of(main_thread_state, 0).id : 0;
 }
 
 }  // namespace
@@ -160,9 +160,12 @@ PythonStack python_stack(Purpose purpose) {
   const auto state = interpreter.thread_state();
   if (is_autograd_thread()) return stack_of(state, purpose == Purpose::free ? 0 : stack_of_backward_call());
   const auto stack = stack_of(state, 0);
-  if (purpose == Purpose::launch && stack.outside_frameworks != 0 && launcher != state) {
-    has_several_launchers = has_several_launchers || launcher != 0;
-    launcher = state;
+  if (purpose == Purpose::launch && stack.outside_frameworks != 0) {
+    if (this_thread() == history().header.process) {
+      main_thread_state = state;
+    } else {
+      has_other_launchers = true;
+    }
   }
   return stack;
 }

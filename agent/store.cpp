@@ -55,7 +55,7 @@ void after_fork_in_child() {
   allow_tracer();
   if (recording != Recording::on) return;
   // The child of a process that has used the driver can't use it.
-  const bool can_use_driver = mapped_file->header.has_context == 0;
+  const bool can_use_driver = mapped_file->header.progress == 0;
   recording = can_use_driver ? Recording::not_yet : Recording::off;
   if (can_use_driver) interned.clear();
 }

@@ -214,7 +214,7 @@ std::uint64_t bytes_spanned(const Tensor& tensor) {
   return (last + 1) * tensor.element_bytes;
 }
 
-// The first name stays, since later ones tend to be a callee's parameters.
+// The first name stays, since later ones tend to be a callee's parameters. But `weights` is better than `args[0]`.
 template <class GetName>
 void note_tensor(TensorLibrary library, Read read, std::uint64_t object, bool has_name, GetName get_name) {
   auto [allocation, dtype, tensor] =
@@ -225,7 +225,8 @@ void note_tensor(TensorLibrary library, Read read, std::uint64_t object, bool ha
   if (kept.address == tensor.address) {
     const auto span = bytes_spanned(tensor);
     const auto kept_span = bytes_spanned(kept);
-    if (span < kept_span || (span == kept_span && (kept.name != 0 || !has_name))) return;
+    const bool has_better_name = has_name && (kept.name == 0 || (bytes_of(kept.name).ends_with(']') && !get_name().ends_with(']')));
+    if (span < kept_span || (span == kept_span && !has_better_name)) return;
   }
   tensor.dtype = intern_text(dtype->name);
   tensor.name = has_name ? intern_text(get_name()) : 0;

@@ -143,6 +143,7 @@ void annotate(Report& report, const History& history, Snapshot* snapshot, Source
   const auto query = query_for(*report.grid, snapshot);
   const auto matches = matching_launches(history, query);
   add_memory_findings(report, history, matches, query.parameters, sources);
+  if (matches.empty() && !report.launch_site) add_unfinished(report, history);
   // compute-sanitizer knows the very launch.
   if (matches.empty() || (report.launch_site && matches.size() > 1)) return;
   report.launch_site = site_of(history, matches, sources);

@@ -86,6 +86,15 @@ HostStack common_stack(const History& history, const std::vector<LaunchMatch>& m
   return shared;
 }
 
+// A program may change the parameters of a graph's nodes between replays, as XLA does.
+std::vector<LaunchMatch> nodes_with_other_parameters(const History& history, LaunchQuery query) {
+  query.parameters.clear();
+  auto matches = matching_launches(history, query);
+  std::erase_if(matches, [](const LaunchMatch& match) { return match.kernel == match.queued; });
+  for (auto& match : matches) match.time = match.queued->time;
+  return matches;
+}
+
 }  // namespace
 
 LaunchQuery query_for(const Grid& grid, Snapshot* snapshot) {
@@ -132,6 +141,7 @@ std::vector<LaunchMatch> matching_launches(const History& history, const LaunchQ
       matches.push_back({queued, queued, queued->time});
     }
   }
+  if (matches.empty() && !query.parameters.empty()) return nodes_with_other_parameters(history, query);
   if (query.grid) {
     prefer(matches, [id = static_cast<std::uint64_t>(number(*query.grid))](const LaunchMatch& match) {
       return match.kernel != match.queued ||
