@@ -19,9 +19,9 @@ constexpr bool is_generated_by_inductor(std::string_view file) {
 
 constexpr bool is_python_framework(std::string_view file, std::string_view function) {
   constexpr auto parts = std::to_array<std::string_view>(
-      {"-packages/torch/", "/torch/nn/", "/torch/autograd/", "/torch/_", "-packages/jax/", "-packages/jaxlib/", "-packages/cupy/",
-       "-packages/cupyx/", "-packages/numba/", "-packages/numba_cuda/", "/triton/runtime/", "/triton/backends/", "/triton/compiler/",
-       "<eval_with_key>", "<frozen "});
+      {"-packages/torch/", "/torch/nn/", "/torch/autograd/", "/torch/_", "-packages/jax/", "-packages/jaxlib/",
+       "-packages/cupy/", "-packages/cupyx/", "-packages/numba/", "-packages/numba_cuda/", "/triton/runtime/",
+       "/triton/backends/", "/triton/compiler/", "<eval_with_key>", "<frozen "});
   const auto has = [&](std::string_view part) { return file.find(part) != std::string_view::npos; };
   const bool is_standard_library = has("/lib/python3") && file.ends_with(".py") && !has("-packages/");
   return std::ranges::any_of(parts, has) || is_standard_library || is_generated_by_inductor(file) ||

@@ -85,7 +85,8 @@ KnownStack intern_frames(std::span<const LiveFrame> frames, ItemId caller) {
     frame.function = intern_text(function_name(live));
     frame.line = interpreter.line_of(live.code, live.offset);
     if (frame.file == 0 || frame.function == 0) return {};
-    if (index < 64 && !is_python_framework(bytes_of(frame.file), bytes_of(frame.function))) stack.outside_frameworks |= std::uint64_t{1} << index;
+    if (index < 64 && !is_python_framework(bytes_of(frame.file), bytes_of(frame.function)))
+      stack.outside_frameworks |= std::uint64_t{1} << index;
     stack.id = intern_item(ItemKind::python_frame, frame);
     if (stack.id == 0) return {};
   }

@@ -60,14 +60,16 @@ bool has_end_on_host(const Intercepted& call) {
     void* answer = &type;
     return driver().pointer_attributes(1, &attribute, &answer, address) == success && type < device_memory;
   };
-  return (name == "cuMemcpy" || name == "cuMemcpyAsync") && driver().pointer_attributes != nullptr && (is_on_host(call[0]) || is_on_host(call[1]));
+  return (name == "cuMemcpy" || name == "cuMemcpyAsync") && driver().pointer_attributes != nullptr &&
+         (is_on_host(call[0]) || is_on_host(call[1]));
 }
 
 // `complete` fills in what is particular to the kind.
 template <class Complete>
 int queue(Intercepted& call, OperationKind kind, Complete complete) {
   const auto destination = destination_of(call);
-  const bool may_use_grid = destination.capture == 0 && (kind == OperationKind::memset || (kind == OperationKind::copy && !has_end_on_host(call)));
+  const bool may_use_grid = destination.capture == 0 &&
+                            (kind == OperationKind::memset || (kind == OperationKind::copy && !has_end_on_host(call)));
   CallRecord record(call);
   Operation* entry = nullptr;
   std::uint64_t time = 0;

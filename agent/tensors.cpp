@@ -225,7 +225,8 @@ void note_tensor(TensorLibrary library, Read read, std::uint64_t object, bool ha
   if (kept.address == tensor.address) {
     const auto span = bytes_spanned(tensor);
     const auto kept_span = bytes_spanned(kept);
-    const bool has_better_name = has_name && (kept.name == 0 || (bytes_of(kept.name).ends_with(']') && !get_name().ends_with(']')));
+    const bool has_better_name =
+        has_name && (kept.name == 0 || (bytes_of(kept.name).ends_with(']') && !get_name().ends_with(']')));
     if (span < kept_span || (span == kept_span && !has_better_name)) return;
   }
   tensor.dtype = intern_text(dtype->name);

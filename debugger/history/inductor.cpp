@@ -58,7 +58,8 @@ void collect_inputs(const Definitions& definitions, std::string_view name, std::
   if (definition == definitions.end()) return;
   for (const auto word : words_in(definition->second)) {
     const auto inner = definitions.find(word);
-    if (inputs.insert(word).second && inner != definitions.end() && !is_end(inner->second)) collect_inputs(definitions, word, inputs, is_end);
+    if (inputs.insert(word).second && inner != definitions.end() && !is_end(inner->second))
+      collect_inputs(definitions, word, inputs, is_end);
   }
 }
 
@@ -66,7 +67,8 @@ std::string_view operation_of(std::string_view node) { return between(node, "tor
 
 bool is_indexing(std::string_view node) {
   const auto operation = operation_of(node);
-  return std::ranges::any_of(Words{"embedding", "index", "gather", "scatter", "take"}, [&](auto part) { return contains(operation, part); });
+  return std::ranges::any_of(Words{"embedding", "index", "gather", "scatter", "take"},
+                             [&](auto part) { return contains(operation, part); });
 }
 
 struct GeneratedKernel {
@@ -78,7 +80,8 @@ struct GeneratedKernel {
 
 GeneratedKernel read_kernel(std::span<const std::string> lines, std::string_view name) {
   GeneratedKernel kernel;
-  const auto start = std::ranges::find_if(lines, [&](const std::string& line) { return line.starts_with(std::string(name) + " = async_compile."); });
+  const auto start = std::ranges::find_if(
+      lines, [&](const std::string& line) { return line.starts_with(std::string(name) + " = async_compile."); });
   if (start == lines.end()) return kernel;
   for (auto comment = start; comment != lines.begin() && (--comment)->starts_with('#');) {
     const auto text = trim(std::string_view(*comment).substr(1));
@@ -132,7 +135,8 @@ std::optional<std::size_t> function_start(std::span<const std::string> lines, st
 
 }  // namespace
 
-std::optional<IndexingOperation> failed_operation(std::span<const std::string> generated, int call_line, std::string_view message) {
+std::optional<IndexingOperation> failed_operation(std::span<const std::string> generated, int call_line,
+                                                  std::string_view message) {
   const auto checked = words_in(message);
   const auto index = std::ranges::find_if(checked, [](std::string_view word) { return word.starts_with("tmp"); });
   if (index == checked.end() || call_line < 1 || call_line > std::ssize(generated)) return std::nullopt;
@@ -142,11 +146,13 @@ std::optional<IndexingOperation> failed_operation(std::span<const std::string> g
   const auto is_access = [](std::string_view value) { return contains(value, "_ptr"); };
   const auto position_of_pointer = [&](std::string_view access) -> std::optional<std::size_t> {
     const auto position = std::ranges::find(kernel.parameters, between(access, "(", " ")) - kernel.parameters.begin();
-    return position < std::min(std::ssize(kernel.parameters), std::ssize(arguments)) ? std::optional(position) : std::nullopt;
+    return position < std::min(std::ssize(kernel.parameters), std::ssize(arguments)) ? std::optional(position)
+                                                                                     : std::nullopt;
   };
 
   std::set<std::string_view> values{*index};
-  if (kernel.values.contains(*index) && !is_access(kernel.values.at(*index))) collect_inputs(kernel.values, *index, values, is_access);
+  if (kernel.values.contains(*index) && !is_access(kernel.values.at(*index)))
+    collect_inputs(kernel.values, *index, values, is_access);
   std::vector<std::size_t> sources;
   std::vector<std::size_t> tables;
   for (const auto& [name, value] : kernel.values) {
@@ -171,7 +177,8 @@ std::optional<IndexingOperation> failed_operation(std::span<const std::string> g
   };
   narrow(nodes, [&](std::string_view node) { return table_of(node).has_value(); });
   if (nodes.size() != 1 || !kernel.source_nodes.contains(nodes[0])) return std::nullopt;
-  return IndexingOperation{std::string(operation_of(kernel.nodes.at(nodes[0]))), std::string(kernel.source_nodes.at(nodes[0])), table_of(nodes[0])};
+  return IndexingOperation{std::string(operation_of(kernel.nodes.at(nodes[0]))),
+                           std::string(kernel.source_nodes.at(nodes[0])), table_of(nodes[0])};
 }
 
 std::optional<int> line_of_operation(std::span<const std::string> model, const IndexingOperation& operation,
@@ -180,8 +187,10 @@ std::optional<int> line_of_operation(std::span<const std::string> model, const I
   const auto attribute = attribute_of(table);
   const bool is_subscript = operation.operation == "index" || operation.operation.starts_with("index_put");
   // A function's first line is that of its decorator.
-  while (function_line > 0 && function_line < std::ssize(model) && trim(model[function_line - 1]).starts_with('@')) ++function_line;
-  const bool is_at_definition = function_line > 0 && function_line <= std::ssize(model) && trim(model[function_line - 1]).starts_with("def ");
+  while (function_line > 0 && function_line < std::ssize(model) && trim(model[function_line - 1]).starts_with('@'))
+    ++function_line;
+  const bool is_at_definition =
+      function_line > 0 && function_line <= std::ssize(model) && trim(model[function_line - 1]).starts_with("def ");
   const auto compiled = is_at_definition ? std::optional<std::size_t>(function_line - 1) : std::nullopt;
   std::vector<std::size_t> assigning;
   std::vector<std::size_t> calling;
@@ -191,11 +200,17 @@ std::optional<int> line_of_operation(std::span<const std::string> model, const I
     const auto equals = code.find(" = ");
     const auto target = equals == std::string_view::npos ? "" : code.substr(0, equals);
     const auto value = operation.operation.starts_with("index_put") ? code : code.substr(target.size());
-    const auto uses = [&](std::string_view word, std::string_view next) { return !word.empty() && has_word(value, word) && contains(value, std::string(word) + std::string(next)); };
-    const bool does_it = is_subscript ? (attribute.empty() ? contains(value, "[") : uses(attribute, "[") || (uses(attribute, "") && uses("weight", "[")))
-                                      : uses(attribute, "(") || ((uses(operation.operation, "") || uses(node, "(")) && (attribute.empty() || uses(attribute, "")));
+    const auto uses = [&](std::string_view word, std::string_view next) {
+      return !word.empty() && has_word(value, word) && contains(value, std::string(word) + std::string(next));
+    };
+    const bool does_it =
+        is_subscript ? (attribute.empty() ? contains(value, "[")
+                                          : uses(attribute, "[") || (uses(attribute, "") && uses("weight", "[")))
+                     : uses(attribute, "(") || ((uses(operation.operation, "") || uses(node, "(")) &&
+                                                (attribute.empty() || uses(attribute, "")));
     const bool is_compiled = compiled && function_start(model, at) == compiled;
-    if ((target == node || target == operation.node) && (does_it || (is_compiled && attribute.empty()))) assigning.push_back(at);
+    if ((target == node || target == operation.node) && (does_it || (is_compiled && attribute.empty())))
+      assigning.push_back(at);
     if (does_it && (is_compiled || !attribute.empty())) calling.push_back(at);
   }
   const auto& found = assigning.empty() ? calling : assigning;

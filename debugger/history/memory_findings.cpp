@@ -92,7 +92,8 @@ class MemoryFindings {
           groups, [](const WaitGroup& group) { return group.polled && group.polled->space == MemorySpace::global; });
       return polling != groups.end() ? std::optional(polling->polled->address) : std::nullopt;
     }
-    if (report_.address_parts) return entry_for(report_.address_parts->base) != nullptr ? report_.address_parts->base : address_;
+    if (report_.address_parts)
+      return entry_for(report_.address_parts->base) != nullptr ? report_.address_parts->base : address_;
     if (!address_ || matches_.empty()) return address_;
     // compute-sanitizer stops an access just past a tensor, where a block that was freed long ago may have been.
     constexpr Address smallest_block = 512;
@@ -107,7 +108,8 @@ class MemoryFindings {
 
   bool has_blocks(const agent::Allocation& outer) const {
     return std::ranges::any_of(file_.allocations(), [&](const agent::Allocation* entry) {
-      return entry->kind == agent::AllocationKind::block && entry->allocated > outer.allocated && holds(outer, entry->address);
+      return entry->kind == agent::AllocationKind::block && entry->allocated > outer.allocated &&
+             holds(outer, entry->address);
     });
   }
 

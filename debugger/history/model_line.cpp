@@ -14,11 +14,13 @@
 namespace warpsight::history {
 namespace {
 
-std::optional<Tensor> tensor_given(const History& history, const LaunchMatch& launch, std::optional<std::size_t> parameter) {
+std::optional<Tensor> tensor_given(const History& history, const LaunchMatch& launch,
+                                   std::optional<std::size_t> parameter) {
   const auto bytes = history.file().parameters_of(*launch.kernel);
   const auto places = history.file().parameter_places(*launch.kernel);
   Address address = 0;
-  if (!parameter || *parameter >= places.size() || places[*parameter].offset + sizeof address > bytes.size()) return std::nullopt;
+  if (!parameter || *parameter >= places.size() || places[*parameter].offset + sizeof address > bytes.size())
+    return std::nullopt;
   std::memcpy(&address, &bytes[places[*parameter].offset], sizeof address);
   const auto allocation = allocation_at(history, address, launch.time);
   return allocation ? allocation->tensor : std::nullopt;
@@ -27,7 +29,8 @@ std::optional<Tensor> tensor_given(const History& history, const LaunchMatch& la
 // A sentence, and then the file, the line and the function if they were found: a line for each.
 std::string trace_check(const Report& report, const History& history, const LaunchMatch& launch, Sources& sources) {
   const auto& frames = report.launch_site->python_frames;
-  const auto call = std::ranges::find_if(frames, [](const Frame& frame) { return frame.line && agent::is_generated_by_inductor(frame.file); });
+  const auto call = std::ranges::find_if(
+      frames, [](const Frame& frame) { return frame.line && agent::is_generated_by_inductor(frame.file); });
   const auto generated = call != frames.end() ? sources.find(call->file) : nullptr;
   const auto operation = generated ? failed_operation(generated->lines, *call->line, report.message) : std::nullopt;
   if (!operation) return "";
@@ -38,7 +41,9 @@ std::string trace_check(const Report& report, const History& history, const Laun
     const auto model = is_user_code(frame) ? sources.find(frame.file) : nullptr;
     // The frame of a compiled function stays at its first line.
     const bool is_innermost = &frame == user_frame(frames, {});
-    const auto line = model ? line_of_operation(model->lines, *operation, table ? table->name : "", is_innermost ? *frame.line : 0) : std::nullopt;
+    const auto line =
+        model ? line_of_operation(model->lines, *operation, table ? table->name : "", is_innermost ? *frame.line : 0)
+              : std::nullopt;
     if (line) return text + fmt::format("{}\n{}\n{}", frame.file, *line, function_around(model->lines, *line));
   }
   return text;

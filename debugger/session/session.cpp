@@ -207,7 +207,9 @@ Snapshot* Session::dump_read_directly() { return parts_->gpu.dump_read_directly(
 
 std::shared_ptr<const Report> Session::explain() { return parts_->run.explain(); }
 
-std::shared_ptr<const history::History> Session::history() { return parts_->history.read(target(), dump_read_directly()); }
+std::shared_ptr<const history::History> Session::history() {
+  return parts_->history.read(target(), dump_read_directly());
+}
 
 std::shared_ptr<const history::History> Session::require_history() {
   auto found = history();

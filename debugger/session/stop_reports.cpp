@@ -18,9 +18,10 @@ std::shared_ptr<Report> diagnose_stop(Session& session, const StopCause& cause, 
                                       LaunchMode launches) {
   const auto gpu = session.snapshot();
   auto* const file = session.dump_read_directly();
-  auto report = std::make_shared<Report>(
-      file != nullptr ? diagnose_saved(*file, session.disassembler(), session.sources()).report
-                      : diagnose_with_history(*gpu, session.history().get(), progress, session.disassembler(), session.sources()));
+  auto report =
+      std::make_shared<Report>(file != nullptr ? diagnose_saved(*file, session.disassembler(), session.sources()).report
+                                               : diagnose_with_history(*gpu, session.history().get(), progress,
+                                                                       session.disassembler(), session.sources()));
   if (const auto* dump = std::get_if<DumpTarget>(&session.target())) {
     report->source = dump->path;
   } else if (report->launch_site) {

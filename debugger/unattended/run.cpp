@@ -14,14 +14,16 @@ namespace {
 
 void add_library_for_bounds(const RunRequest& request, Scratch& scratch, Invocation& invocation) {
   try {
-    std::ranges::move(history::install_library_for_sanitizer(*request.debugger.machine, scratch), std::back_inserter(invocation.environment));
+    std::ranges::move(history::install_library_for_sanitizer(*request.debugger.machine, scratch),
+                      std::back_inserter(invocation.environment));
   } catch (const Error& error) {
     request.notice(fmt::format("The bounds of PyTorch's tensors won't be checked. {}", error.what()));
   }
 }
 
 // compute-sanitizer's records don't name their process, but it ends the context of the one that it stops.
-void annotate_findings(std::vector<Report>& reports, const std::shared_ptr<Machine>& machine, const std::string& folder, Sources& sources) {
+void annotate_findings(std::vector<Report>& reports, const std::shared_ptr<Machine>& machine, const std::string& folder,
+                       Sources& sources) {
   if (reports.empty()) return;
   auto stopped = history::read_statuses(*machine, folder);
   std::erase_if(stopped, [](const history::ProcessStatus& status) { return !status.error; });
