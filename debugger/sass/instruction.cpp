@@ -158,7 +158,7 @@ bool ends_in_target(const Instruction& instruction) {
                                 instruction.operands[0].kind == Operand::Kind::reg &&
                                 !instruction.operands[0].is_predicate();
   if (through_register || (instruction.is(return_from_call) && instruction.has("ABS"))) return false;
-  return instruction.is(branch, absolute_branch, call, takes_address, return_from_call) ||
+  return instruction.is(branch, absolute_branch, call, takes_address, diverge, return_from_call) ||
          instruction.has("COLLECTIVE");
 }
 

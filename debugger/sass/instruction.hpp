@@ -91,6 +91,8 @@ struct Instruction {
   bool is(Kinds... kinds) const {
     return ((traits.kind == kinds) || ...);
   }
+  // Whether the lanes of a warp execute it together, and each result depends on them all.
+  bool is_collective() const { return is(Kind::collective, Kind::vote, Kind::elect, Kind::warp_reduction); }
   bool is_trap() const { return is(Kind::trap) && has("TRAP"); }
   // Not one of the CALLs by which the compiler makes a long jump within a function.
   bool is_call() const { return is(Kind::call) && targets.empty(); }

@@ -37,23 +37,26 @@ std::vector<OpcodeRow> opcode_rows() {
       {"IMAD", simple({multiply_add, by_type})},
       {"SHF", simple({shift, word})},
       {"USHF", {shift, word}},
-      {"IADD IADD3 LEA LOP3 PRMT SEL VIADD", simple({other, by_type})},
+      {"FSEL SEL", simple({Kind::select, by_type})},
+      {"UFSEL USEL", {Kind::select, by_type}},
+      {"PRMT", simple({permute, by_type})},
+      {"UPRMT", {permute, by_type}},
+      {"IADD IADD3 LEA LOP3 VIADD", simple({other, by_type})},
       {"BMSK BREV FLO IABS IADD32I IDP IDP4A IMNMX IMUL IMUL32I ISCADD ISCADD32I LOP LOP32I POPC SGXT SHL SHR VABSDIFF "
        "VABSDIFF4 VIADDMNMX VIMNMX VIMNMX3 UBMSK UBREV UCLEA UFLO UIABS UIADD3 UIMAD UIMNMX ULEA ULOP ULOP3 ULOP32I "
        "UPOPC "
-       "UPRMT USEL USGXT USHL USHR UVIADD UVIMNMX",
+       "USGXT USHL USHR UVIADD UVIMNMX",
        {other, by_type}},
 
       // Floating point. HFMA2 and MUFU are no work, since compilers use them to move constants and to divide integers.
       {"FADD FFMA FMNMX FMUL", simple(work({other, word}))},
-      {"FSEL", simple({other, word})},
       {"FADD2 FFMA2 FMUL2", simple(work({other, pair}))},
       {"FADD32I FFMA32I FHADD FHFMA FMNMX3 FMUL32I HADD2 HADD2_32I HMUL2 HMUL2_32I", work({other, word})},
       {"DADD DFMA DMUL", work({other, pair})},
       {"DMNMX", {other, pair}},
       {"F2FP F2IP FRND FSET FSWZADD HFMA2 HFMA2_32I HMNMX2 HSET2 I2FP I2I I2IP MUFU VHMNMX UF2FP UF2IP UFADD UFFMA "
        "UFMNMX "
-       "UFMUL UFRND UFSEL UFSET UI2FP UI2I UI2IP",
+       "UFMUL UFRND UFSET UI2FP UI2I UI2IP",
        {other, by_type}},
       {"I2F UI2F", {convert_to_float, by_type}},
       {"F2I UF2I", {convert_to_integer, by_type}},
@@ -63,7 +66,7 @@ std::vector<OpcodeRow> opcode_rows() {
       {"FSETP ISETP PLOP3", simple({other, predicates})},
       {"DSETP FCHK HSETP2 PSETP UFSETP UISETP UPLOP3 UPSETP", {other, predicates}},
       {"R2P UR2UP", {other, all_predicates}},
-      {"B2R BMOV MOVM P2R QSPC RPCMOV S2R S2UR UP2UR UVIRTCOUNT", {other, by_type}},
+      {"B2R P2R QSPC RPCMOV S2R S2UR UP2UR UVIRTCOUNT", {other, by_type}},
       {"CS2R CS2UR GETLMEMBASE ULEPC", {other, pair}},
 
       // Tensor cores and tensor memory.
@@ -90,6 +93,7 @@ std::vector<OpcodeRow> opcode_rows() {
       {"ATOMS", {atomic, by_type, shared}},
       {"RED REDG", {reduction, none, global}},
       {"LDSM", work({matrix_load, quad, shared})},
+      {"MOVM", {matrix_move, by_type}},
       {"STSM", work({matrix_store, none, shared})},
       {"REDAS STAS UMEMSETS", {remote_store, none, shared}},
       {"SURED SUST UREDGR USTGR", {remote_store, none, global}},
@@ -115,21 +119,27 @@ std::vector<OpcodeRow> opcode_rows() {
       {"RET", {return_from_call}},
       {"EXIT KILL", {exit}},
       {"BPT", {trap}},
-      {"BSSY", {takes_address}},
       {"LEPC", {takes_address, pair}},
 
       // Synchronisation.
-      {"CREDUX ELECT REDUX SHFL VOTE VOTEU", {collective, by_type}},
+      {"CREDUX SHFL", {collective, by_type}},
+      {"VOTE VOTEU", {vote, by_type}},
+      {"ELECT", {elect, by_type}},
+      {"REDUX", {warp_reduction, by_type}},
       {"MATCH", {collective, word}},
       {"BAR", {block_barrier}},
+      {"UCGABAR_ARV", {cluster_arrive}},
       {"UCGABAR_WAIT", {cluster_wait}},
       {"WARPSYNC", {warp_sync}},
+      {"BSSY", {diverge}},
       {"BSYNC", {reconverge}},
+      {"BREAK", {leave_convergence}},
+      {"BMOV", {move_convergence, by_type}},
       {"ACQBULK", {grid_wait}},
       {"MEMBAR", {fence}},
       {"NANOSLEEP", {sleep}},
       {"USETMAXREG", {set_register_count, predicates}},
-      {"ACQSHMINIT BREAK CGAERRBAR ENDCOLLECTIVE ERRBAR FENCE NOP PMTRIG PREEXIT UCGABAR_ARV YIELD", {other}},
+      {"ACQSHMINIT CGAERRBAR ENDCOLLECTIVE ERRBAR FENCE NOP PMTRIG PREEXIT YIELD", {other}},
   };
 }
 

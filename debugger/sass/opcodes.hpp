@@ -17,6 +17,8 @@ enum class Kind : std::uint8_t {
   move,
   multiply_add,  // The compiler also uses it as a move.
   shift,
+  select,
+  permute,
   convert_to_float,
   convert_to_integer,
   convert_float,
@@ -27,6 +29,7 @@ enum class Kind : std::uint8_t {
   reduction,  // An atomic that returns nothing.
   matrix_load,
   matrix_store,
+  matrix_move,
   remote_store,  // To another block's shared memory, or to a surface. We don't decode its address.
   mbarrier,
   async_copy,   // cp.async
@@ -46,11 +49,18 @@ enum class Kind : std::uint8_t {
   trap,
   takes_address,  // Its last operand is a place in the code, but it doesn't go there.
 
-  collective,  // A shuffle, a vote or the like.
+  collective,  // A shuffle or a match.
+  vote,
+  elect,
+  warp_reduction,
   block_barrier,
+  cluster_arrive,
   cluster_wait,
   warp_sync,
+  diverge,  // It notes the lanes that will reconverge, and where.
   reconverge,
+  leave_convergence,
+  move_convergence,
   grid_wait,  // griddepcontrol.wait
   fence,
   sleep,

@@ -265,7 +265,7 @@ class Loops::Analysis {
       const auto& written = call != nullptr ? call->written : region_.transfer(index).writes;
       facts.changing.insert(written.begin(), written.end());
       changes = changes || call != nullptr || is_store(one) || is_atomic(one) || one.is(sass::Kind::store) ||
-                poll_state(one) || one.is(sass::Kind::block_barrier) || one.is(sass::Kind::collective);
+                poll_state(one) || one.is(sass::Kind::block_barrier) || one.is_collective();
     }
     if (facts.backs_off || facts.timed) {
       facts.state = WaitState::sleeping;

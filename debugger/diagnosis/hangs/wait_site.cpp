@@ -33,7 +33,7 @@ CodePoint reason_to_converge(CodePoint convergence) {
     if (barrier_state(instruction) && (!collective || on_one_line(convergence, at))) return at;
     if (is_own_syncwarp(at)) return collective.value_or(at);
     if (instruction.is(sass::Kind::warp_sync) && !collective) convergence = at;
-    if (instruction.is(sass::Kind::collective) && convergence.instruction().is(sass::Kind::warp_sync) && !collective)
+    if (instruction.is_collective() && convergence.instruction().is(sass::Kind::warp_sync) && !collective)
       collective = at;
     const auto next = function.flow.next(at.index);
     if (next.size() != 1 || instruction.is_call() || is_store(instruction) || is_atomic(instruction)) break;
