@@ -26,10 +26,10 @@ dependencies:
   - cuda-cuobjdump=13.2
   - cuda-nvdisasm=13.2
   - cuda-nvtx-dev=13.2
-  # group: test
-  - catch2=3
   - cuda-nvcc=13.2
   - cuda-sanitizer-api=13.2
+  # group: test
+  - catch2=3
   - numpy=2
   - openssh=10
   - python=3

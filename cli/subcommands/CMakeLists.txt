@@ -1,1 +1,1 @@
-add_folder(USES debugger/unattended ui_tty/prompt ui_tty/console ui_dap cli/options)
+add_folder(USES debugger/nan debugger/unattended ui_tty/prompt ui_tty/console ui_dap cli/options)

@@ -8,6 +8,7 @@
 #include "debugger/evidence/saved_process.hpp"
 #include "debugger/json/report_json.hpp"
 #include "debugger/machine/gpu_processes.hpp"
+#include "debugger/nan/nan_search.hpp"
 #include "debugger/sass/disassembler.hpp"
 #include "debugger/unattended/running_job.hpp"
 #include "ui_tty/terminal/output.hpp"
@@ -31,6 +32,7 @@ class Explain : public Subcommand {
     if (inputs_.empty() && pids_.empty())
       fail("Name a GPU core dump, a folder of them, or --pid PID. See 'warpsight explain --help'.");
     if (!pids_.empty()) explain_running_job(options);
+    std::erase_if(inputs_, [&](const std::string& input) { return explain_nan(input, options); });
     explain_dumps(list_dumps(*options.machine()), options);
     if (json_) {
       print_raw(reports_document(reports_, errors_));
@@ -54,6 +56,20 @@ class Explain : public Subcommand {
       reports_.push_back(std::move(report));
     }
     for (const auto& [pid, problem] : found.problems) errors_.push_back({fmt::format("process {}", pid), problem});
+  }
+
+  // False if it is no evidence from `run --nan`.
+  bool explain_nan(const std::string& path, CommonOptions& options) {
+    if (!nan::is_evidence(path)) return false;
+    sass::Disassembler disassembler(options.machine());
+    Sources sources(options.machine(), options.source_mappings());
+    try {
+      reports_.push_back(nan::explain_evidence(read_file(path), disassembler, sources));
+      reports_.back().source = path;
+    } catch (const Error& error) {
+      errors_.push_back({path, fmt::format("{}: {}", path, error.what())});
+    }
+    return true;
   }
 
   std::vector<Path> list_dumps(Machine& machine) {

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "cli/subcommands/interactive.hpp"
@@ -53,11 +55,15 @@ class Run : public Subcommand {
          {"--full", "", "Show every frame, every group and every template argument", &page_.full},
          {"--dump", "FILE", "Keep the dump here, and not in warpsight.PID.core", &dump_},
          {"--no-dump", "", "Report, and end the job without waiting for a dump", &no_dump_},
-         {"--debug", "", "At a fault or a hang, open the console on that process", &debug_},
+         {"--debug", "", "At a fault, a hang or a NaN, open the console on that process", &debug_},
          {"--no-history", "", "Put no library into the job. Faults are then read from the driver's dumps",
           &no_history_},
          {"--driver-dumps", "", "Read faults from the driver's dumps, and attach no debugger for them", &driver_dumps_},
          {"--error-exitcode", "CODE", "Exit with this, not 70, after a GPU fault or hang", &gpu_failure_code_},
+         {"--nan", "", "Report the first NaN that a kernel stores, and where it was made", &nan_},
+         {"--nan-skip", "KERNEL", "With --nan, pass over kernels with this in their name. May be repeated",
+          &nan_skipped_},
+         {"--nan-from", "LAUNCH", "With --nan, begin at this launch, counted from 1", &nan_from_},
          {"--thorough", "", "Check every memory access with compute-sanitizer: slow, but misses less", &thorough_},
          {"--races", "", "Look for races on shared memory, as a missing __syncthreads() leaves. Slow too", &races_}},
         {"-- COMMAND...", "The program and its arguments", &command_, true}};
@@ -83,6 +89,7 @@ class Run : public Subcommand {
   }
 
   std::string why_no_proof() const {
+    if (nan_) return "No kernel was seen to store a NaN that it had computed with.";
     if (races_)
       return "compute-sanitizer saw no race. That is no proof: it checks only shared memory, and only the paths that "
              "this run took.";
@@ -91,6 +98,21 @@ class Run : public Subcommand {
              "allocation, and races need --races.";
     return "No GPU fault was seen. That is no proof: under 'run', a bad store at the very end of a kernel can "
            "vanish, so a job that fails alone can pass here. --thorough catches it.";
+  }
+
+  std::optional<nan::NanOptions> nan_options() const {
+    if (!nan_ && (!nan_skipped_.empty() || !nan_from_.empty())) fail("--nan-skip and --nan-from need --nan.");
+    if (!nan_) return std::nullopt;
+    if (check())
+      fail("--nan can't go with {}: a job can have one such tool at a time.", races_ ? "--races" : "--thorough");
+    if (!hang_after_.empty() || driver_dumps_) {
+      fail("--nan can't go with {}: under it there is neither a debugger nor a dump.",
+           driver_dumps_ ? "--driver-dumps" : "--hang-after");
+    }
+    if (std::ranges::count(nan_skipped_, "") != 0) fail("--nan-skip takes part of a kernel's name.");
+    const auto first = nan_from_.empty() ? 1 : parse_unsigned(nan_from_).value_or(0);
+    if (first == 0) fail("--nan-from takes the number of a launch, from 1.");
+    return nan::NanOptions{nan_skipped_, first};
   }
 
   void check_flags() const {
@@ -124,6 +146,7 @@ class Run : public Subcommand {
         .own_command = options.command(),
         .hang_after = hang_after_.empty() ? std::nullopt : std::optional(parse_duration(hang_after_)),
         .check = check(),
+        .nan = nan_options(),
         .dump = dump_,
         .keeps_dumps = !no_dump_,
         .keeps_history = !no_history_,
@@ -203,6 +226,9 @@ class Run : public Subcommand {
   std::string report_;
   std::string dump_;
   int gpu_failure_code_ = exit_gpu_failure;
+  bool nan_ = false;
+  std::vector<std::string> nan_skipped_;
+  std::string nan_from_;
   bool thorough_ = false;
   bool races_ = false;
   bool no_dump_ = false;

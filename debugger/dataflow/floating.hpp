@@ -64,8 +64,8 @@ struct FloatInstruction {
 
   Rounding rounding = Rounding::nearest;
   bool to_whole = false;
-  bool flushes = false;      // Denormal floats become 0.
-  bool saturates = false;    // To the range from 0 to 1.
+  bool flushes = false;    // Denormal floats become 0.
+  bool saturates = false;  // To the range from 0 to 1.
   bool stays_finite = false;
   bool rectifies = false;    // A negative result becomes 0.
   bool passes_nans = false;  // A minimum or maximum otherwise prefers a number.

@@ -15,9 +15,15 @@ constexpr NumberFormat predicate_format{NumberFormat::Kind::unsigned_integer, 4}
 
 // "F16", "BF16_V2", "U32", "E4M3". TF32 is kept in a float.
 std::optional<NumberFormat> format_named(std::string_view name) {
-  static const std::map<std::string_view, NumberFormat> reals{
-      {"F16", f16}, {"F16_V2", f16}, {"BF16", bf16}, {"BF16_V2", bf16}, {"F32", f32}, {"TF32", f32}, {"F64", f64},
-      {"E4M3", {NumberFormat::Kind::e4m3, 1}}, {"E5M2", {NumberFormat::Kind::e5m2, 1}}};
+  static const std::map<std::string_view, NumberFormat> reals{{"F16", f16},
+                                                              {"F16_V2", f16},
+                                                              {"BF16", bf16},
+                                                              {"BF16_V2", bf16},
+                                                              {"F32", f32},
+                                                              {"TF32", f32},
+                                                              {"F64", f64},
+                                                              {"E4M3", {NumberFormat::Kind::e4m3, 1}},
+                                                              {"E5M2", {NumberFormat::Kind::e5m2, 1}}};
   if (const auto real = reals.find(name); real != reals.end()) return real->second;
   const auto bits = name.starts_with('U') || name.starts_with('S') ? parse_unsigned(name.substr(1)).value_or(0) : 0;
   if (bits != 8 && bits != 16 && bits != 32 && bits != 64) return std::nullopt;
@@ -37,7 +43,9 @@ std::vector<NumberFormat> formats_named(const sass::Instruction& instruction) {
 class FormReader {
  public:
   FormReader(const sass::Instruction& instruction, NumberFormat format)
-      : instruction_(instruction), named_(formats_named(instruction)), format_(format == f16 && !named_.empty() && named_[0] == bf16 ? bf16 : format) {
+      : instruction_(instruction),
+        named_(formats_named(instruction)),
+        format_(format == f16 && !named_.empty() && named_[0] == bf16 ? bf16 : format) {
     for (const auto& modifier : instruction.modifiers) read_modifier(modifier);
   }
 
@@ -130,13 +138,24 @@ class FormReader {
     static const std::map<std::string_view, Rounding> roundings{
         {"RN", Rounding::nearest}, {"RZ", Rounding::to_zero}, {"TRUNC", Rounding::to_zero}, {"RM", Rounding::down},
         {"FLOOR", Rounding::down}, {"RP", Rounding::up},      {"CEIL", Rounding::up}};
-    static const std::map<std::string_view, FloatOp> functions{
-        {"RCP", reciprocal}, {"RCP64H", reciprocal}, {"RSQ", reciprocal_root}, {"RSQ64H", reciprocal_root}, {"SQRT", root},
-        {"EX2", exp2},       {"LG2", log2},          {"SIN", sine},            {"COS", cosine},             {"TANH", tanh}};
-    static const std::map<std::string_view, double> scales{{"D2", 0.5}, {"D4", 0.25}, {"D8", 0.125}, {"M2", 2}, {"M4", 4}, {"M8", 8}};
+    static const std::map<std::string_view, FloatOp> functions{{"RCP", reciprocal},
+                                                               {"RCP64H", reciprocal},
+                                                               {"RSQ", reciprocal_root},
+                                                               {"RSQ64H", reciprocal_root},
+                                                               {"SQRT", root},
+                                                               {"EX2", exp2},
+                                                               {"LG2", log2},
+                                                               {"SIN", sine},
+                                                               {"COS", cosine},
+                                                               {"TANH", tanh}};
+    static const std::map<std::string_view, double> scales{{"D2", 0.5}, {"D4", 0.25}, {"D8", 0.125},
+                                                           {"M2", 2},   {"M4", 4},    {"M8", 8}};
     static const std::map<std::string_view, bool FloatInstruction::*> flags{
-        {"FTZ", &FloatInstruction::flushes},     {"SAT", &FloatInstruction::saturates}, {"SATFINITE", &FloatInstruction::stays_finite},
-        {"RELU", &FloatInstruction::rectifies}, {"NAN", &FloatInstruction::passes_nans}};
+        {"FTZ", &FloatInstruction::flushes},
+        {"SAT", &FloatInstruction::saturates},
+        {"SATFINITE", &FloatInstruction::stays_finite},
+        {"RELU", &FloatInstruction::rectifies},
+        {"NAN", &FloatInstruction::passes_nans}};
     const auto among = [&](std::string_view names) { return std::ranges::count(split(names, ' '), modifier) != 0; };
     if (among("EQ NE LT LE GT GE EQU NEU LTU LEU GTU GEU NAN NUM MIN MAX")) it_.relation = modifier;
     if (among("AND OR XOR")) it_.combination = modifier;
@@ -150,7 +169,8 @@ class FormReader {
     } else if (flags.contains(modifier)) {
       it_.*flags.at(modifier) = true;
     } else {
-      understood_ &= format_named(modifier) || modifier == it_.relation || among("AND OR XOR MMA NTZ BF BM H_AND PACK_AB PACK_B UNPACK_B");
+      understood_ &= format_named(modifier) || modifier == it_.relation ||
+                     among("AND OR XOR MMA NTZ BF BM H_AND PACK_AB PACK_B UNPACK_B");
     }
   }
 
@@ -171,7 +191,8 @@ class FormReader {
     const std::string_view suffix = it.suffix;
     understood_ &= !it.is_predicate() && it.kind != sass::Operand::Kind::other && !contains(suffix, "NH");
     if (suffix == "F32") return {it, f32};
-    if (suffix.size() < 2 || (suffix[0] != 'H' && suffix[0] != 'B')) return {it, format, format.size == 2 ? 16 * half : 0};
+    if (suffix.size() < 2 || (suffix[0] != 'H' && suffix[0] != 'B'))
+      return {it, format, format.size == 2 ? 16 * half : 0};
     const std::uint32_t part = (suffix.size() == 5 && half == 1 ? suffix[4] : suffix[1]) - '0';
     return {it, format, part * (suffix[0] == 'H' ? 16 : 8) % 32};
   }
@@ -192,7 +213,9 @@ class FormReader {
       it_.results.push_back({operand(0).reg, 16 * half, sources(1, source_count, half)});
   }
 
-  void add_result(std::uint32_t shift, FloatSource from) { it_.results.push_back({operand(0).reg, shift, {std::move(from)}}); }
+  void add_result(std::uint32_t shift, FloatSource from) {
+    it_.results.push_back({operand(0).reg, shift, {std::move(from)}});
+  }
 
   const sass::Instruction& instruction_;
   const std::vector<NumberFormat> named_;
@@ -248,7 +271,8 @@ std::map<std::string_view, FloatForm> float_forms() {
 std::optional<FloatInstruction> float_instruction(const sass::Instruction& instruction) {
   static const auto forms = float_forms();
   // The uniform datapath's opcodes mean the same as those without their U.
-  const auto form = forms.find(std::string_view(instruction.opcode).substr(instruction.opcode.starts_with('U') ? 1 : 0));
+  const auto form =
+      forms.find(std::string_view(instruction.opcode).substr(instruction.opcode.starts_with('U') ? 1 : 0));
   if (form == forms.end()) return std::nullopt;
   FormReader reader(instruction, form->second.format);
   form->second.read(reader);
@@ -260,8 +284,10 @@ std::optional<MatrixInstruction> matrix_instruction(const sass::Instruction& ins
   const auto& opcode = instruction.opcode;
   if (opcode == "DMMA") return MatrixInstruction{f64, f64};
   const auto named = formats_named(instruction);
-  if ((opcode != "HMMA" && opcode != "QMMA" && opcode != "HGMMA" && opcode != "QGMMA") || named.empty()) return std::nullopt;
-  MatrixInstruction it{.input = named.size() > 1 ? named[1] : f16, .result = named[0], .by_warpgroup = opcode.ends_with("GMMA")};
+  if ((opcode != "HMMA" && opcode != "QMMA" && opcode != "HGMMA" && opcode != "QGMMA") || named.empty())
+    return std::nullopt;
+  MatrixInstruction it{
+      .input = named.size() > 1 ? named[1] : f16, .result = named[0], .by_warpgroup = opcode.ends_with("GMMA")};
   const std::string_view shape = instruction.modifiers[0];
   if (it.input.size == 1 || instruction.has("SP")) return it;
   if (const auto sizes = split(shape, 'x'); it.by_warpgroup && sizes.size() == 3) {

@@ -1,9 +1,8 @@
 #include "debugger/history/library_image.hpp"
 
-__asm__(".pushsection .rodata\nwarpsight_library_start:\n.incbin \"" LIBRARY_FILE
-        "\"\nwarpsight_library_end:\n.popsection");
+#include "base/embed.hpp"
 
-extern "C" [[gnu::visibility("hidden")]] const char warpsight_library_start[], warpsight_library_end[];
+EMBED_FILE(warpsight_library, LIBRARY_FILE);
 
 namespace warpsight::history {
 

@@ -33,6 +33,8 @@ Json field(const ReportedAccess& access);
 Json field(const GuiltyThread& guilty);
 Json field(const Culprit& culprit);
 Json field(const Rival& rival);
+Json field(const OriginOperand& operand);
+Json field(const NanOrigin& origin);
 Json field(const PolledWord& word);
 Json field(const MbarrierState& state);
 Json field(const WaitGroup& group);
@@ -110,6 +112,25 @@ Json field(const Culprit& culprit) {
           {"further_warps", culprit.further_warps},
           {"guilty_lanes", lanes(culprit.guilty)},
           {"candidate_lanes", lanes(culprit.candidates)}};
+}
+
+Json field(const OriginOperand& operand) {
+  return {{"value", operand.value},
+          {"type", operand.type},
+          {"frames", field(operand.frames)},
+          {"loaded_from", address(operand.loaded_from)},
+          {"launch_site", field(operand.launch_site)},
+          {"from_host", operand.from_host}};
+}
+
+Json field(const NanOrigin& origin) {
+  return {{"frames", field(origin.frames)},
+          {"instruction", origin.instruction},
+          {"operands", field(origin.operands)},
+          {"operation", origin.operation},
+          {"source_line", field(origin.source_line)},
+          {"block", field(origin.block)},
+          {"thread", field(origin.thread)}};
 }
 
 Json field(const Rival& rival) {
@@ -277,6 +298,7 @@ Json whole(const Report& report) {
           {"message", text(report.message)},
           {"access", field(report.access)},
           {"rival", field(report.rival)},
+          {"origin", field(report.origin)},
           {"progress", progress(report.hang)},
           {"causes", field(report.causes)},
           {"processes", report.processes.empty() ? Json() : field(report.processes)},

@@ -63,6 +63,7 @@ std::string_view name_of(CauseId id) {
     case CauseId::tensor_coordinate: return "tensor_coordinate";
     case CauseId::invalid_tensor_map: return "invalid_tensor_map";
     case CauseId::misaligned_shared_buffer: return "misaligned_shared_buffer";
+    case CauseId::nan_from_host: return "nan_from_host";
     case CauseId::lock_holder_exited: return "lock_holder_exited";
     case CauseId::launch_cannot_start: return "launch_cannot_start";
     case CauseId::callback_blocked: return "callback_blocked";

@@ -150,6 +150,7 @@ enum class CauseId {
   tensor_coordinate,
   invalid_tensor_map,
   misaligned_shared_buffer,
+  nan_from_host,
   lock_holder_exited,
   launch_cannot_start,
   callback_blocked,
@@ -178,6 +179,27 @@ struct AddressParts {
   std::optional<std::uint64_t> stride;            // The bytes that one step of Report::index moves the address.
 };
 
+// An operand of the instruction that made a NaN. All but the first two members say where an infinity came from.
+struct OriginOperand {
+  std::string value;          // "-inf", "0.5"
+  std::string type;           // "float"
+  std::vector<Frame> frames;  // Of the instruction that made it, or of an earlier launch's store.
+  std::optional<Address> loaded_from;
+  std::optional<LaunchSite> launch_site;  // Of that earlier launch, or of the copy from the host.
+  bool from_host = false;
+};
+
+// The instruction that made a NaN from operands that were no NaNs.
+struct NanOrigin {
+  std::vector<Frame> frames;
+  std::optional<std::string> source_line;
+  std::string instruction;
+  std::string operation;  // "inf / inf"
+  std::vector<OriginOperand> operands;
+  BlockIndex block;
+  ThreadIndex thread;
+};
+
 struct Report {
   std::string source;  // The dump's path, or empty for a live process. Filled by the caller.
   ReportKind kind = ReportKind::idle;
@@ -201,6 +223,7 @@ struct Report {
   std::optional<Allocation> allocation;  // The one that the access was meant for.
   std::optional<BadIndex> index;
   std::optional<TensorCopy> tensor_copy;
+  std::optional<NanOrigin> origin;
   std::vector<Cause> causes;
   std::vector<JobProcess> processes;  // For a hang or an idle GPU, where they were examined. Suspects come first.
 

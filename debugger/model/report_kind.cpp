@@ -42,6 +42,7 @@ constexpr auto named_kinds = std::to_array<NamedKind>({
     {ReportKind::breakpoint, "breakpoint"},
     {ReportKind::kernel_error, "kernel_error"},
     {ReportKind::race, "race"},
+    {ReportKind::nan, "nan"},
     {ReportKind::hang, "hang"},
     {ReportKind::running, "running"},
     {ReportKind::idle, "idle"},

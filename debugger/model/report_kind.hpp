@@ -39,6 +39,7 @@ enum class ReportKind {
   breakpoint,
   kernel_error,  // A kernel died, and nothing tells how.
   race,
+  nan,
   hang,
   running,
   idle,

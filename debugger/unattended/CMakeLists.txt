@@ -1,2 +1,2 @@
-add_folder(USES debugger/session debugger/evidence)
+add_folder(USES debugger/nan debugger/session debugger/evidence)
 target_link_libraries(${folder} PRIVATE Boost::headers)

@@ -48,20 +48,6 @@ std::optional<Obstacle> obstacle_of_machine(Machine& machine) {
   return obstacle_to_attaching(rules);
 }
 
-// Returns why the job goes without the library, if it does.
-std::optional<Obstacle> add_library(const RunRequest& request, Scratch& scratch, JobSetup& setup) {
-  if (!request.keeps_history) return Obstacle{"The job ran without warpsight's library.", "Leave out --no-history."};
-  auto& machine = *request.debugger.machine;
-  try {
-    std::ranges::move(history::install_library(machine, scratch, variable_on(machine, "LD_PRELOAD")),
-                      std::back_inserter(setup.invocation.environment));
-  } catch (const Error& error) {
-    return Obstacle{"The job ran without warpsight's library.", error.what()};
-  }
-  setup.history_folder = scratch.path();
-  return std::nullopt;
-}
-
 void add_dump_variables(Machine& machine, const GpuPlatform& platform, const Scratch& scratch, JobSetup& setup) {
   auto& environment = setup.invocation.environment;
   const auto chosen = variable_on(machine, "CUDA_COREDUMP_GENERATION_FLAGS");
@@ -77,6 +63,19 @@ void add_dump_variables(Machine& machine, const GpuPlatform& platform, const Scr
 }
 
 }  // namespace
+
+std::optional<Obstacle> add_library(const RunRequest& request, Scratch& scratch, JobSetup& setup) {
+  if (!request.keeps_history) return Obstacle{"The job ran without warpsight's library.", "Leave out --no-history."};
+  auto& machine = *request.debugger.machine;
+  try {
+    std::ranges::move(history::install_library(machine, scratch, variable_on(machine, "LD_PRELOAD")),
+                      std::back_inserter(setup.invocation.environment));
+  } catch (const Error& error) {
+    return Obstacle{"The job ran without warpsight's library.", error.what()};
+  }
+  setup.history_folder = scratch.path();
+  return std::nullopt;
+}
 
 JobSetup prepare_job(const RunRequest& request, Scratch& scratch) {
   auto& machine = *request.debugger.machine;

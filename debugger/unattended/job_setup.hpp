@@ -20,6 +20,9 @@ struct JobSetup {
   bool wants_whole_dumps = false;
 };
 
+// The library that keeps the history. Returns why the job goes without it, if it does.
+std::optional<Obstacle> add_library(const RunRequest& request, Scratch& scratch, JobSetup& setup);
+
 // Fails if what was asked for is impossible on that machine.
 JobSetup prepare_job(const RunRequest& request, Scratch& scratch);
 

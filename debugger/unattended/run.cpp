@@ -7,6 +7,7 @@
 #include "debugger/history/annotate.hpp"
 #include "debugger/unattended/attached_process.hpp"
 #include "debugger/unattended/job.hpp"
+#include "debugger/unattended/nan_run.hpp"
 #include "debugger/unattended/supervisor.hpp"
 
 namespace warpsight {
@@ -54,6 +55,7 @@ RunOutcome run_under_sanitizer(const RunRequest& request, SanitizerCheck check, 
 
 RunOutcome run_unattended(const RunRequest& request) {
   const auto scratch = request.debugger.machine->make_scratch();
+  if (request.nan) return run_until_nan(request, *request.nan, *scratch);
   return request.check ? run_under_sanitizer(request, *request.check, *scratch) : supervise_job(request, *scratch);
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/files.hpp"
 #include "debugger/model/report.hpp"
+#include "debugger/nan/nan_search.hpp"
 #include "debugger/session/session.hpp"
 #include "debugger/unattended/sanitizer_run.hpp"
 
@@ -34,6 +35,7 @@ struct RunRequest {
   std::string own_command;  // "warpsight --ssh gpu7": the start of a command to suggest.
   std::optional<Duration> hang_after;
   std::optional<SanitizerCheck> check;
+  std::optional<nan::NanOptions> nan;
   Path dump;  // Where to keep the first. Empty: by the process's number, in the working folder.
   bool keeps_dumps = true;
   bool keeps_history = true;

@@ -50,6 +50,12 @@ Line lane_strip(const Culprit& culprit) {
   return line;
 }
 
+StyledText origin_lines(const ReportPage& page, const NanOrigin& origin) {
+  auto text = styled("  Made by", Style::heading);
+  append(text, place_lines(page, "  ", origin.frames, std::nullopt, origin.source_line, origin.instruction));
+  return text;
+}
+
 StyledText rival_lines(const ReportPage& page, const Rival& rival) {
   auto text = styled(fmt::format("  The {} of thread {}", rival.direction, to_string(rival.thread)), Style::heading);
   append(text, place_lines(page, "  ", rival.frames, std::nullopt, rival.source_line, ""));
@@ -83,6 +89,7 @@ StyledText whole(const ReportPage& page, const Report& report) {
   add_section(text, std::move(where));
   if (report.hang) add_groups(text, page, *report.hang);
   add_processes(text, page, report);
+  if (report.origin) add_section(text, origin_lines(page, *report.origin));
   if (report.rival) add_section(text, rival_lines(page, *report.rival));
   StyledText evidence;
   for (const auto& cause : report.causes) add_paragraph(evidence, page, "  ", cause.text, Style::heading);
