@@ -103,7 +103,7 @@ TEST_CASE("print -lanes", "[session]") {
   });
   double time = 1e9;
   for (int round = 0; round < 20; ++round) {
-    ours.run("echo");  // Whatever goes through to cuda-gdb empties the cache.
+    ours.session.link().advance_epoch();  // That empties the cache.
     time = std::min(time, seconds([&] { ours.run("print -lanes tid"); }));
   }
   raw.send(mi::Command("-gdb-exit")).get();

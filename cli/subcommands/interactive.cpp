@@ -42,12 +42,14 @@ void InteractiveOptions::declare(Flags& flags) {
                      });
 }
 
-int InteractiveOptions::run(Interpreter& interpreter, std::function<Outputs()> open) const {
+int InteractiveOptions::run(Interpreter& interpreter, std::function<Outputs()> open,
+                            const std::function<void()>& before_closing) const {
   const Startup startup{std::move(open), commands_};
   const bool full_screen = !batch_ && !plain_ && !json_ && console_is_possible();
   try {
     const int code =
         full_screen ? run_console(interpreter, startup) : run_prompt(interpreter, startup, {batch_, json_});
+    if (before_closing) before_closing();
     interpreter.session().close();
     return code;
   } catch (const Error&) {

@@ -17,7 +17,8 @@ class InteractiveOptions {
   void declare(Flags& flags);
   bool any_given() const { return !commands_.empty() || batch_ || json_ || plain_; }
   // Runs the session to its end, closes it, and returns the exit code.
-  int run(Interpreter& interpreter, std::function<Outputs()> open) const;
+  int run(Interpreter& interpreter, std::function<Outputs()> open,
+          const std::function<void()>& before_closing = {}) const;
 
  private:
   std::vector<ScriptedCommand> commands_;

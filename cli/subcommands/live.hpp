@@ -17,6 +17,7 @@ class LiveOptions {
   InteractiveOptions interactive_;
   std::string record_;
   bool no_history_ = false;
+  bool record_fully_ = false;
 };
 
 }  // namespace warpsight

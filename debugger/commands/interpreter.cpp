@@ -113,6 +113,7 @@ Outputs Interpreter::execute(std::string_view text) {
 void Interpreter::execute(std::string_view given, const Show& show_output) {
   const std::string text(trim(given));  // A copy, since it may be repetition_.
   if (text.empty() || text.starts_with('#')) return;
+  if (preparation_) preparation_();
   session_.begin_command();
   Outputs outputs;
   const ScopedValue<Show> showing(show_, [&](const Output& output) {
@@ -167,7 +168,7 @@ Outputs Interpreter::dispatch(std::string_view text) {
 
 Outputs Interpreter::show_state() {
   if (const auto* exit = std::get_if<Exited>(&session_.state())) {
-    shown_function_.clear();
+    shown_place_ = {};
     Outputs outputs{ExitShown{*exit}};
     for (const auto& breakpoint : session_.breakpoints()) {
       const auto& request = breakpoint.request;
@@ -184,10 +185,10 @@ Outputs Interpreter::show_state() {
   }
   if (session_.stop() == nullptr) return {};
   const auto stop = *session_.stop();
-  const bool moved =
-      stop.kind != StopKind::step || stop.focus != shown_context_.focus || stop.place.function != shown_function_;
+  const bool moved = stop.kind != StopKind::step || stop.focus != shown_context_.focus ||
+                     stop.place.function != shown_place_.function || !same_file(stop.place.file, shown_place_.file);
   shown_context_ = session_.context();
-  shown_function_ = stop.place.function;
+  shown_place_ = stop.place;
   Outputs outputs;
   if (stop.report && stop.report->kind != ReportKind::breakpoint) outputs.emplace_back(ReportShown{stop.report});
   outputs.emplace_back(StopShown{stop, moved});

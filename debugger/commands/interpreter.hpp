@@ -96,6 +96,9 @@ class Interpreter {
   using Observer = std::function<void(std::string_view text, const Outputs& outputs, std::string_view error)>;
   void observe(Observer observer) { observers_.push_back(std::move(observer)); }
 
+  // Called before each command. It may wait.
+  void before_each(std::function<void()> preparation) { preparation_ = std::move(preparation); }
+
   Session& session() { return session_; }
   CommandMemory& memory() { return memory_; }
 
@@ -108,10 +111,11 @@ class Interpreter {
   std::vector<CommandSpec> gdb_commands_;
   Show show_;
   std::vector<Observer> observers_;
+  std::function<void()> preparation_;
   CommandMemory memory_;
   std::string repetition_;
   Context shown_context_;
-  std::string shown_function_;
+  Frame shown_place_;
 };
 
 }  // namespace warpsight

@@ -3,19 +3,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
+#include <cstring>
 
 #include "base/text.hpp"
+#include "debugger/recording/arithmetic.hpp"
 #include "debugger/recording/commands.hpp"
+#include "debugger/targets/expressions.hpp"
 
 namespace warpsight::recording {
 namespace {
 
 constexpr std::string_view evaluation_query = "-data-evaluate-expression ";
 constexpr std::string_view variables_query = "-stack-list-variables --all-values";
+constexpr std::string_view types_query = "-stack-list-variables --simple-values";
 constexpr std::string_view registers_query = "-data-list-register-values --skip-unavailable x ";
 constexpr std::string_view stack_query = "-stack-list-frames 0 ";
 constexpr std::string_view memory_query = "-data-read-memory -- ";
+constexpr std::string_view shared_cast = R"(-data-read-memory -- "(@shared char*))";
 
 mi::Reply done(std::string_view results) { return {mi::Record::parse(fmt::format("^done{}", results))}; }
 
@@ -24,38 +28,25 @@ std::string unquoted(std::string_view argument) {
 }
 
 // These two are part of the focus.
-std::optional<std::string> index_of(const Focus& focus, std::string_view name) {
+std::optional<TypedValue> index_of(const Focus& focus, std::string_view name) {
   const auto* const gpu = std::get_if<GpuFocus>(&focus);
   const auto spell = [](auto index) { return fmt::format("{{x = {}, y = {}, z = {}}}", index.x, index.y, index.z); };
   if (gpu == nullptr || (name != "threadIdx" && name != "blockIdx")) return std::nullopt;
-  return name == "threadIdx" ? spell(gpu->thread) : spell(gpu->block);
+  return TypedValue{name == "threadIdx" ? spell(gpu->thread) : spell(gpu->block), "uint3"};
 }
 
-// "p.position.x"
-bool is_member_path(std::string_view expression) {
-  constexpr std::size_t longest = 256;
-  return expression.size() <= longest && std::ranges::all_of(expression, [](unsigned char letter) {
-           return std::isalnum(letter) != 0 || letter == '_' || letter == '.';
-         });
-}
-
-// Of "{position = {x = 1, y = 2}, id = 3}". Text may hold anything, and gdb may have left some of a value out.
-std::optional<std::string> member_of(std::string_view value, std::string_view name) {
-  if (!value.starts_with('{') || value.find_first_of("\"'<") != std::string_view::npos || contains(value, "..."))
-    return std::nullopt;
-  const auto label = fmt::format("{} = ", name);
-  int depth = 0;
-  std::size_t start = 1;
-  for (std::size_t at = 0; at < value.size(); ++at) {
-    if (value[at] == '{' || value[at] == '(') ++depth;
-    if (depth == 1 && (value[at] == ',' || value[at] == '}')) {
-      const auto member = trim(value.substr(start, at - start));
-      if (member.starts_with(label)) return std::string(member.substr(label.size()));
-      start = at + 1;
-    }
-    if (value[at] == '}' || value[at] == ')') --depth;
+// "tile[3][4]" has the name "tile" and the indexes 3 and 4. Empty for anything else.
+std::vector<std::uint64_t> take_indexes(std::string_view& text) {
+  const auto parts = split(text, '[');
+  std::vector<std::uint64_t> indexes;
+  for (std::size_t at = 1; at < parts.size(); ++at) {
+    const auto index =
+        parts[at].ends_with(']') ? parse_unsigned(parts[at].substr(0, parts[at].size() - 1)) : std::nullopt;
+    if (!index) return {};
+    indexes.push_back(*index);
   }
-  return std::nullopt;
+  if (!parts.empty()) text = trim(parts.front());
+  return indexes;
 }
 
 // "(@global char*)0x7f00" x 1 1 16
@@ -118,21 +109,73 @@ std::optional<mi::Reply> Answers::lasting(std::string_view query) const {
   return nearest->second.back().parse();
 }
 
-std::optional<std::string> Answers::value_of(const Context& context, std::string_view expression) const {
+std::optional<TypedValue> Answers::local(const Context& context, std::string_view name) const {
   const auto key = context_key(context);
-  for (const auto& [query, reply] : all_like(key, std::string(evaluation_query) + mi::quote(expression))) {
-    return reply["value"].string();
-  }
   // Of two locals with one name, gdb lists the inner first.
-  for (const auto& [query, reply] : all_like(key, variables_query)) {
-    for (const auto variable : reply["variables"]) {
-      if (variable["name"].text() == expression) return variable["value"].string();
+  const auto field = [&](std::string_view query, std::string_view wanted) -> std::optional<std::string> {
+    for (const auto& [asked, reply] : all_like(key, query)) {
+      for (const auto variable : reply["variables"]) {
+        if (variable["name"].text() == name) return variable[wanted].string();
+      }
     }
+    return std::nullopt;
+  };
+  const auto text = field(variables_query, "value");
+  return text ? std::optional(TypedValue{*text, field(types_query, "type").value_or("")}) : std::nullopt;
+}
+
+// gdb prints only the first 200 elements of an array.
+std::optional<TypedValue> Answers::shared_element(const Context& context, std::string_view expression) const {
+  const auto indexes = take_indexes(expression);
+  const auto array = indexes.empty() ? std::nullopt : local(context, expression);
+  if (!array || !contains(array->type, "@shared")) return std::nullopt;
+  std::string_view type = array->type;
+  const auto sizes = take_indexes(type);
+  const auto zero = zero_of_type(type);
+  const auto start = recorded_value(context, fmt::format("(unsigned long)&*({})", expression));
+  if (!zero || !start || !parse_unsigned(start->text) || sizes.size() != indexes.size()) return std::nullopt;
+  std::uint64_t position = 0;
+  for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
+    if (indexes[axis] >= sizes[axis]) return std::nullopt;
+    position = position * sizes[axis] + indexes[axis];
   }
-  const auto dot = expression.rfind('.');
-  if (dot == std::string_view::npos || !is_member_path(expression)) return index_of(context.focus, expression);
-  const auto whole = value_of(context, expression.substr(0, dot));
-  return whole ? member_of(*whole, expression.substr(dot + 1)) : std::nullopt;
+  return std::visit(
+      [&](auto element) -> std::optional<TypedValue> {
+        // cuda-gdb 13.2 keeps the space in the top bits of an address.
+        const auto address = (*parse_unsigned(start->text) & 0xffffffff) + position * sizeof element;
+        const auto bytes = bytes_at(context, shared_cast, address, sizeof element);
+        if (!bytes) return std::nullopt;
+        std::memcpy(&element, bytes->data(), sizeof element);
+        const auto text = text_of({element});
+        return text ? std::optional(TypedValue{*text, std::string(type)}) : std::nullopt;
+      },
+      *zero);
+}
+
+std::optional<TypedValue> Answers::recorded_value(const Context& context, const std::string& expression) const {
+  if (auto variable = local(context, expression)) return variable;
+  if (auto index = index_of(context.focus, expression)) return index;
+  const auto key = context_key(context);
+  const auto printed = [&](std::string_view command) {
+    const auto replies = all_like(key, mi::Command::console(fmt::format("{} {}", command, expression)).text());
+    return replies.empty() ? std::string() : replies.front().second.output;
+  };
+  constexpr std::string_view type_label = "type = ";
+  auto type = printed("whatis");
+  type = type.starts_with(type_label) ? trim(type.substr(type_label.size())) : "";
+  if (expression == "blockDim" || expression == "gridDim") type = "dim3";
+  for (const auto& [query, reply] : all_like(key, std::string(evaluation_query) + mi::quote(expression))) {
+    return TypedValue{reply["value"].string(), type};
+  }
+  // What `$` and `$1` name depends on when they were printed.
+  const auto shown = contains(expression, "$") ? std::nullopt : gdb::history_value_in(printed("print"));
+  return shown ? std::optional(TypedValue{shown->value, type}) : shared_element(context, expression);
+}
+
+std::optional<TypedValue> Answers::value_of(const Context& context, std::string_view expression) const {
+  const auto find = [&](const std::string& part) { return recorded_value(context, part); };
+  auto value = find(std::string(expression));
+  return value ? value : evaluate_recorded(expression, find);
 }
 
 // `info locals` and `info args`
@@ -155,17 +198,20 @@ std::optional<mi::Reply> Answers::variables(std::string_view context, std::strin
 
 std::optional<mi::Reply> Answers::value(const Context& context, std::string_view query) const {
   if (query.starts_with(evaluation_query)) {
-    const auto text = value_of(context, trim(unquoted(query.substr(evaluation_query.size()))));
-    return text ? std::optional(done(",value=" + mi::quote(*text))) : std::nullopt;
+    const auto found = value_of(context, trim(unquoted(query.substr(evaluation_query.size()))));
+    return found ? std::optional(done(",value=" + mi::quote(found->text))) : std::nullopt;
   }
   const auto line = console_line(query);
   std::string_view expression = line;
-  if (take_word(expression) != "print") return std::nullopt;
-  const auto text = value_of(context, expression);
-  if (!text) return std::nullopt;
-  // It has no number in gdb's history.
+  const auto verb = take_word(expression);
+  const auto found =
+      verb == "print" || verb == "output" || verb == "whatis" ? value_of(context, expression) : std::nullopt;
+  if (!found || (verb == "whatis" && found->type.empty())) return std::nullopt;
   auto reply = done("");
-  reply.output = fmt::format("$ = {}\n", *text);
+  // It has no number in gdb's history.
+  reply.output = verb == "print"    ? fmt::format("$ = {}\n", found->text)
+                 : verb == "whatis" ? fmt::format("type = {}\n", found->type)
+                                    : found->text;
   return reply;
 }
 
@@ -216,24 +262,47 @@ std::optional<mi::Reply> Answers::backtrace(std::string_view context, std::strin
   return reply;
 }
 
-std::optional<mi::Reply> Answers::memory(std::string_view context, std::string_view query) const {
-  const auto wanted = query.starts_with(memory_query) ? parse_memory_query(query) : std::nullopt;
-  if (!wanted) return std::nullopt;
-  for (const auto& [asked, reply] : all_like(context, wanted->cast)) {
-    const auto held = parse_memory_query(asked);
-    if (!held || held->cast != wanted->cast || wanted->address < held->address) continue;
-    std::vector<std::string> bytes;
-    auto skipped = wanted->address - held->address;
-    for (const auto byte : reply["memory"].first()["data"]) {
-      if (skipped > 0) {
-        --skipped;
-      } else if (bytes.size() < wanted->size) {
-        bytes.push_back(mi::quote(byte.text()));
+// The survey reads shared memory through the thread that stopped, and every thread of its block sees the same.
+std::vector<std::string> Answers::contexts_sharing(const Context& context, std::string_view cast) const {
+  std::vector<std::string> keys{context_key(context)};
+  const auto* const asking = std::get_if<GpuFocus>(&context.focus);
+  const auto stop = std::ranges::find(recording_.stops, moment_, &RecordedStop::moment);
+  if (asking == nullptr || stop == recording_.stops.end()) return keys;
+  const auto* const stopped = std::get_if<GpuFocus>(&stop->image.context.focus);
+  if (stopped != nullptr && cast == shared_cast && asking->slot.device == stopped->slot.device &&
+      asking->grid == stopped->grid && asking->block == stopped->block) {
+    keys.push_back(context_key({*stopped}));
+  }
+  return keys;
+}
+
+std::optional<std::vector<std::uint8_t>> Answers::bytes_at(const Context& context, std::string_view cast,
+                                                           std::uint64_t address, std::uint64_t size) const {
+  std::map<std::uint64_t, std::uint8_t> known;  // By the distance from `address`.
+  for (const auto& key : contexts_sharing({context.focus}, cast)) {
+    for (const auto& [asked, reply] : all_like(key, cast)) {
+      const auto held = parse_memory_query(asked);
+      if (!held || held->cast != cast) continue;
+      auto distance = held->address - address;
+      for (const auto byte : reply["memory"].first()["data"]) {
+        if (distance < size && byte.number()) known[distance] = static_cast<std::uint8_t>(*byte.number());
+        ++distance;
       }
     }
-    if (bytes.size() == wanted->size) return done(fmt::format(",memory=[{{data=[{}]}}]", join(bytes, ",")));
   }
-  return std::nullopt;
+  if (known.size() != size) return std::nullopt;
+  std::vector<std::uint8_t> bytes;
+  for (const auto& [distance, byte] : known) bytes.push_back(byte);
+  return bytes;
+}
+
+std::optional<mi::Reply> Answers::memory(const Context& context, std::string_view query) const {
+  const auto wanted = query.starts_with(memory_query) ? parse_memory_query(query) : std::nullopt;
+  const auto bytes = wanted ? bytes_at(context, wanted->cast, wanted->address, wanted->size) : std::nullopt;
+  if (!bytes) return std::nullopt;
+  std::vector<std::string> texts;
+  for (const auto byte : *bytes) texts.push_back(fmt::format("\"{:#x}\"", byte));
+  return done(fmt::format(",memory=[{{data=[{}]}}]", join(texts, ",")));
 }
 
 mi::Reply Answers::to(const Context& context, const std::string& query) {
@@ -245,7 +314,7 @@ mi::Reply Answers::to(const Context& context, const std::string& query) {
     return (*replies)[std::min(earlier + times_asked_[replies]++, replies->size() - 1)].parse();
   }
   for (auto& derived : {value(context, query), variables(key, query), registers(key, query), stack(key, query),
-                        backtrace(key, query), memory(key, query), lasting(query)}) {
+                        backtrace(key, query), memory(context, query), lasting(query)}) {
     if (derived) return *derived;
   }
   return mi::Reply::failure(not_recorded_message);

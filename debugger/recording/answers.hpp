@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "debugger/recording/expression.hpp"
 #include "debugger/recording/recording.hpp"
 
 namespace warpsight::recording {
@@ -32,13 +33,23 @@ class Answers {
   std::vector<std::pair<std::string_view, mi::Reply>> all_like(std::string_view context, std::string_view start) const;
 
   std::optional<mi::Reply> lasting(std::string_view query) const;
-  std::optional<std::string> value_of(const Context& context, std::string_view expression) const;
+
+  std::optional<TypedValue> local(const Context& context, std::string_view name) const;
+  std::optional<TypedValue> shared_element(const Context& context, std::string_view expression) const;
+  std::optional<TypedValue> recorded_value(const Context& context, const std::string& expression) const;
+  std::optional<TypedValue> value_of(const Context& context, std::string_view expression) const;
+
+  std::vector<std::string> contexts_sharing(const Context& context, std::string_view cast) const;
+  // `cast` is a query for memory, up to its address.
+  std::optional<std::vector<std::uint8_t>> bytes_at(const Context& context, std::string_view cast,
+                                                    std::uint64_t address, std::uint64_t size) const;
+
   std::optional<mi::Reply> value(const Context& context, std::string_view query) const;
   std::optional<mi::Reply> variables(std::string_view context, std::string_view query) const;
   std::optional<mi::Reply> registers(std::string_view context, std::string_view query) const;
   std::optional<mi::Reply> stack(std::string_view context, std::string_view query) const;
   std::optional<mi::Reply> backtrace(std::string_view context, std::string_view query) const;
-  std::optional<mi::Reply> memory(std::string_view context, std::string_view query) const;
+  std::optional<mi::Reply> memory(const Context& context, std::string_view query) const;
 
   const Recording& recording_;
   Moment moment_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/commands/interpreter.hpp"
 #include "mi_client/record.hpp"
@@ -34,8 +35,28 @@ std::string canonical_command(const Interpreter& interpreter, std::string_view t
   return arguments.empty() ? command->name : command->name + " " + std::string(arguments);
 }
 
+bool is_same_command(std::string first, std::string second) {
+  const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
+  const auto squeeze = [&](std::string& text) {
+    std::ranges::replace_if(text, is_blank, ' ');
+    text.erase(std::unique(text.begin(), text.end(), [](char one, char next) { return one == ' ' && next == ' '; }),
+               text.end());
+    std::string_view rest = text;
+    const auto name = take_word(rest);
+    if (name != "break" && name != "tbreak") return;
+    try {
+      text = fmt::format("{} {}", name, command_for(parse_breakpoint(rest)));
+    } catch (const Error&) {
+      return;  // It is compared as it stands.
+    }
+  };
+  squeeze(first);
+  squeeze(second);
+  return first == second;
+}
+
 bool always_steers(std::string_view command) {
-  return is_listed(take_word(command), "set unset traps api-errors handle cd") && !command.empty();
+  return is_listed(take_word(command), "set unset traps api-errors step-libraries handle cd") && !command.empty();
 }
 
 }  // namespace warpsight::recording

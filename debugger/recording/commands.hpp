@@ -18,6 +18,8 @@ std::string console_line(std::string_view command);
 
 // A prompt command with its name in full: "c 3" is "continue 3". Empty for a comment.
 std::string canonical_command(const Interpreter& interpreter, std::string_view text);
+// Blanks, and the order of a breakpoint's coordinates, make no difference.
+bool is_same_command(std::string first, std::string second);
 // Whether such a command bears on how the program runs, though cuda-gdb sees at most a setting of it.
 bool always_steers(std::string_view command);
 

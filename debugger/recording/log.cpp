@@ -64,9 +64,17 @@ void Log::write_replies() {
     if (awaited.action) {
       write("reply", {std::to_string(*awaited.action), result, output, log});
     } else {
-      write("answer", {awaited.moment, awaited.context, awaited.text, result, output, log});
+      write_answer(awaited, result, output, log);
     }
   }
+}
+
+void Log::write_answer(const Awaited& query, const std::string& result, const std::string& output,
+                       const std::string& log) {
+  const auto change = changes_.next(query.context, query.text, result + '\n' + output);
+  if (!change || !log.empty()) return write("answer", {query.moment, query.context, query.text, result, output, log});
+  write("change", {query.moment, change->same_context ? "" : query.context, std::to_string(change->base),
+                   std::to_string(change->kept_at_start), std::to_string(change->kept_at_end), change->between});
 }
 
 void Log::backend_started() {
@@ -143,6 +151,10 @@ void Log::file(std::string_view path, std::string_view bytes, bool whole) {
   if (path.starts_with("/proc/")) return;
   const auto [blob, is_new] = blobs_.try_emplace({bytes.size(), std::hash<std::string_view>()(bytes)}, blobs_.size());
   if (is_new) write("blob", {bytes});
+  // A reader takes the latest version up to its moment.
+  if (const auto [latest, is_first] = files_.try_emplace({std::string(path), whole}, blob->second);
+      !is_first && std::exchange(latest->second, blob->second) == blob->second)
+    return;
   write("file", {std::to_string(moment_), path, std::to_string(blob->second), whole ? "whole" : "start"});
 }
 

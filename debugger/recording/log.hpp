@@ -10,6 +10,7 @@
 #include "debugger/recording/event_file.hpp"
 #include "debugger/recording/privacy.hpp"
 #include "debugger/recording/recording.hpp"
+#include "debugger/recording/reply_changes.hpp"
 #include "debugger/sass/listing.hpp"
 
 namespace warpsight::recording {
@@ -55,11 +56,13 @@ class Log {
   void happen(std::string_view type, std::string_view first, std::string_view second = {});
   void write_output(bool even_unfinished_line);
   void write_replies();
+  void write_answer(const Awaited& query, const std::string& result, const std::string& output, const std::string& log);
   void guarded(const std::function<void()>& work);
   void flush_soon();
 
   EventWriter writer_;
   EnvironmentFilter filter_;
+  ReplyChanges changes_;
   std::string trouble_;
   bool finished_ = false;
   Moment moment_ = 0;
@@ -70,6 +73,7 @@ class Log {
   bool steered_ = false;                                              // Since the last command.
   bool interrupted_ = false;                                          // The same.
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> blobs_;  // By size and hash.
+  std::map<std::pair<std::string, bool>, std::size_t> files_;         // The latest blob of a file, or of its start.
   std::set<sass::BareCode> listings_;
   bool flush_is_due_ = false;
   Timer flush_timer_;

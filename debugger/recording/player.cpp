@@ -13,30 +13,8 @@ using Kind = Happening::Kind;
 
 constexpr std::string_view record_again = "Record it again with --update-recordings.";
 
-bool is_steering(const Happening& happening) { return happening.kind == Kind::command && happening.steers; }
-
 bool is_resume(const Happening& happening) {
   return happening.kind == Kind::record && happening.text.starts_with("*running");
-}
-
-bool is_same_command(std::string first, std::string second) {
-  const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
-  const auto squeeze = [&](std::string& text) {
-    std::ranges::replace_if(text, is_blank, ' ');
-    text.erase(std::unique(text.begin(), text.end(), [](char one, char next) { return one == ' ' && next == ' '; }),
-               text.end());
-    std::string_view rest = text;
-    const auto name = take_word(rest);
-    if (name != "break" && name != "tbreak") return;
-    try {
-      text = fmt::format("{} {}", name, command_for(parse_breakpoint(rest)));
-    } catch (const Error&) {
-      return;  // It is compared as it stands.
-    }
-  };
-  squeeze(first);
-  squeeze(second);
-  return first == second;
 }
 
 }  // namespace

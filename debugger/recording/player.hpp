@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "debugger/recording/saved_scenario.hpp"
 #include "debugger/recording/stand_ins.hpp"
 
 namespace warpsight::recording {
@@ -25,7 +26,10 @@ class Player {
   // `interrupt` is called where the user interrupted the program, or its time ran out.
   void serve(Session& session, std::function<void()> interrupt);
 
-  // As canonical_command() spells it.
+  // Commands are as canonical_command() spells them.
+  std::optional<std::vector<std::string>> recorded_in_place_of(const std::string& command) {
+    return saved_scenario_.recorded_in_place_of(command, window_end_);
+  }
   void begin_command(const std::string& command);
   // Says how the session has left the recording, if it has.
   std::optional<std::string> end_command();
@@ -46,6 +50,7 @@ class Player {
 
   Recording recording_;
   Answers answers_{recording_};
+  SavedScenario saved_scenario_{recording_};
   std::vector<bool> used_ = std::vector<bool>(recording_.timeline.size());
   Backend::Events events_;
   std::function<void()> interrupt_;

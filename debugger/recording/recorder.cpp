@@ -5,6 +5,7 @@
 #include "debugger/recording/commands.hpp"
 #include "debugger/recording/log.hpp"
 #include "debugger/sass/disassembler.hpp"
+#include "debugger/session/stack.hpp"
 
 namespace warpsight::recording {
 namespace {
@@ -126,35 +127,85 @@ SessionOptions Recorder::tap(SessionOptions options) {
   return options;
 }
 
-void Recorder::watch(Interpreter& interpreter, Survey survey) {
+void Recorder::watch(Interpreter& interpreter) {
   session_ = &interpreter.session();
   session_->disassembler().use_store(std::make_shared<TappedListings>(log_));
   listening_ = session_->subscribe([this](const SessionEvent& /*event*/) {
     if (std::holds_alternative<Running>(session_->state())) was_at_exit_ = false;
   });
-  interpreter.observe([this, &interpreter, survey](std::string_view text, const Outputs&, std::string_view) {
-    last_command_ = canonical_command(interpreter, text);
-    log_->command(last_command_);
-    capture(survey);
+  interpreter.observe([this, &interpreter](std::string_view text, const Outputs&, std::string_view) {
+    note_command(canonical_command(interpreter, text));
+    if (surveys_alongside_) survey_in_passing(interpreter.effect_of(text) == Effect::none);
   });
 }
 
-void Recorder::capture(Survey survey) {
+void Recorder::survey_alongside(Interpreter& interpreter) {
+  surveys_alongside_ = true;
+  interpreter.before_each([this] { schedule_.command_begins(); });
+}
+
+void Recorder::note_opened() {
+  if (const auto* const program = std::get_if<ProgramTarget>(&session_->target()))
+    log_->command("file " + program->path);
+  if (const auto* const dump = std::get_if<DumpTarget>(&session_->target())) log_->command("open " + dump->path);
+  keep_stop();
+  if (surveys_alongside_) survey_in_passing(false);
+}
+
+void Recorder::note_command(std::string command) {
+  last_command_ = std::move(command);
+  log_->command(last_command_);
+  keep_stop();
+}
+
+void Recorder::keep_stop() {
   const bool at_exit = std::holds_alternative<Exited>(session_->state());
-  if (at_exit ? !was_at_exit_ : session_->stop() != nullptr && captured_moment_ != log_->moment()) {
+  has_new_stop_ = at_exit ? !was_at_exit_ : session_->stop() != nullptr && captured_moment_ != log_->moment();
+  if (has_new_stop_) {
     captured_moment_ = log_->moment();
-    captured_survey_ = Survey::none;
     was_at_exit_ = at_exit;
     log_->stop(last_command_, session_->image());
-    log_->flush();
-    has_stop_ |= log_->trouble().empty();
   }
-  if (session_->stop() != nullptr && survey > captured_survey_ && log_->trouble().empty()) {
-    captured_survey_ = survey;
-    // A source may have been found under another name, or on another machine than the session's.
-    for (const auto& [name, file] : survey_stop(*session_, survey))
-      log_->file(name, join(file->lines, "\n") + "\n", true);
+  flush();
+  has_stop_ |= has_new_stop_ && log_->trouble().empty();
+}
+
+Survey* Recorder::survey() {
+  if (session_->stop() == nullptr || !log_->trouble().empty()) return nullptr;
+  if (survey_ && survey_->is_current()) return &*survey_;
+  // A source may have been found under another name, or on another machine than the session's.
+  const auto keep_source = [this](const std::string& name, const SourceFile& file) {
+    log_->file(name, join(file.lines, "\n") + "\n", true);
+  };
+  const auto list_source_files = [this, kind = session_->focus().index()] {
+    if (source_files_listed_.insert(kind).second) source_files(*session_);
+  };
+  return &survey_.emplace(*session_, keep_source, list_source_files);
+}
+
+// A failure is what a recording is made for, and a stop at which the user looks around is the next best thing.
+void Recorder::survey_in_passing(bool user_looked) {
+  auto* const present = survey();
+  if (present == nullptr) return;
+  if (session_->stop()->report) {
+    complete(*present, Depth::everything, *session_);
+  } else if (has_new_stop_) {
+    schedule_.arrived(*present);
+  } else {
+    complete(*present, user_looked ? Depth::code : Depth::thread, *session_);
   }
+  flush();
+  schedule_.use_idle_time(*present);
+}
+
+void Recorder::capture(Depth depth) {
+  schedule_.command_begins();
+  keep_stop();
+  if (auto* const present = survey()) complete(*present, depth, *session_);
+  flush();
+}
+
+void Recorder::flush() {
   log_->flush();
   if (!log_->trouble().empty() && !std::exchange(told_of_trouble_, true)) session_->tell({log_->trouble(), true});
 }

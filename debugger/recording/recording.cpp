@@ -12,6 +12,7 @@ namespace {
 
 // Each takes some hundred bytes once it is indexed, however small it was in the file.
 constexpr std::size_t most_events = 10'000'000;
+constexpr std::size_t most_changed_bytes = max_unpacked_size;
 
 class Indexer {
  public:
@@ -25,7 +26,9 @@ class Indexer {
     fields_ = fields;
     auto& timeline = recording_.timeline;
     if (type == "answer") {
-      recording_.answers[text(2)][{number(0), text(1)}].push_back(reply(3));
+      add_answer({text(1), text(2), reply(3)});
+    } else if (type == "change") {
+      add_changed_answer();
     } else if (type == "action") {
       actions_.push_back(timeline.size());
       timeline.push_back({Happening::Kind::action, number(0), text(2), text(1)});
@@ -58,6 +61,42 @@ class Indexer {
   }
 
  private:
+  struct Answer {
+    std::string_view context;
+    std::string_view query;
+    RecordedReply reply;
+  };
+
+  void add_answer(const Answer& answer) {
+    answers_.push_back(answer);
+    recording_.answers[answer.query][{number(0), answer.context}].push_back(answer.reply);
+  }
+
+  void add_changed_answer() {
+    auto answer = earlier(answers_, 2);
+    auto& reply = answer.reply;
+    if (!text(1).empty()) answer.context = text(1);
+    reply.log = {};
+    reply.position = recording_.timeline.size();
+    const auto size = reply.result.size() + 1 + reply.output.size();
+    const auto at_start = number(3);
+    const auto at_end = number(4);
+    if (at_start > size || at_end > size - at_start) refuse();
+    if (at_start + at_end < size || !text(5).empty()) {
+      auto changed = fmt::format("{}\n{}", reply.result, reply.output);
+      changed.replace(at_start, size - at_start - at_end, text(5));
+      changed_bytes_ += changed.size();
+      if (changed_bytes_ > most_changed_bytes)
+        fail("This recording's answers are larger than the limit of {}.", byte_size(most_changed_bytes));
+      const std::string_view kept = *recording_.changed_replies.emplace_back(std::make_shared<std::string>(changed));
+      const auto line_end = kept.find('\n');
+      if (line_end == std::string_view::npos) refuse();
+      reply.result = kept.substr(0, line_end);
+      reply.output = kept.substr(line_end + 1);
+    }
+    add_answer(answer);
+  }
+
   [[noreturn]] void refuse() const {
     fail("This recording is damaged: event {}, of type '{}', is malformed.", event_count_, type_);
   }
@@ -87,6 +126,8 @@ class Indexer {
   std::string_view type_;
   std::span<const std::string_view> fields_;
   std::size_t event_count_ = 0;
+  std::size_t changed_bytes_ = 0;
+  std::vector<Answer> answers_;
   std::vector<std::size_t> actions_;
   std::vector<std::string_view> blobs_;
 };

@@ -53,6 +53,10 @@ struct Happening {
   bool steers = false;                 // Of a command, which follows what it caused: it bears on how the program runs.
 };
 
+inline bool is_steering(const Happening& happening) {
+  return happening.kind == Happening::Kind::command && happening.steers;
+}
+
 // A stop, or an exit, that the user saw.
 struct RecordedStop {
   Moment moment = 0;
@@ -78,6 +82,7 @@ struct Recording {
   using Answers = std::map<std::pair<Moment, std::string_view>, std::vector<RecordedReply>>;
 
   std::shared_ptr<const std::string> bytes;
+  std::vector<std::shared_ptr<const std::string>> changed_replies;  // Those that the file has only as changes.
   bool complete = false;
   std::string_view folder;  // Its maker's working folder.
   std::vector<Happening> timeline;

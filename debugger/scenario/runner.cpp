@@ -63,7 +63,7 @@ class Run {
                              : options.session),
         subscription_(session_.subscribe([this](const SessionEvent& event) { on_event(event); })) {
     if (player_) player_->serve(session_, [this] { run_out_of_time(); });
-    if (recorder_) recorder_->watch(interpreter_, recording::Survey::none);
+    if (recorder_) recorder_->watch(interpreter_);
   }
 
   RunResult finish() {
@@ -150,6 +150,14 @@ class Run {
   }
 
   void execute(const std::string& text, Duration allowed) {
+    const auto recorded =
+        player_ ? player_->recorded_in_place_of(recording::canonical_command(interpreter_, text)) : std::nullopt;
+    for (const auto& command : recorded.value_or(std::vector{text})) {
+      if (!result_.failure) execute_as_given(command, allowed);
+    }
+  }
+
+  void execute_as_given(const std::string& text, Duration allowed) {
     captured_.printed.clear();
     captured_.error = interrupting_after(allowed, [&] {
       if (player_) player_->begin_command(recording::canonical_command(interpreter_, text));
@@ -185,8 +193,8 @@ class Run {
       record_failure("the command to succeed", "error: " + *captured_.error);
     }
     if (recorder_ && !unresponsive_) {
-      const auto survey = options_.record_briefly ? recording::Survey::brief : recording::Survey::full;
-      within(grace + limit(), [&] { recorder_->capture(survey); });
+      const auto depth = options_.record_briefly ? recording::Depth::thread : recording::Depth::everything;
+      within(grace + limit(), [&] { recorder_->capture(depth); });
     }
   }
 
@@ -244,7 +252,7 @@ class Run {
 
   void capture_surroundings() {
     constexpr int lines_around = 3;
-    if (recorder_) recorder_->capture(recording::Survey::full);
+    if (recorder_) recorder_->capture(recording::Depth::everything);
     if (session_.stop() == nullptr) return;
     const auto stop = *session_.stop();
     auto& surroundings = result_.failure->surroundings;

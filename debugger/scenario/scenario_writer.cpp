@@ -109,6 +109,22 @@ std::map<int, ThreadName> choose_threads(const std::vector<JournalEntry>& entrie
   return chosen;
 }
 
+// A bug shows in a thread that stands out, or where a run of threads with like values ends.
+std::vector<Fold> telling_folds(std::vector<Fold> folds) {
+  constexpr std::size_t most_folds = 6;
+  std::set<std::uint32_t> beside_a_run;
+  for (const auto& fold : folds) {
+    if (fold.positions.size() > 1) beside_a_run.insert({fold.positions.front() - 1, fold.positions.back() + 1});
+  }
+  std::erase_if(folds, [](const Fold& fold) { return fold.failed; });
+  std::ranges::stable_sort(folds, std::greater(), [&](const Fold& fold) {
+    return std::tuple(fold.oddity != Oddity::none, fold.positions.size() > 1, beside_a_run.contains(fold.positions[0]));
+  });
+  folds.resize(std::min(folds.size(), most_folds));
+  std::ranges::sort(folds, {}, &Fold::positions);
+  return folds;
+}
+
 class Writer {
  public:
   Writer(const std::vector<JournalEntry>& entries, Path folder)
@@ -232,18 +248,16 @@ class Writer {
     for (const auto& value : entry.values)
       check(value.expression.empty() ? std::string(printed) : value.expression, value.value, "");
     for (const auto& lanes : entry.lane_values) {
-      constexpr std::size_t most_folds = 4;
       if (lanes.whole_block && !is_deterministic_) continue;
-      for (std::size_t at = 0; at < std::min(lanes.folds.size(), most_folds); ++at) {
-        const auto& fold = lanes.folds[at];
-        if (fold.failed) continue;
+      for (const auto& fold : telling_folds(lanes.folds)) {
         const auto in = [&](std::uint32_t position) {
           return " in thread " + to_string(from_linear<ThreadIndex>(lanes.first_thread + position, lanes.block_size));
         };
         const bool is_uniform = lanes.folds.size() == 1 && fold.last.empty();
         const auto* const everywhere = lanes.whole_block ? " in all threads" : " in all lanes";
         check(lanes.expression, fold.first, is_uniform ? everywhere : in(fold.positions.front()));
-        if (!fold.last.empty()) check(lanes.expression, fold.last, in(fold.positions.back()));
+        if (!is_uniform && fold.positions.size() > 1)
+          check(lanes.expression, fold.last.empty() ? fold.first : fold.last, in(fold.positions.back()));
       }
     }
   }

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "debugger/recording/answers.hpp"
 #include "debugger/recording/commands.hpp"
+#include "debugger/recording/log.hpp"
 #include "tests/scenario/scenario_folder.hpp"
 
 namespace warpsight::recording {
@@ -54,8 +55,65 @@ TEST_CASE("a replay walks both ways, and tells what nobody asked at the time", "
   CHECK(back.status.success());
   CHECK_THAT(back.output, ContainsSubstring("total 24") && ContainsSubstring("= 1\n") &&
                               ContainsSubstring("number = 1") && ContainsSubstring("total += square(number)"));
-  CHECK_THAT(replay({"print value * 3"}).errors, ContainsSubstring("not recorded"));
+  CHECK_THAT(replay({"print value * 3 + point.x"}).output, ContainsSubstring("= 4\n"));
+  CHECK_THAT(replay({"print environ[0]"}).errors, ContainsSubstring("not recorded"));
   CHECK_THAT(replay({"previous-stop"}).errors, ContainsSubstring("first stop"));
+}
+
+TEST_CASE("only what moves or changes the program makes a stop", "[recording]") {
+  const ScenarioFolder folder;
+  REQUIRE(folder
+              .run(batch({"--record", "a.rec", "./story"},
+                         {"break 15", "run", "shell true", "find &value, +4, 1", "echo", "info frame", "continue"}))
+              .status.success());
+  CHECK(read_recording(folder.path() / "a.rec").stops.size() == 2);
+}
+
+TEST_CASE("a session's recording passes the scenario that was saved from it", "[recording]") {
+  const ScenarioFolder folder;
+  REQUIRE(folder
+              .run(batch({"--record", "a.recording", "./story", "one argument"},
+                         {"b square", "r", "n", "p point", "p sizeof point", "set var value = 2", "delete", "c",
+                          "save-scenario a.scenario"}))
+              .status.success());
+  const auto replay = [&] { return folder.run_bare({"test", "--replay", "a.scenario"}).output; };
+  CHECK_THAT(replay(), ContainsSubstring("1 passed"));
+
+  auto text = read_file(folder.path() / "a.scenario");
+  folder.write("a.scenario", text.replace(text.find("one argument"), 3, "another"));
+  CHECK_THAT(replay(), ContainsSubstring("The recording has 'run' here"));
+}
+
+TEST_CASE("an answer that was stored as a change reads as it was given", "[recording]") {
+  const TemporaryFolder folder;
+  const std::vector<std::pair<std::string, std::string>> replies{{R"(^done,value="aaa")", ""},
+                                                                 {R"(^done,value="aaa")", ""},
+                                                                 {R"(^done,value="aaaa")", ""},
+                                                                 {R"(^done,value="a")", ""},
+                                                                 {"^done", "two\nlines\n"},
+                                                                 {"^done", "two\n"},
+                                                                 {"^done", ""}};
+  const auto context_of = [](std::size_t at) { return Context{HostFocus{at % 3 == 2 ? 2 : 1}}; };
+  Log log(folder / "a.rec");
+  for (std::size_t at = 0; at < replies.size(); ++at) {
+    const Future<mi::Reply> reply;
+    reply.set({mi::Record::parse(replies[at].first), replies[at].second});
+    log.backend_started();
+    log.query(context_of(at), "-query", reply);
+  }
+  log.finish();
+
+  const auto recording = read_recording(folder / "a.rec");
+  CHECK(recording.bytes->find("-query") == recording.bytes->rfind("-query"));
+  Answers answers(recording);
+  for (std::size_t at = 0; at < replies.size(); ++at) {
+    answers.move_to(at + 1);
+    const auto reply = answers.to(context_of(at), "-query");
+    CHECK(std::pair(std::string(reply.result.line()), reply.output) == replies[at]);
+  }
+  const std::string first = "answer 1 3 1 5 0 0\n1\nany\nq\n^done\n\n\n";
+  CHECK_THROWS_WITH(index_events({first + "change 1 0 1 1 1 0\n2\n\n0\n4\n4\n\n"}), ContainsSubstring("malformed"));
+  CHECK_THROWS_WITH(index_events({first + "change 1 0 1 1 1 0\n2\n\n1\n0\n0\n\n"}), ContainsSubstring("malformed"));
 }
 
 TEST_CASE("a recording is replaced only by one that got under way", "[recording]") {

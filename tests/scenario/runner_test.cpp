@@ -57,7 +57,7 @@ TEST_CASE("a scenario passes live, and then from its recording with no cuda-gdb 
   CHECK_THAT(replay("next\n", "info locals\nexpect value value == 1\nn\nprint value\n").output,
              ContainsSubstring("12 checks"));
 
-  const auto unrecorded = replay("point.x == value", "point.x + 1 == 2");
+  const auto unrecorded = replay("point.x == value", "environ[0] != 0");
   CHECK(unrecorded.status.code == 1);
   CHECK_THAT(unrecorded.output, ContainsSubstring("not recorded"));
   CHECK_THAT(replay("break square", "break main").output, ContainsSubstring("The recording has 'break square' here"));
