@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
 #include "debugger/session/python_frames.hpp"
+#include "debugger/session/shown_stack.hpp"
 
 namespace warpsight {
 namespace {
@@ -119,9 +120,21 @@ Outputs choose_frame(const Call& call) {
   return show_frame(call);
 }
 
+// In optimised code, gdb pairs the innermost line with the outermost function, and leaves out the calls between.
+Outputs inlined_calls_of(Session& session, const GpuFocus& thread) {
+  const auto* const stop = session.stop();
+  if (stop == nullptr || stop->report) return {};
+  const auto stack = stack_with_inlined_calls(session, thread);
+  if (stack.size() <= stack_of(session, thread).size()) return {};
+  return {Message{"With its inlined calls:"}, Backtrace{stack}};
+}
+
 Outputs show_backtrace(const Call& call) {
   auto outputs = said(call.session.query(fmt::format("backtrace {}", call.arguments)));
   const auto* stop = call.session.stop();
+  if (const auto* const thread = std::get_if<GpuFocus>(&call.session.focus());
+      thread != nullptr && call.arguments.empty())
+    append(outputs, inlined_calls_of(call.session, *thread));
   if (stop == nullptr || !stop->report || stop->kind == StopKind::opened || stop->focus != call.session.focus())
     return outputs;
   const auto true_place = place(stop->place);
@@ -154,6 +167,9 @@ Frame selected_frame(Session& session) {
   if (std::holds_alternative<NoFocus>(session.focus()))
     fail("No stack: the program is not stopped. Start it with 'run'.");
   const auto context = session.context();
+  const auto* const stop = session.stop();
+  if (stop != nullptr && stop->kind == StopKind::step && context == Context{stop->focus} && stop->place.line)
+    return stop->place;
   const auto stack = stack_of(session, context.focus, context.frame + 1);
   if (stack.empty()) fail("No stack.");
   return stack.back();

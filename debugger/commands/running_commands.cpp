@@ -58,6 +58,17 @@ Outputs choose_trap_policy(const Call& call) {
                                                                : "ends the program"));
 }
 
+Outputs choose_where_steps_stop(const Call& call) {
+  if (call.arguments == "on" || call.arguments == "off") {
+    call.session.set_steps_into_libraries(call.arguments == "on");
+  } else if (!call.arguments.empty()) {
+    fail("'step-libraries' takes on or off, not '{}'.", call.arguments);
+  }
+  return said(call.session.steps_into_libraries()
+                  ? "On the GPU, 'next' and 'step' also stop in the headers of libraries."
+                  : "On the GPU, 'next' and 'step' stop only in your own files.");
+}
+
 Outputs choose_api_policy(const Call& call) {
   if (call.arguments != "stop" && call.arguments != "ignore") fail("'api-errors' takes stop or ignore.");
   call.session.apply_setting(fmt::format("set cuda api_failures {}", call.arguments));
@@ -95,6 +106,12 @@ std::vector<CommandSpec> running_commands() {
       stepper("finish", {}, 3, "", "Run until the selected function returns", Motion::finish),
       stepper("until", {"u"}, 3, "[LOCATION]", "Run to a later line, as out of a loop", Motion::until),
       stepper("advance", {}, 3, "LOCATION", "Run to a location", Motion::advance),
+      {.name = "step-libraries",
+       .usage = "[on|off]",
+       .summary = "Whether steps on the GPU stop in headers such as cuda_bf16.hpp",
+       .effect = Effect::settings,
+       .run = choose_where_steps_stop,
+       .keywords = {"on", "off"}},
       {.name = "traps",
        .usage = "[stop|log|fail]",
        .summary = "What __trap(), __brkpt() and a failed assert do",

@@ -135,13 +135,6 @@ Outputs find_matching_thread(const Call& call) {
   return outputs;
 }
 
-Outputs show_locals(const Call& call) {
-  const auto text = call.session.query(std::string(call.line));
-  const bool is_bare = (text.starts_with("No locals") || text.starts_with("No symbol table")) &&
-                       locals(call.session, call.session.context()).empty();
-  return said(is_bare ? text + "Variables need a build with -g -G. 'registers' and 'memory' work in any build." : text);
-}
-
 }  // namespace
 
 // As in gdb, one whose names mean nothing here is left out.
@@ -192,7 +185,6 @@ std::vector<CommandSpec> value_commands() {
        .summary = "Remove those displays, or all",
        .run = remove_displays},
       {.name = "info display", .shortest = 2, .summary = "List the displays", .run = list_displays},
-      {.name = "info locals", .shortest = 2, .summary = "The selected frame's variables", .run = show_locals},
       {.name = "find-thread",
        .usage = "EXPRESSION",
        .summary = "Move the focus to the first resident thread in which it is true",

@@ -15,9 +15,11 @@
 namespace warpsight {
 namespace {
 
-// A pointer, a struct and an unknown type are shown in hexadecimal.
+// A pointer, a struct and an unknown type are shown in hexadecimal, unless they are too small for an address or a
+// float.
 std::string argument_text(std::string_view type, std::span<const std::uint8_t> bytes) {
   using Kind = NumberFormat::Kind;
+  constexpr std::uint64_t largest_count = 1 << 23;
   const auto declared = arrays::parse_declared_type(type);
   const auto element = declared.is_pointer ? std::nullopt : declared.element();
   const auto fits = [&](std::uint32_t size) { return bytes.size() % size == 0; };
@@ -30,7 +32,10 @@ std::string argument_text(std::string_view type, std::span<const std::uint8_t> b
   for (std::size_t at = 0; at < bytes.size(); at += format.size) {
     std::uint64_t bits = 0;
     std::memcpy(&bits, &bytes[at], format.size);
-    words.push_back(format.kind == Kind::hex ? fmt::format("{:#x}", bits) : format_number(bits, format));
+    const bool is_count = bits < largest_count && format.size >= 4 && !declared.is_pointer;
+    words.push_back(format.kind != Kind::hex ? format_number(bits, format)
+                    : is_count        ? std::to_string(bits)
+                                      : fmt::format("{:#x}", bits));
   }
   return words.size() == 1 ? words[0] : "{" + join(words, ", ") + "}";
 }

@@ -64,10 +64,11 @@ void RunControl::move(const Context& context, Motion motion, const std::string& 
   } else {
     require_stopped();
   }
+  const auto line = steps_into_libraries_ ? nullptr : LineStep::begin(session_, context, motion, argument);
   if (motion == Motion::run || motion == Motion::resume) {
     purpose_ = Continuing{};
   } else if (std::holds_alternative<GpuFocus>(context.focus)) {
-    purpose_ = SteppingWarp{};
+    purpose_ = SteppingWarp{line};
   } else {
     purpose_ = Directed{};
     link_.read_all_symbols();
@@ -76,7 +77,8 @@ void RunControl::move(const Context& context, Motion motion, const std::string& 
   failure_.reset();
   const auto settled_before = settled_count_;
   try {
-    gdb::resume(link_, std::holds_alternative<Continuing>(purpose_) ? Context{} : context, motion, argument);
+    gdb::resume(link_, std::holds_alternative<Continuing>(purpose_) ? Context{} : context, motion,
+                line ? "" : argument);
   } catch (const Refusal&) {
     if (link_.is_alive()) throw;
   }
@@ -276,6 +278,7 @@ std::optional<Stop> RunControl::judge(const gdb::Halted& halted) {
   }
 
   try {
+    if (stop.kind == StopKind::step && step_on(stop)) return std::nullopt;
     if (interrupts_gpu && needs_another_sample()) {
       resume_for_sample();
       return std::nullopt;
@@ -304,9 +307,19 @@ bool RunControl::needs_another_sample() {
   return finding.progress != Progress::advancing && finding.samples < samples_to_confirm;
 }
 
-void RunControl::resume_silently() {
+bool RunControl::step_on(Stop& stop) {
+  const auto* const stepping = std::get_if<SteppingWarp>(&purpose_);
+  const auto line = stepping != nullptr ? stepping->line : nullptr;
+  const auto motion = line ? line->follow(stop) : std::nullopt;
+  if (motion && interrupted_) stop.kind = StopKind::interrupt;
+  if (!motion || interrupted_) return false;
+  resume_silently({stop.focus}, *motion);
+  return true;
+}
+
+void RunControl::resume_silently(const Context& context, Motion motion) {
   try {
-    gdb::resume(link_, {}, Motion::resume);
+    gdb::resume(link_, context, motion);
   } catch (const Refusal& refusal) {
     if (!link_.is_alive()) return;
     failure_ = refusal.what();

@@ -15,6 +15,7 @@
 #include "debugger/diagnosis/progress.hpp"
 #include "debugger/session/breakpoint_control.hpp"
 #include "debugger/session/focus_control.hpp"
+#include "debugger/session/line_step.hpp"
 #include "debugger/session/stop_reports.hpp"
 
 namespace warpsight {
@@ -41,6 +42,8 @@ class RunControl {
   bool interrupted() const { return interrupted_; }
   void forget_interrupt() { interrupted_ = false; }
 
+  void set_steps_into_libraries(bool on) { steps_into_libraries_ = on; }
+  bool steps_into_libraries() const { return steps_into_libraries_; }
   TrapPolicy trap_policy() const { return trap_policy_; }
   void set_trap_policy(TrapPolicy policy) { trap_policy_ = policy; }
 
@@ -67,7 +70,9 @@ class RunControl {
   struct Continuing {                       // By `run` or `continue`. A stop of no interest may be resumed.
     std::optional<ProgressWatch> progress;  // The samples of an interrupted kernel.
   };
-  struct SteppingWarp {};  // cuda-gdb may hold the other warps, so that they stand still proves nothing.
+  struct SteppingWarp {              // cuda-gdb may hold the other warps, so that they stand still proves nothing.
+    std::shared_ptr<LineStep> line;  // Null unless the step is by the user's own lines.
+  };
   struct Attaching {};
   struct Directed {};  // By a step on the host, or by a command that went through to cuda-gdb.
   using Purpose = std::variant<Directed, Continuing, SteppingWarp, Attaching>;
@@ -78,7 +83,9 @@ class RunControl {
   bool needs_another_sample();
   std::shared_ptr<Report> diagnose_now();
   bool may_resume() const { return std::holds_alternative<Continuing>(purpose_) && !interrupted_; }
-  void resume_silently();
+  void resume_silently(const Context& context = {}, Motion motion = Motion::resume);
+  // Returns whether it has resumed the warp.
+  bool step_on(Stop& stop);
   void resume_for_sample();
   void note_passed_trap(const Stop& stop);
   void await_stop_after(std::uint64_t settled_before);
@@ -94,6 +101,7 @@ class RunControl {
   Purpose purpose_;
   TrapPolicy trap_policy_ = TrapPolicy::stop;
   LaunchMode launches_ = LaunchMode::asynchronous;
+  bool steps_into_libraries_ = false;
   bool interrupted_ = false;
   Exited passed_;                       // The traps that this process was resumed from.
   std::optional<std::string> failure_;  // For the command that waits for the stop.

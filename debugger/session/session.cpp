@@ -154,6 +154,8 @@ bool Session::interrupted() const { return parts_->run.interrupted(); }
 void Session::begin_command() { parts_->run.forget_interrupt(); }
 void Session::wait_for_stop() { parts_->run.wait_for_stop(); }
 void Session::send_input(std::string_view bytes) { parts_->link.send_input(bytes); }
+bool Session::steps_into_libraries() const { return parts_->run.steps_into_libraries(); }
+void Session::set_steps_into_libraries(bool on) { parts_->run.set_steps_into_libraries(on); }
 TrapPolicy Session::trap_policy() const { return parts_->run.trap_policy(); }
 void Session::set_trap_policy(TrapPolicy policy) { parts_->run.set_trap_policy(policy); }
 

@@ -129,6 +129,9 @@ class Session {
   void wait_for_stop();
   // As if it were typed at the program's terminal.
   void send_input(std::string_view bytes);
+  // Unless this is on, `next` and `step` on the GPU stop only in the user's own files.
+  bool steps_into_libraries() const;
+  void set_steps_into_libraries(bool on);
   TrapPolicy trap_policy() const;
   void set_trap_policy(TrapPolicy policy);
 

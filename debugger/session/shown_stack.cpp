@@ -49,14 +49,9 @@ InlineChains inline_chains(Session& session, const GpuFocus& thread) {
   return chains;
 }
 
-std::vector<Frame> shown_stack(Session& session, const Focus& thread) {
-  const auto* const gpu = std::get_if<GpuFocus>(&thread);
-  if (gpu == nullptr || session.stop() == nullptr) return stack_of(session, thread);
-  if (const auto* const frames = reported_frames(*session.stop(), *gpu); frames != nullptr && !frames->empty()) {
-    return {leading_frame(*frames), frames->data() + frames->size()};
-  }
+std::vector<Frame> stack_with_inlined_calls(Session& session, const GpuFocus& thread) {
   const auto stack = stack_of(session, thread);
-  const auto chains = inline_chains(session, *gpu);
+  const auto chains = inline_chains(session, thread);
   std::vector<Frame> shown;
   for (const auto& frame : stack) {
     const auto chain = chains.find(frame.pc.value_or(0));
@@ -67,6 +62,21 @@ std::vector<Frame> shown_stack(Session& session, const Focus& thread) {
     }
   }
   return shown;
+}
+
+std::vector<Frame> shown_stack(Session& session, const Focus& thread) {
+  const auto* const gpu = std::get_if<GpuFocus>(&thread);
+  const auto* const stop = session.stop();
+  if (gpu == nullptr || stop == nullptr) return stack_of(session, thread);
+  if (const auto* const frames = reported_frames(*stop, *gpu); frames != nullptr && !frames->empty()) {
+    return {leading_frame(*frames), frames->data() + frames->size()};
+  }
+  auto stack = stack_with_inlined_calls(session, *gpu);
+  // A step ends on a line of the user's, though its first instruction may be that of a call inlined there.
+  const auto stepped_to = std::ranges::find(stack, place(stop->place), place);
+  if (stop->kind == StopKind::step && stop->focus == thread && stepped_to != stack.end())
+    stack.erase(stack.begin(), stepped_to);
+  return stack;
 }
 
 Context context_of_shown_frame(Session& session, const Focus& thread, std::size_t index) {

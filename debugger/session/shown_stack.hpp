@@ -17,6 +17,9 @@ namespace warpsight {
 using InlineChains = std::map<Address, std::vector<Frame>>;
 InlineChains inline_chains(Session& session, const GpuFocus& thread);
 
+// gdb's stack, with those calls in their places.
+std::vector<Frame> stack_with_inlined_calls(Session& session, const GpuFocus& thread);
+
 // Innermost first. For a thread that the stop's report names, it starts at the report's line in the user's code.
 std::vector<Frame> shown_stack(Session& session, const Focus& thread);
 

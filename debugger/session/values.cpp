@@ -143,6 +143,13 @@ std::vector<Local> locals(Session& session, const Context& context) {
   return gdb::locals(session.link(), Context(context));
 }
 
+bool has_variables(Session& session, const GpuFocus& thread) {
+  auto& link = session.link();
+  if (gdb::has_locals(link, {thread})) return true;
+  const int outermost = static_cast<int>(gdb::stack(link, thread).size()) - 1;
+  return outermost > 0 && gdb::has_locals(link, {thread, outermost});
+}
+
 std::vector<LaneState> lanes_of(Session& session, const GpuFocus& focus) {
   return gdb::lanes(session.link(), GpuFocus(focus));
 }

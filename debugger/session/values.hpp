@@ -44,6 +44,8 @@ std::int64_t evaluate_number(Session& session, const std::string& expression);
 bool is_true(Session& session, const std::string& condition);
 
 std::vector<Local> locals(Session& session, const Context& context);
+// Whether the thread's kernel was built with them, as by -G.
+bool has_variables(Session& session, const GpuFocus& thread);
 
 // The lanes of the thread's warp that have not exited.
 std::vector<LaneState> lanes_of(Session& session, const GpuFocus& focus);

@@ -106,6 +106,11 @@ std::vector<Local> locals(Link& link, const Context& context) {
   return found;
 }
 
+bool has_locals(Link& link, const Context& context) {
+  const auto reply = link.ask(context, mi::Command("-stack-list-variables --no-values")).get();
+  return static_cast<bool>(dialect::checked(reply)["variables"].first());
+}
+
 std::string query(Link& link, const Context& context, const std::string& line, Mode mode) {
   link.wait_until_free();
   if (link.is_executing()) throw Error(std::string(running_message));

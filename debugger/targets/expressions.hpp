@@ -38,6 +38,7 @@ std::string whole_value_of(Link& link, const Context& context, const std::string
 // A value of the expression, in which floats of 8 and 16 bits are numbers and not the structs that wrap them.
 std::string with_floats_unwrapped(Link& link, const Context& context, const std::string& expression, std::string value);
 std::vector<Local> locals(Link& link, const Context& context);
+bool has_locals(Link& link, const Context& context);
 
 // What a command in gdb's own language prints. It must change nothing. It is not cached, since `print` numbers its
 // values.

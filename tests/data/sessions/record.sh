@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Records the sessions of this folder again. It needs a GPU: record.sh WARPSIGHT FOLDER
+set -euo pipefail
+warpsight=$(realpath "$1")
+programs=$(realpath "$(dirname "$0")/../programs")
+mkdir -p "$2"
+cd "$2"
+cp "$programs"/{attn,chain}.cu .
+nvcc -arch=native -O3 -lineinfo chain.cu -o chain_O &
+nvcc -arch=native -g -G attn.cu -o attn_G
+wait
+
+# record NAME COMMAND...
+record() {
+  local name=$1 command flags=()
+  for command in "${@:2}"; do flags+=(-ex "$command"); done
+  "$warpsight" --batch --record "$name.recording" "${flags[@]}" "./$name"
+}
+
+record chain_O 'tbreak chain.cu:27' run 'info args' next next next backtrace step step step 'next 2'
+record attn_G 'break attn.cu:51' run 'continue' 'condition 1 t0 == 64' 'continue' 'print -lanes score' 'print acc' \
+  'print t0' stepi 'print lane' delete 'continue' 'save-scenario -force attn_G.scenario'
