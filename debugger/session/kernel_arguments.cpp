@@ -34,8 +34,8 @@ std::string argument_text(std::string_view type, std::span<const std::uint8_t> b
     std::memcpy(&bits, &bytes[at], format.size);
     const bool is_count = bits < largest_count && format.size >= 4 && !declared.is_pointer;
     words.push_back(format.kind != Kind::hex ? format_number(bits, format)
-                    : is_count        ? std::to_string(bits)
-                                      : fmt::format("{:#x}", bits));
+                    : is_count               ? std::to_string(bits)
+                                             : fmt::format("{:#x}", bits));
   }
   return words.size() == 1 ? words[0] : "{" + join(words, ", ") + "}";
 }
