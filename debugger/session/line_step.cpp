@@ -23,19 +23,20 @@ bool is_same_line(const Frame& one, const Frame& other) {
 }  // namespace
 
 std::shared_ptr<LineStep> LineStep::begin(Session& session, const Context& context, Motion motion,
-                                          const std::string& count) {
+                                          const std::string& count, KnownBuilds& builds) {
   const auto* const thread = std::get_if<GpuFocus>(&context.focus);
   if (thread == nullptr || context.frame != 0 || (motion != Motion::next && motion != Motion::step)) return nullptr;
   LineStep step(session, *thread, motion, parse_unsigned(count).value_or(1));
   try {
-    return step.start() ? std::make_shared<LineStep>(std::move(step)) : nullptr;
+    return step.start(builds) ? std::make_shared<LineStep>(std::move(step)) : nullptr;
   } catch (const Refusal&) {
     return nullptr;  // A recording of an earlier release has no answers for this.
   }
 }
 
-bool LineStep::start() {
-  if (!has_variables(*session_, thread_)) registers_.emplace();
+bool LineStep::start(KnownBuilds& builds) {
+  if (!builds.contains(thread_.grid)) builds.emplace(thread_.grid, has_variables(*session_, thread_));
+  if (!builds[thread_.grid]) registers_.emplace();
   if (!registers_ && motion_ == Motion::next) return false;
   const auto frames = stack();
   if (frames.empty() || !frames.front().pc) return false;
@@ -48,7 +49,14 @@ bool LineStep::start() {
   if (!line) return false;
   stops_ = {*frames.front().pc};
   start_line(*line);
+  first_motion_ = motion_from(stack_of(*session_, thread_).front(), motion_);
   return true;
+}
+
+// cuda-gdb 13.0 has no line for some instructions of nested inlined calls. From there, its step runs the kernel out.
+Motion LineStep::motion_from(const Frame& place, Motion wanted) const {
+  if (place.line || !registers_) return wanted;
+  return wanted == Motion::next ? Motion::next_instruction : Motion::step_instruction;
 }
 
 std::vector<Frame> LineStep::stack() const {
@@ -78,22 +86,24 @@ void LineStep::start_line(Line line) {
 }
 
 std::optional<Motion> LineStep::follow(Stop& stop) {
-  // A warp that has exited leaves the focus elsewhere.
+  if (const auto* const other = std::get_if<GpuFocus>(&stop.focus); other != nullptr && *other != thread_)
+    stop.detail = "cuda-gdb has moved the focus to another thread, as it does when the one that was stepping exits.";
   if (stop.focus != Focus(thread_) || !stop.place.pc) return std::nullopt;
   stops_.push_back(*stop.place.pc);
   const auto frames = stack();
   const auto line = line_in(frames, motion_ == Motion::next ? line_.depth : any_depth);
-  if (!line) return frames.empty() ? std::nullopt : std::optional(motion_);
+  if (!line) return frames.empty() ? std::nullopt : std::optional(motion_from(stop.place, motion_));
   const auto innermost = owner_of(frames.front());
   // With -G, a library's frame is a real call, and a step can't end inside it.
   const bool is_in_call = !registers_ && line->depth < frames.size();
   if (is_in_call || (line->depth == line_.depth && is_same_line(line->frame, line_.frame))) {
     // Only an algorithm calls the user's code back.
-    return innermost == CodeOwner::system || innermost == CodeOwner::primitive ? Motion::next : motion_;
+    return motion_from(stop.place,
+                       innermost == CodeOwner::system || innermost == CodeOwner::primitive ? Motion::next : motion_);
   }
   if (--lines_left_ > 0) {
     start_line(*line);
-    return motion_;
+    return motion_from(stop.place, motion_);
   }
   if (!registers_) return std::nullopt;
   // gdb names the kernel as it does everywhere else, and the line table an inlined function.

@@ -7,6 +7,7 @@
 // another line of the user's.
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,10 +20,15 @@ namespace warpsight {
 
 class LineStep {
  public:
+  // Whether each kernel has variables. It is kept between steps, since asking costs a round trip.
+  using KnownBuilds = std::map<GridId, bool>;
+
   // Null where cuda-gdb's own step does the job: for other motions, on the host, and outside the user's code.
   static std::shared_ptr<LineStep> begin(Session& session, const Context& context, Motion motion,
-                                         const std::string& count);
+                                         const std::string& count, KnownBuilds& builds);
 
+  // What to ask of cuda-gdb first.
+  Motion first_motion() const { return first_motion_; }
   // Call it when a step of cuda-gdb's has ended at `stop`. It gives the motion to go on with, or else completes the
   // stop.
   std::optional<Motion> follow(Stop& stop);
@@ -36,8 +42,9 @@ class LineStep {
   LineStep(Session& session, const GpuFocus& thread, Motion motion, std::uint64_t count)
       : session_(&session), thread_(thread), motion_(motion), lines_left_(count) {}
 
-  bool start();
+  bool start(KnownBuilds& builds);
   std::vector<Frame> stack() const;
+  Motion motion_from(const Frame& place, Motion wanted) const;
   bool is_own(const Frame& frame) const;
   std::optional<Line> line_in(const std::vector<Frame>& stack, std::size_t deepest) const;
   void start_line(Line line);
@@ -46,6 +53,7 @@ class LineStep {
   Session* session_;
   GpuFocus thread_;
   Motion motion_;
+  Motion first_motion_ = motion_;
   std::uint64_t lines_left_;
   std::string starting_file_;  // Whoever has stopped in a library's file has asked for it.
   Line line_;

@@ -54,17 +54,20 @@ void RunControl::reset() {
   sample_timer_.cancel();
   purpose_ = Directed{};
   launches_ = LaunchMode::asynchronous;
+  known_builds_.clear();
   set_state(NotStarted{});
 }
 
 void RunControl::move(const Context& context, Motion motion, const std::string& argument) {
   if (motion == Motion::run) {
     if (link_.has_process()) kill();
+    known_builds_.clear();
     launches_ = gdb::launches_will_block(link_) ? LaunchMode::blocking : LaunchMode::asynchronous;
   } else {
     require_stopped();
   }
-  const auto line = steps_into_libraries_ ? nullptr : LineStep::begin(session_, context, motion, argument);
+  const auto line =
+      steps_into_libraries_ ? nullptr : LineStep::begin(session_, context, motion, argument, known_builds_);
   if (motion == Motion::run || motion == Motion::resume) {
     purpose_ = Continuing{};
   } else if (std::holds_alternative<GpuFocus>(context.focus)) {
@@ -77,8 +80,8 @@ void RunControl::move(const Context& context, Motion motion, const std::string& 
   failure_.reset();
   const auto settled_before = settled_count_;
   try {
-    gdb::resume(link_, std::holds_alternative<Continuing>(purpose_) ? Context{} : context, motion,
-                line ? "" : argument);
+    gdb::resume(link_, std::holds_alternative<Continuing>(purpose_) ? Context{} : context,
+                line ? line->first_motion() : motion, line ? "" : argument);
   } catch (const Refusal&) {
     if (link_.is_alive()) throw;
   }

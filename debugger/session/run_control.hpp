@@ -102,6 +102,7 @@ class RunControl {
   TrapPolicy trap_policy_ = TrapPolicy::stop;
   LaunchMode launches_ = LaunchMode::asynchronous;
   bool steps_into_libraries_ = false;
+  LineStep::KnownBuilds known_builds_;
   bool interrupted_ = false;
   Exited passed_;                       // The traps that this process was resumed from.
   std::optional<std::string> failure_;  // For the command that waits for the stop.

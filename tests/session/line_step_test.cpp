@@ -38,15 +38,15 @@ TEST_CASE("steps stay in the user's own files", "[session][step][gpu]") {
   REQUIRE_GPU();
   const auto build = GENERATE(Build::debug, Build::optimised);
   Debugging gpu(cuda_program("tests/data/programs/chain.cu", build));
-  gpu.run("tbreak chain.cu:33");
+  gpu.run(build == Build::debug ? "tbreak chain.cu:27" : "tbreak chain.cu:26");
   gpu.run("run");
   CHECK_THAT(gpu.run("info args"), ContainsSubstring("z = 0x"));
-  gpu.run("tbreak chain.cu:27");
-  gpu.run("continue");
+  const auto thread = gpu.session.focus();
   std::string printed;
-  for (int step = 0; step < (build == Build::debug ? 2 : 6); ++step) {
+  for (int step = 0; step < (build == Build::debug ? 2 : 10); ++step) {
     printed += gpu.run("step");
     CHECK(base_name(gpu.session.stop()->place.file) == "chain.cu");
+    CHECK(gpu.session.focus() == thread);
   }
   CHECK_THAT(printed, ContainsSubstring(build == Build::debug ? "Silu::operator() at chain.cu:20" : "Line 27 wrote R"));
 }

@@ -17,6 +17,6 @@ record() {
   "$warpsight" --batch --record "$name.recording" "${flags[@]}" "./$name"
 }
 
-record chain_O 'tbreak chain.cu:27' run 'info args' next next next backtrace step step step 'next 2'
+record chain_O 'tbreak chain.cu:26' run 'info args' 'next 5' next backtrace step step step next
 record attn_G 'break attn.cu:51' run 'continue' 'condition 1 t0 == 64' 'continue' 'print -lanes score' 'print acc' \
   'print t0' stepi 'print lane' delete 'continue' 'save-scenario -force attn_G.scenario'
