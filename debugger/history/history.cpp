@@ -100,7 +100,7 @@ struct History::Notes {
 
 History::History(std::string bytes, std::shared_ptr<Machine> machine)
     : file_(std::make_shared<HistoryFile>(std::move(bytes))),
-      symbolizer_(std::make_shared<Symbolizer>()),
+      symbolizer_(std::make_shared<Symbolizer>(machine)),
       notes_(std::make_shared<Notes>(Notes{std::move(machine), status_of((*file_)->header), {}})) {}
 
 std::optional<History> History::read(std::shared_ptr<Machine> machine, const std::string& folder, int process) {

@@ -1,33 +1,19 @@
 #include "debugger/history/inductor.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <functional>
 #include <map>
 #include <set>
 #include <vector>
 
 #include "base/text.hpp"
+#include "debugger/history/source_words.hpp"
 
 namespace warpsight::history {
 namespace {
 
 using Words = std::vector<std::string_view>;
 using Definitions = std::map<std::string_view, std::string_view>;
-
-bool is_word_letter(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
-
-Words words_in(std::string_view text) {
-  Words words;
-  for (const auto* at = text.begin(); (at = std::find_if(at, text.end(), is_word_letter)) != text.end();) {
-    const auto* const end = std::find_if_not(at, text.end(), is_word_letter);
-    words.emplace_back(at, end);
-    at = end;
-  }
-  return words;
-}
-
-bool has_word(std::string_view text, std::string_view word) { return std::ranges::count(words_in(text), word) != 0; }
 
 // Empty if `start` is not there.
 std::string_view between(std::string_view text, std::string_view start, std::string_view end) {

@@ -31,6 +31,15 @@ bool may_have_parameters(const HistoryFile& file, const agent::Operation& kernel
   });
 }
 
+// A live process doesn't tell where a grid's kernel starts, and `pc` may be in a function that it has called.
+const sass::Symbol* kernel_of(const sass::Cubin& cubin, Address pc, const Grid& grid) {
+  const auto* const function = cubin.function_at(pc);
+  if (function != nullptr && function->is_kernel) return function;
+  const auto named = std::ranges::find_if(
+      cubin.functions(), [&](const sass::Symbol& symbol) { return symbol.is_kernel && symbol.name() == grid.kernel; });
+  return named != cubin.functions().end() ? &*named : nullptr;
+}
+
 class KernelFilter {
  public:
   KernelFilter(const HistoryFile& file, const LaunchQuery& query) : file_(file), query_(query) {}
@@ -103,17 +112,19 @@ LaunchQuery query_for(const Grid& grid, Snapshot* snapshot) {
   query.threads = grid.threads;
   query.grid = grid.id;
   if (grid.blocks_known) query.blocks = grid.blocks;
-  const auto image = snapshot != nullptr && grid.entry ? snapshot->code_at(grid.device, *grid.entry) : std::nullopt;
-  if (!image) return query;
-  const sass::Cubin cubin(image->relocated);
-  const auto* const kernel = cubin.function_at(*grid.entry);
-  if (kernel == nullptr) return query;
-  query.symbol = kernel->mangled;
-  const auto parameters = cubin.layout(*kernel).parameters;
+  if (snapshot == nullptr) return query;
   const auto& warps = snapshot->warps();
   const auto warp = std::ranges::find_if(warps, [&](const Warp& each) {
     return each.grid == grid.id && each.slot.device == grid.device && !each.valid.empty();
   });
+  const auto pc = grid.entry || warp == warps.end() ? grid.entry : warp->pc;
+  const auto image = pc ? snapshot->code_at(grid.device, *pc) : std::nullopt;
+  if (!image) return query;
+  const sass::Cubin cubin(image->relocated);
+  const auto* const kernel = kernel_of(cubin, *pc, grid);
+  if (kernel == nullptr) return query;
+  query.symbol = kernel->mangled;
+  const auto parameters = cubin.layout(*kernel).parameters;
   if (warp == warps.end() || parameters.empty()) return query;
   const auto read = snapshot->read(*warp, warp->valid.first(), {MemorySpace::parameter, 0},
                                    parameters.back().offset + parameters.back().size);

@@ -46,7 +46,11 @@ class MemoryFindings {
   void add(std::string_view parameters) {
     if (parameters.empty() && matches_.size() == 1) parameters = file_.parameters_of(*matches_[0].kernel);
     name_parameters(parameters);
-    if (const auto base = intended_base()) add_target(*base);
+    if (const auto base = intended_base()) {
+      add_target(*base);
+    } else if (const auto freed = freed_parameter(parameters)) {
+      add_target(*freed);
+    }
     const auto loaded_from = report_.index && report_.index->loaded_from ? report_.index->loaded_from
                              : report_.address_parts                     ? report_.address_parts->base_loaded_from
                                                                          : std::nullopt;
@@ -102,6 +106,16 @@ class MemoryFindings {
       if (entry == nullptr || was_unmapped(*address_)) return address_;
       const bool is_in_use = !was_freed_by(*entry, matches_.front().time);
       if (is_in_use && (!is_from_driver(*entry) || !has_blocks(*entry))) return *address_ - back;
+    }
+    return std::nullopt;
+  }
+
+  // For an illegal access whose address is not known, or has been mapped again since.
+  std::optional<Address> freed_parameter(std::string_view parameters) const {
+    if (report_.kind != ReportKind::illegal_address || address_ || matches_.empty()) return std::nullopt;
+    for (const auto word : words_of(parameters)) {
+      const auto* const entry = entry_for(word);
+      if (entry != nullptr && entry->address == word && was_unmapped(word)) return word;
     }
     return std::nullopt;
   }
@@ -220,7 +234,8 @@ class MemoryFindings {
       text += outer.freed < matches_[0].time ? ", before the launch" : ", without waiting for this kernel";
     }
     add_cause(text + ".");
-    std::erase_if(report_.evidence, [](const std::string& line) { return contains(line, "is itself bad"); });
+    report_.next_steps = {is_node ? "Keep that memory for as long as the graph is replayed, or capture the graph again."
+                                  : "Free that memory only after the last kernel that uses it has finished."};
   }
 
   void add_cause(std::string text) {
@@ -280,12 +295,12 @@ class MemoryFindings {
                         describe_allocation(old), site_suffix(*old.freed_at), describe_stream(launch.stream),
                         describe_stream(later->stream), describe_allocation(heir),
                         heir.allocated_at.empty() ? "" : ", made" + site_suffix(heir.allocated_at)));
+        report_.next_steps = {"Make the other stream wait for this kernel before it takes the memory over."};
         if (entry->kind == agent::AllocationKind::block && !old.allocated_at.python_frames.empty()) {
-          report_.next_steps.insert(
-              report_.next_steps.begin(),
+          report_.next_steps = {
               fmt::format("Call {}.record_stream() with the stream that uses it, or keep the tensor until that stream "
                           "has finished.",
-                          old.tensor && !old.tensor->name.empty() ? old.tensor->name : "the tensor's"));
+                          old.tensor && !old.tensor->name.empty() ? old.tensor->name : "TENSOR")};
         }
         return true;
       }

@@ -6,12 +6,15 @@
 #include <libelf.h>
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 #include <span>
 
+#include "agent/frameworks.hpp"
 #include "base/descriptor.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/history/merged_functions.hpp"
 #include "debugger/machine/fetch.hpp"
 
 namespace warpsight::history {
@@ -29,6 +32,15 @@ struct Scope {
   Address end;
   Dwarf_Die entry;
 };
+
+// Some of these are shipped with debug information, but their lines are none of the user's.
+bool is_part_of_python(std::string_view path) {
+  constexpr auto parts = std::to_array<std::string_view>({"-packages/cupy_backends/", "-packages/nvidia/",
+                                                          "-packages/jax_", "-packages/triton/", "/.triton/",
+                                                          "/lib-dynload/", "/libpython3", "/bin/python", "/libffi."});
+  return agent::is_python_framework(path, "") ||
+         std::ranges::any_of(parts, [&](auto part) { return contains(path, part); });
+}
 
 std::vector<FunctionSymbol> function_symbols(Elf* elf) {
   std::vector<FunctionSymbol> functions;
@@ -98,12 +110,12 @@ Frame call_site(Dwarf_Die& unit, Dwarf_Die call) {
 
 class Symbolizer::Module {
  public:
-  explicit Module(const Path& path) : file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  Module(const Path& path, bool wants_lines) : file_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
     elf_version(EV_CURRENT);
     if (file_) elf_.reset(elf_begin(file_.get(), ELF_C_READ_MMAP, nullptr));
     if (!elf_) return;
     functions_ = function_symbols(elf_.get());
-    dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
+    if (wants_lines) dwarf_.reset(dwarf_begin_elf(elf_.get(), DWARF_C_READ, nullptr));
   }
 
   std::vector<Frame> frames(Address pc) {
@@ -162,24 +174,27 @@ class Symbolizer::Module {
   std::map<Dwarf_Off, std::vector<Scope>> scopes_;
 };
 
-Symbolizer::Symbolizer() = default;
+Symbolizer::Symbolizer(const std::shared_ptr<Machine>& machine) : sources_(machine, {}) {}
 Symbolizer::~Symbolizer() = default;
 
 std::unique_ptr<Symbolizer::Module> Symbolizer::open(Machine& machine, const std::string& path) {
   constexpr std::uint64_t largest_copy = 48 << 20;
-  if (machine.is_local()) return std::make_unique<Module>(path);
+  if (machine.is_local()) return std::make_unique<Module>(path, !is_part_of_python(path));
+  if (is_part_of_python(path)) return nullptr;
   const auto size = parse_unsigned(trim(machine.run({{"sh", "-c", R"(wc -c <"$1")", "sh", path}}).output));
-  if (!size || *size > largest_copy || contains(path, "-packages/")) return nullptr;
+  if (!size || *size > largest_copy) return nullptr;
   if (!copies_) copies_ = std::make_unique<TemporaryFolder>();
   const auto copy = *copies_ / std::to_string(modules_.size());
   fetch_file(machine, path, copy);
-  return std::make_unique<Module>(copy);
+  return std::make_unique<Module>(copy, true);
 }
 
 std::vector<Frame> Symbolizer::frames(Machine& machine, const std::string& path, Address address) {
   if (!modules_.contains(path)) modules_.emplace(path, path.starts_with('/') ? open(machine, path) : nullptr);
   const auto& module = modules_[path];
-  return module ? module->frames(address - 1) : std::vector<Frame>(1);
+  auto chain = module ? module->frames(address - 1) : std::vector<Frame>(1);
+  correct_merged_functions(chain, sources_);
+  return chain;
 }
 
 }  // namespace warpsight::history

@@ -8,14 +8,14 @@
 #include <vector>
 
 #include "base/files.hpp"
-#include "debugger/machine/machine.hpp"
+#include "debugger/machine/sources.hpp"
 #include "debugger/model/frame.hpp"
 
 namespace warpsight::history {
 
 class Symbolizer {
  public:
-  Symbolizer();
+  explicit Symbolizer(const std::shared_ptr<Machine>& machine);
   ~Symbolizer();
 
   // The call that returns to `address`, innermost first if it was inlined. Names stay mangled. There is always a
@@ -27,6 +27,7 @@ class Symbolizer {
 
   std::unique_ptr<Module> open(Machine& machine, const std::string& path);
 
+  Sources sources_;
   std::unique_ptr<TemporaryFolder> copies_;
   std::map<std::string, std::unique_ptr<Module>> modules_;
 };

@@ -1,4 +1,5 @@
 // Fifty steps are queued without a wait, and step 37 is given a page that is far past the cache.
+// GCC merges write_keys and write_values, whose code is the same.
 // usage: pages streams|graph|pool
 #include <cstring>
 
@@ -24,7 +25,10 @@ int main(int, char** words) {
     cudaFreeAsync(values, stream);               // to the pool
     cudaDeviceSynchronize();
   }
-  const auto step = [&] { write_keys(keys, key_pages, stream), write_values(values, value_pages, stream); };
+  const auto step = [&] {
+    write_keys(keys, key_pages, stream);
+    write_values(values, value_pages, stream);  // the step
+  };
   cudaGraphExec_t replayed = nullptr;
   if (strcmp(words[1], "graph") == 0) {
     cudaGraph_t graph;
