@@ -22,6 +22,7 @@ enum class Capability {
   cluster_size_in_dump,
   attach_under_wsl,
   tested_cuda_gdb,
+  cubins_of_cuda_13,
   constant_banks,
   exception_after_exit,
   save_dump,

@@ -96,7 +96,7 @@ TEST_CASE("the dump reader agrees with cuda-gdb", "[dump]") {
   const std::string name =
       GENERATE("diverge_G", "pipeline_O", "wild_read_O_whole", "stack_overflow_G", "wild_read_O_bare");
   CAPTURE(name);
-  const PlainDump dump(testing::packed_dump(name));
+  const PlainDump dump(testing::dump(name));
   auto& snapshot = dump.snapshot();
   REQUIRE(!snapshot.warps().empty());
   Interview interview;

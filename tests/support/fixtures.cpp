@@ -1,5 +1,6 @@
 #include "tests/support/fixtures.hpp"
 
+#include <elf.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -7,6 +8,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/machine/machine.hpp"
+#include "debugger/machine/versions.hpp"
 
 namespace warpsight::testing {
 namespace {
@@ -20,6 +22,23 @@ std::string output_of(const Invocation& invocation) {
   if (!result.status.success())
     fail("{} failed:\n{}{}", shell_join(invocation.arguments), result.output, result.errors);
   return std::move(result.output);
+}
+
+std::optional<Release> cuda_gdb_release() {
+  static const auto release = release_in_banner(output_of({{local_machine()->require_tool("cuda-gdb"), "--version"}}));
+  return release;
+}
+
+// The dumps' cubins are of ABI 8, which cuda-gdb 12.2 refuses. With the header of ABI 7 it reads them.
+std::string for_this_cuda_gdb(std::string dump) {
+  using namespace std::string_view_literals;
+  constexpr auto new_start = "\177ELF\x02\x01\x41\x08"sv;
+  if (has(Capability::cubins_of_cuda_13, cuda_gdb_release())) return dump;
+  for (auto at = dump.find(new_start, 1); at != std::string::npos; at = dump.find(new_start, at + 1)) {
+    dump.replace(at + EI_OSABI, 2, "\x33\x07");
+    dump.replace(at + offsetof(Elf64_Ehdr, e_flags), 4, "\x5a\x05\x5a\x00"sv);
+  }
+  return dump;
 }
 
 Path compiled(const std::string& compiler, const Path& source, std::vector<std::string> flags) {
@@ -69,7 +88,8 @@ Path dump(const std::string& name) {
     }
   }
   Path unpacked = folder / (name + ".core");
-  if (!exists(unpacked)) write_file_atomically(unpacked, output_of({.arguments = {"xz", "-dc", packed_dump(name)}}));
+  if (!exists(unpacked))
+    write_file_atomically(unpacked, for_this_cuda_gdb(output_of({.arguments = {"xz", "-dc", packed_dump(name)}})));
   return unpacked;
 }
 
