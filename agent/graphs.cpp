@@ -5,6 +5,7 @@
 
 #include "agent/handlers.hpp"
 #include "agent/hash_map.hpp"
+#include "agent/launch_gate.hpp"
 #include "agent/store.hpp"
 #include "agent/streams.hpp"
 
@@ -105,16 +106,18 @@ int on_graph_launch(Intercepted& call) {
   CallRecord record(call);
   Operation* entry = nullptr;
   std::uint64_t time = 0;
+  std::uint64_t number = 0;
+  std::uint32_t graph = 0;
   {
     const Lock lock;
     auto operation = begin_operation(OperationKind::graph, record, destination, call.stacks(Purpose::launch));
-    operation.graph = graph_of_handle(call[0]).number;
-    operation.number = ++history().header.launches;
+    graph = operation.graph = graph_of_handle(call[0]).number;
+    number = operation.number = ++history().header.launches;
     operation.ordinal = ++replays[operation.graph];
     entry = &log_queued(operation, destination);
     time = entry->time;
   }
-  const int result = call.pass_on();
+  const int result = pass_through_gate(call, number, 0, graph);
   const Lock lock;
   set_result(*entry, time, result);
   return record.end(result);

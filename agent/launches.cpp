@@ -1,6 +1,7 @@
 #include "agent/graphs.hpp"
 #include "agent/handlers.hpp"
 #include "agent/kernels.hpp"
+#include "agent/launch_gate.hpp"
 #include "agent/store.hpp"
 #include "agent/streams.hpp"
 #include "agent/tensor_bounds.hpp"
@@ -98,6 +99,7 @@ int record_launch(Intercepted& call, const Launch& launch, Handle stream) {
   CallRecord record(call);
   Operation* entry = nullptr;
   std::uint64_t time = 0;
+  std::uint64_t number = 0;
   {
     const Lock lock;
     const auto symbol = kernel != 0 ? item_at<Kernel>(kernel).symbol : 0;
@@ -106,14 +108,14 @@ int record_launch(Intercepted& call, const Launch& launch, Handle stream) {
       entry = &log_node(launch, kernel, operation, graph_of_capture(destination.capture));
     } else {
       describe(launch, kernel, operation, history().queued);
-      operation.number = ++history().header.launches;
+      number = operation.number = ++history().header.launches;
       operation.ordinal = kernel != 0 ? ++item_at<Kernel>(kernel).launches : 0;
       entry = &log_queued(operation, destination);
     }
     time = entry->time;
   }
   apply_exact_sizes();
-  const int result = call.pass_on();
+  const int result = number != 0 ? pass_through_gate(call, number, kernel, 0) : call.pass_on();
   const Lock lock;
   set_result(*entry, time, result);
   return record.end(result);

@@ -30,7 +30,7 @@ double error_beyond(Tolerance tolerance, long double value, long double referenc
 
 Statistics statistics_of(const Array& array, const Layout& layout) {
   Statistics result{.count = array.size()};
-  const auto element = [&](std::uint64_t at) { return Element{layout.whole_index(at), array.text_at(at)}; };
+  const auto element = [&](std::uint64_t at) { return Element{layout.whole_index(at), array.text_at(at), array[at]}; };
   std::uint64_t least_at = 0;
   std::uint64_t greatest_at = 0;
   long double least = INFINITY;

@@ -15,6 +15,7 @@ namespace warpsight::arrays {
 struct Element {
   Index index;
   std::string value;
+  double number = 0;
 };
 
 struct Statistics {

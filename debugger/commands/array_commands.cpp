@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <cstdlib>
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -51,7 +50,7 @@ Outputs show_statistics(const Call& call) {
   summary.text += fmt::format(", {}", counted(statistics.count, "element"));
   const auto add_extreme = [&](const char* label, const std::string& field, const std::optional<arrays::Element>& it) {
     if (it) summary.text += fmt::format("\n  {:<11} {} at {}", label, it->value, bracketed(it->index));
-    summary.fields.emplace_back(field, it ? Datum(std::strtod(it->value.c_str(), nullptr)) : Datum());
+    summary.fields.emplace_back(field, it ? Datum(it->number) : Datum());
     summary.fields.emplace_back(field + "_at", it ? index_datum(it->index) : Datum());
   };
   const auto add_count = [&](const char* label, const char* field, std::uint64_t count) {

@@ -9,9 +9,10 @@
 namespace warpsight {
 namespace {
 
+constexpr std::uint64_t default_count = 32;
+
 // With no count known, this shows as much as there is of a few rows.
 std::string leading_bytes(const arrays::MemoryReader& read, const arrays::ArrayView& view) {
-  constexpr std::uint64_t default_count = 32;
   for (auto count = default_count;; --count) {
     try {
       return read(view.start.address, count * view.format.size);
@@ -41,9 +42,10 @@ Outputs show_memory(const Call& call) {
            with_commas(most_asked_elements));
     }
     if (shape.size() > 1 && (asked || shape.back() <= most_unasked_columns)) table.columns = shape.back();
-    const auto count = asked ? whole : std::min(whole, most_unasked_elements);
+    const auto count =
+        asked ? whole : std::min(whole, found.is_rest_of_allocation ? default_count : most_unasked_elements);
     bytes = arrays::gather_range(view, 0, count, reader_of(call.session, found));
-    table.left_out = whole - count;
+    table.left_out = found.is_rest_of_allocation ? 0 : whole - count;
     // An address says where a row is only if the elements follow one another.
     const bool by_index = !request.slice.empty() || !view.is_packed();
     for (std::uint64_t at = 0; by_index && at < count; at += table.columns)

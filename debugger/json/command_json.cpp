@@ -46,13 +46,15 @@ Json focus_fields(const Focus& focus) {
 }
 
 Json stop_fields(const Stop& stop) {
-  return {{"kind", "stop"},
-          {"reason", name_of(stop.kind)},
-          {"focus", focus_fields(stop.focus)},
-          {"frame", frame_json(stop.place)},
-          {"breakpoint", json_or_null(stop.breakpoint)},
-          {"detail", text_or_null(stop.detail)},
-          {"report", stop.report ? report_json(*stop.report) : Json()}};
+  return {
+      {"kind", "stop"},
+      {"reason", name_of(stop.kind)},
+      {"focus", focus_fields(stop.focus)},
+      {"frame", frame_json(stop.place)},
+      {"breakpoint", json_or_null(stop.breakpoint)},
+      {"detail", text_or_null(stop.detail)},
+      {"launch_number", stop.launch && stop.launch->least == stop.launch->greatest ? Json(stop.launch->least) : Json()},
+      {"report", stop.report ? report_json(*stop.report) : Json()}};
 }
 
 Json breakpoint_fields(const Breakpoint& breakpoint) {
@@ -61,6 +63,8 @@ Json breakpoint_fields(const Breakpoint& breakpoint) {
   return {{"number", breakpoint.number},
           {"type", request.kind == Kind::other ? breakpoint.type : (request.kind == Kind::launch ? "launch" : "code")},
           {"location", text_or_null(request.location)},
+          {"launch_number", json_or_null(request.launch_number)},
+          {"when_done", request.when_done},
           {"condition", text_or_null(request.condition)},
           {"block", request.block ? xyz(*request.block) : Json()},
           {"thread", request.thread ? xyz(*request.thread) : Json()},

@@ -28,6 +28,22 @@ Index take_coordinates(std::string_view& text, std::string_view keyword) {
   return *index;
 }
 
+// "[PATTERN] [number N] [done]"
+BreakpointRequest parse_launch(std::string_view text) {
+  BreakpointRequest request{.kind = BreakpointRequest::Kind::launch};
+  const auto padded = " " + std::string(text);
+  text = padded;
+  request.when_done = text.ends_with(" done");
+  if (request.when_done) text.remove_suffix(5);
+  if (const auto at = find_keyword(text, "number"); at < text.size()) {
+    request.launch_number = parse_unsigned(trim(text.substr(at + 6)));
+    if (request.launch_number.value_or(0) == 0) fail("Launches count from 1, as in 'break launch gate number 8'.");
+    text = text.substr(0, at);
+  }
+  request.location = trim(text);
+  return request;
+}
+
 }  // namespace
 
 BreakpointRequest parse_breakpoint(std::string_view text) {
@@ -52,14 +68,21 @@ BreakpointRequest parse_breakpoint(std::string_view text) {
     if (request.block || request.thread || !request.condition.empty()) {
       fail("'break launch' takes only a pattern. For one thread, use 'break KERNEL block B thread T'.");
     }
-    request = {.kind = BreakpointRequest::Kind::launch, .location = std::string(rest)};
+    request = parse_launch(rest);
   }
   return request;
 }
 
+std::string launch_arguments(const BreakpointRequest& request) {
+  auto text = request.location;
+  if (request.launch_number) text += fmt::format(" number {}", *request.launch_number);
+  return std::string(trim(request.when_done ? text + " done" : text));
+}
+
 std::string command_for(const BreakpointRequest& request) {
   std::string command = request.temporary ? "tbreak" : "break";
-  if (request.kind == BreakpointRequest::Kind::launch) command += " launch";
+  if (request.kind == BreakpointRequest::Kind::launch)
+    return std::string(trim(command + " launch " + launch_arguments(request)));
   if (!request.location.empty()) command += ' ' + request.location;
   if (request.block) command += " block " + to_string(*request.block);
   if (request.thread) command += " thread " + to_string(*request.thread);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,12 +24,20 @@ struct BreakpointRequest {
   std::optional<ThreadIndex> thread;
   bool temporary = false;
   bool enabled = true;
+  // For Kind::launch: only the Nth that matches, counting from the start of the process; and its end, not its start.
+  std::optional<std::uint64_t> launch_number;
+  bool when_done = false;
+  bool watches_gpu = false;  // For Kind::other: it is warpsight's own watchpoint on GPU memory.
+
+  bool counts_launches() const { return launch_number || when_done; }
 
   bool operator==(const BreakpointRequest&) const = default;
 };
 
 // What follows `break`: "faults.cu:114 block 4000 thread 7 if i > 0", "launch sax*". Fails on bad coordinates.
 BreakpointRequest parse_breakpoint(std::string_view text);
+// What follows `break launch`: "gate number 8 done".
+std::string launch_arguments(const BreakpointRequest& request);
 // The command that sets it: "tbreak faults.cu:19 thread (15,0,0)".
 std::string command_for(const BreakpointRequest& request);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,7 @@
 
 namespace warpsight {
 
+struct LaunchedKernel;
 struct Report;
 
 enum class StopKind {
@@ -30,13 +32,23 @@ enum class StopKind {
 // "breakpoint", "trap", "assert", "fault", "api_error"…
 std::string_view name_of(StopKind kind);
 
+// Which of the process's launches a kernel is, counting from 1. A graph's replay counts as one.
+struct LaunchNumber {
+  // They differ where several queued launches have the same kernel, shape and arguments, and can't be told apart.
+  std::uint64_t least = 0;
+  std::uint64_t greatest = 0;
+  std::optional<std::uint64_t> of_kernel;  // Among the launches of this kernel.
+};
+
 struct Stop {
   StopKind kind = StopKind::step;
   Focus focus;  // For a fault or a trap, the guilty thread where it is known.
   Frame place;  // For a fault or a trap, the instruction's innermost frame in the user's code.
   std::optional<int> breakpoint;
   std::string detail;  // The signal, the API call's error, a watchpoint's values, the value that `finish` returned.
-  std::shared_ptr<const Report> report;  // At a fault, a trap, an interrupt of GPU work, and in a dump.
+  std::shared_ptr<const Report> report;            // At a fault, a trap, an interrupt of GPU work, and in a dump.
+  std::optional<LaunchNumber> launch;              // In a kernel, if the job has a history.
+  std::shared_ptr<const LaunchedKernel> finished;  // On the host, by `break launch … done`.
 };
 
 struct NotStarted {};

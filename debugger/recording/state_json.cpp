@@ -81,6 +81,8 @@ Json breakpoint_json(const Breakpoint& breakpoint) {
       {"thread", request.thread ? triple_json(*request.thread) : Json()},
       {"temporary", request.temporary},
       {"enabled", request.enabled},
+      {"launch_number", request.launch_number.value_or(0)},
+      {"when_done", request.when_done},
       {"type", breakpoint.type},
       {"places", list_json(breakpoint.places, frame_json)},
       {"was_placed", breakpoint.was_placed},
@@ -97,7 +99,9 @@ Breakpoint breakpoint_in(const Json& json) {
       .location = json.at("location"),
       .condition = json.at("condition"),
       .temporary = json.at("temporary"),
-      .enabled = json.at("enabled")};
+      .enabled = json.at("enabled"),
+      .when_done = json.value("when_done", false)};
+  if (const auto number = json.value("launch_number", std::uint64_t{0}); number != 0) request.launch_number = number;
   if (!json.at("block").is_null()) request.block = triple_in<BlockIndex>(json.at("block"));
   if (!json.at("thread").is_null()) request.thread = triple_in<ThreadIndex>(json.at("thread"));
   return {.number = json.at("number"),

@@ -1,1 +1,1 @@
-add_folder(USES debugger/targets debugger/dump debugger/diagnosis debugger/evidence)
+add_folder(USES debugger/targets debugger/dump debugger/diagnosis debugger/evidence HIDES agent)

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "debugger/arrays/containers.hpp"
 #include "debugger/arrays/npy.hpp"
+#include "debugger/history/allocations.hpp"
 #include "debugger/session/machine_state.hpp"
 #include "debugger/session/parameter_names.hpp"
 #include "debugger/session/values.hpp"
@@ -22,6 +23,7 @@ struct Pointee {
   MemoryLocation start;
   std::optional<arrays::ElementType> element;
   std::optional<Layout> layout;  // In elements, each of which may have several lanes.
+  bool is_rest_of_allocation = false;
 };
 
 std::optional<Pointee> container_at(Session& session, const Context& context, const std::string& expression) {
@@ -59,6 +61,38 @@ Pointee typed_pointee(Session& session, const Context& context, const std::strin
        expression, type.base);
 }
 
+std::optional<Pointee> tensor_pointee(const Tensor& tensor) {
+  const auto element = arrays::element_type(tensor.dtype);
+  if (!element || std::ranges::any_of(tensor.shape, [](auto size) { return size <= 0; })) return std::nullopt;
+  return Pointee{{MemorySpace::global, tensor.address},
+                 element,
+                 Layout::strided({tensor.shape.begin(), tensor.shape.end()}, tensor.strides)};
+}
+
+// A tensor that the job's history knows by this name.
+std::optional<Pointee> named_tensor(Session& session, const std::string& name) {
+  const auto history = session.history();
+  const auto allocation = history ? history::find_tensor(*history, name) : std::nullopt;
+  return allocation && allocation->tensor ? tensor_pointee(*allocation->tensor) : std::nullopt;
+}
+
+// A bare pointer gets the shape of the tensor that starts there, or else runs to the end of its allocation.
+void add_known_extent(Session& session, Pointee& pointee, std::optional<NumberFormat> asked) {
+  const auto address = pointee.start.address;
+  const bool may_be_global = pointee.start.space == MemorySpace::global || pointee.start.space == MemorySpace::generic;
+  const auto history = may_be_global ? session.history() : nullptr;
+  const auto allocation = history ? history::allocation_at(*history, address) : std::nullopt;
+  if (!allocation || address - allocation->address >= allocation->bytes || allocation->freed_at) return;
+  const auto own = asked ? std::optional(arrays::ElementType{*asked}) : pointee.element;
+  const auto tensor = allocation->tensor ? tensor_pointee(*allocation->tensor) : std::nullopt;
+  if (tensor && tensor->start.address == address && (!own || own->format == tensor->element->format)) {
+    pointee = *tensor;
+  } else if (own) {
+    const auto count = (allocation->address + allocation->bytes - address) / own->format.size / own->lanes;
+    if (count > 0) pointee = {pointee.start, own, Layout::row_major({count}), true};
+  }
+}
+
 Pointee pointee_of(Session& session, const Context& context, const arrays::ArrayRequest& request) {
   const auto expression = request.expression.empty() ? "0" : request.expression;
   if (has_side_effects(expression)) fail("An array's address must not assign.");
@@ -67,7 +101,12 @@ Pointee pointee_of(Session& session, const Context& context, const arrays::Array
   if (const auto resolved = with_parameter_values(session, context, expression)) {
     return {locate(session, context, resolved->expression, request.space), resolved->element};
   }
-  return typed_pointee(session, context, expression, request.space);
+  try {
+    return typed_pointee(session, context, expression, request.space);
+  } catch (const Refusal&) {
+    if (auto tensor = named_tensor(session, expression)) return std::move(*tensor);
+    throw;
+  }
 }
 
 // A float4 is a last axis of four floats.
@@ -107,7 +146,8 @@ std::string_view FoundArray::space_name() const { return is_on_host ? "host" : n
 FoundArray find_array(Session& session, const Context& context, const arrays::ArrayRequest& request,
                       const Shape& shape) {
   session.require_stopped();
-  const auto pointee = pointee_of(session, context, request);
+  auto pointee = pointee_of(session, context, request);
+  if (!pointee.layout && request.shape.empty()) add_known_extent(session, pointee, request.format);
   const auto own_format = pointee.element ? std::optional(pointee.element->format) : std::nullopt;
   const auto format = request.format ? request.format : own_format;
   FoundArray found{.view = {pointee.start, format.value_or(NumberFormat{})}, .focus = context.focus};
@@ -120,7 +160,8 @@ FoundArray find_array(Session& session, const Context& context, const arrays::Ar
   std::optional<Layout> layout;
   if (!request.shape.empty()) {
     layout = Layout::row_major(request.shape);
-  } else if (pointee.layout && own_format && own_format->size == found.view.format.size) {
+  } else if (pointee.layout && (shape.empty() || !pointee.is_rest_of_allocation) && own_format &&
+             own_format->size == found.view.format.size) {
     layout = with_lanes(*pointee.layout, pointee.element->lanes);
   } else if (!shape.empty()) {
     layout = Layout::row_major(shape);
@@ -133,6 +174,7 @@ FoundArray find_array(Session& session, const Context& context, const arrays::Ar
   }
   if (layout && !request.strides.empty()) layout = Layout::strided(layout->shape(), request.strides);
   found.has_shape = layout.has_value();
+  found.is_rest_of_allocation = pointee.is_rest_of_allocation && shape.empty() && request.slice.empty();
   found.view.layout = layout.value_or(Layout::row_major({1})).sliced(request.slice);
   return found;
 }
@@ -158,7 +200,8 @@ ReferencedArray read_with_reference(Session& session, const Context& context, co
   const auto file = read_file(path, largest_reference);
   auto whole_request = request;
   whole_request.slice.clear();
-  const auto whole = find_array(session, context, whole_request);
+  auto whole = find_array(session, context, whole_request);
+  whole.has_shape = whole.has_shape && !whole.is_rest_of_allocation;
   ReferencedArray result;
   auto& reference = result.reference;
   try {

@@ -16,6 +16,7 @@ struct FoundArray {
   bool has_shape = false;
   bool has_type = false;
   bool is_on_host = false;
+  bool is_rest_of_allocation = false;  // Nothing else gave the pointer a shape.
 
   // "shared", or "host".
   std::string_view space_name() const;

@@ -39,6 +39,7 @@ void BreakpointControl::enable(int number, bool enabled) {
 void BreakpointControl::set_condition(int number, const std::string& condition) {
   auto& breakpoint = existing(number);
   if (breakpoint.request.kind == BreakpointRequest::Kind::launch) fail("A launch breakpoint takes only a pattern.");
+  if (breakpoint.request.watches_gpu) fail("A watch on GPU memory takes no condition. 'ignore' skips writes.");
   if (is_filtered(breakpoint.request)) {
     breakpoint.request.condition = condition;
   } else {
@@ -65,18 +66,43 @@ void BreakpointControl::set_commands(int number, std::vector<std::string> lines)
 }
 
 void BreakpointControl::refresh() {
-  for (const auto& status : gdb::list_breakpoints(link_)) table_.update(status, link_.code_is_loaded());
+  for (const auto& status : gdb::list_breakpoints(link_)) {
+    if (!is_hidden(status.number)) table_.update(status, link_.code_is_loaded());
+  }
   update_launch_setting();
   listeners_.emit(StateChanged{});
 }
 
 void BreakpointControl::update_launch_setting() {
-  const auto wanted = table_.wants_launches() ? LaunchSetting::application : LaunchSetting::none;
-  if (std::exchange(launch_setting_, wanted) != wanted) gdb::stop_on_launches(link_, table_.wants_launches());
+  const bool stops = table_.wants_launches() || !launch_stop_users_.empty();
+  const auto wanted = stops ? LaunchSetting::application : LaunchSetting::none;
+  if (std::exchange(launch_setting_, wanted) != wanted) gdb::stop_on_launches(link_, stops);
+}
+
+void BreakpointControl::need_launch_stops(LaunchStopUser user, bool needed) {
+  const bool changed = needed ? launch_stop_users_.insert(user).second : launch_stop_users_.erase(user) > 0;
+  if (changed) update_launch_setting();
+}
+
+void BreakpointControl::add_hidden(const std::set<Address>& places) {
+  for (const auto place : places) {
+    if (!hidden_.contains(place))
+      hidden_[place] = gdb::insert_breakpoint(link_, {}, {fmt::format("*{:#x}", place)}).number;
+  }
+}
+
+void BreakpointControl::clear_hidden() {
+  for (const auto& [place, number] : std::exchange(hidden_, {})) gdb::delete_breakpoint(link_, number);
+}
+
+bool BreakpointControl::is_hidden(int number) const {
+  return std::ranges::any_of(hidden_, [&](const auto& one) { return one.second == number; });
 }
 
 void BreakpointControl::restore() {
   launch_setting_ = LaunchSetting::none;
+  hidden_.clear();
+  launch_stop_users_.clear();
   const auto before = table_;
   const auto kept = table_.take_all();
   int next_number = 1;
@@ -116,6 +142,7 @@ void BreakpointControl::assume(std::vector<Breakpoint> breakpoints) { table_.rep
 
 // A stop names one breakpoint, but gdb counts a hit for each one whose condition holds.
 void BreakpointControl::on_changed(const gdb::BreakpointStatus& status) {
+  if (is_hidden(status.number)) return;
   const auto* const known = table_.find(status.number);
   const bool was_hit =
       known != nullptr && !is_filtered(known->request) && known->ignore_count == 0 && status.hits > known->hits;
@@ -126,6 +153,7 @@ void BreakpointControl::on_changed(const gdb::BreakpointStatus& status) {
 
 void BreakpointControl::on_deleted(int number) {
   table_.erase(number);
+  std::erase_if(hidden_, [&](const auto& one) { return one.second == number; });
   listeners_.emit(StateChanged{});
 }
 
@@ -147,7 +175,7 @@ bool BreakpointControl::count_hit(int number) {
 }
 
 bool BreakpointControl::claim_launch(Stop& stop) {
-  if (!table_.wants_launches()) return true;  // The user has set cuda-gdb's own switch.
+  if (!table_.wants_launches()) return !resumed_for_launch_stops_;  // The user has set cuda-gdb's own switch.
   const auto stack = gdb::stack(link_, stop.focus);
   for (const int number : table_.launch_breakpoints_for(stack.empty() ? "" : stack.back().function)) {
     if (count_hit(number) && !stop.breakpoint) stop.breakpoint = number;
@@ -159,7 +187,7 @@ bool BreakpointControl::claim(Stop& stop, const std::function<bool()>& interrupt
   if (stop.kind == StopKind::launch) return claim_launch(stop);
 
   const auto* const named = table_.find(stop.breakpoint.value_or(0));
-  const bool is_wanted = named == nullptr || !is_filtered(named->request);
+  const bool is_wanted = named != nullptr ? !is_filtered(named->request) : !is_hidden(stop.breakpoint.value_or(0));
   const auto moves = link_.moves();
   if (named != nullptr && table_.has_gdb_script(named->number)) link_.await_breakpoint_script();
   if (link_.moves() != moves) return true;

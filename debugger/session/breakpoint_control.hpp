@@ -6,7 +6,9 @@
 // stops once for a whole wave of warps, so we set a plain one, and look for the wanted thread at each stop.
 
 #include <functional>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,9 @@
 #include "debugger/session/gpu_state.hpp"
 
 namespace warpsight {
+
+// Who else may need cuda-gdb to stop at the start of each kernel.
+enum class LaunchStopUser { counting, watching };
 
 class BreakpointControl {
  public:
@@ -42,7 +47,20 @@ class BreakpointControl {
   // A command that went through to cuda-gdb may have deleted or disabled a launch breakpoint.
   void update_launch_setting();
 
-  void on_resumed() { hit_.clear(); }
+  void need_launch_stops(LaunchStopUser user, bool needed);
+
+  // Breakpoints of warpsight's own, which the user never sees. Those that are there already stay.
+  void add_hidden(const std::set<Address>& places);
+  void clear_hidden();
+  bool is_hidden(int number) const;
+
+  // Returns whether this hit stops the program, or is to be ignored.
+  bool count_hit(int number);
+
+  void on_resumed() {
+    hit_.clear();
+    resumed_for_launch_stops_ = !launch_stop_users_.empty();
+  }
   void on_changed(const gdb::BreakpointStatus& status);
   void on_deleted(int number);
   // Decides whether cuda-gdb's stop at a breakpoint or a launch is one that the user asked for. If it is, `stop` gets
@@ -59,14 +77,15 @@ class BreakpointControl {
   bool claim_launch(Stop& stop);
   std::vector<GpuFocus> threads_at(const Breakpoint& breakpoint);
   std::optional<GpuFocus> wanted_thread_at(const Breakpoint& breakpoint, const std::function<bool()>& interrupted);
-  // Returns whether this hit stops the program, or is to be ignored.
-  bool count_hit(int number);
 
   gdb::Link& link_;
   GpuState& gpu_;
   Listeners& listeners_;
   BreakpointTable table_;
   std::vector<Breakpoint> hit_;
+  std::map<Address, int> hidden_;
+  std::set<LaunchStopUser> launch_stop_users_;
+  bool resumed_for_launch_stops_ = false;
   LaunchSetting launch_setting_ = LaunchSetting::none;  // As cuda-gdb has it.
 };
 

@@ -10,12 +10,20 @@
 namespace warpsight {
 
 bool is_filtered(const BreakpointRequest& request) {
-  return request.kind == BreakpointRequest::Kind::launch || request.block || request.thread;
+  return request.kind == BreakpointRequest::Kind::launch || request.block || request.thread || request.watches_gpu;
+}
+
+bool matches_kernel(const std::string& pattern, const std::string& kernel) {
+  // "at::native::fill<float>" answers to that, to "at::native::fill" and to "fill".
+  const auto untemplated = kernel.substr(0, kernel.find('<'));
+  const std::vector names{kernel, untemplated, untemplated.substr(untemplated.rfind(':') + 1)};
+  return pattern.empty() ||
+         std::ranges::any_of(names, [&](const auto& name) { return fnmatch(pattern.c_str(), name.c_str(), 0) == 0; });
 }
 
 gdb::NewBreakpoint insertion(const BreakpointRequest& request) {
   // cuda-gdb stops on launches by a setting. A breakpoint that never resolves gives each pattern a number.
-  if (request.kind == BreakpointRequest::Kind::launch)
+  if (request.kind == BreakpointRequest::Kind::launch || request.watches_gpu)
     return {.location = "warpsight_kernel_launch", .enabled = request.enabled};
   if (is_filtered(request)) return {.location = request.location, .enabled = request.enabled};
   return {request.location, request.condition, request.temporary, request.enabled};
@@ -56,6 +64,7 @@ Breakpoint& BreakpointTable::update(const gdb::BreakpointStatus& status, bool lo
 Breakpoint& BreakpointTable::add(const BreakpointRequest& request, const gdb::BreakpointStatus& status, bool loaded) {
   auto& breakpoint = update(status, loaded);
   breakpoint.request = request;
+  if (request.watches_gpu) breakpoint.type = "GPU watchpoint";
   return breakpoint;
 }
 
@@ -69,23 +78,21 @@ std::vector<Breakpoint> BreakpointTable::take_all() {
   return std::exchange(breakpoints_, {});
 }
 
-bool BreakpointTable::wants_launches() const {
-  return std::ranges::any_of(breakpoints_, [](const auto& one) {
-    return one.request.kind == BreakpointRequest::Kind::launch && one.request.enabled;
-  });
+namespace {
+
+bool stops_at_every_match(const Breakpoint& breakpoint) {
+  const auto& request = breakpoint.request;
+  return request.kind == BreakpointRequest::Kind::launch && request.enabled && !request.counts_launches();
 }
 
+}  // namespace
+
+bool BreakpointTable::wants_launches() const { return std::ranges::any_of(breakpoints_, stops_at_every_match); }
+
 std::vector<int> BreakpointTable::launch_breakpoints_for(const std::string& kernel) const {
-  // "at::native::fill<float>" answers to that, to "at::native::fill" and to "fill".
-  const auto untemplated = kernel.substr(0, kernel.find('<'));
-  const std::vector names{kernel, untemplated, untemplated.substr(untemplated.rfind(':') + 1)};
   std::vector<int> numbers;
   for (const auto& breakpoint : breakpoints_) {
-    const auto& request = breakpoint.request;
-    const auto matches = [&](const std::string& name) {
-      return request.location.empty() || fnmatch(request.location.c_str(), name.c_str(), 0) == 0;
-    };
-    if (request.kind == BreakpointRequest::Kind::launch && request.enabled && std::ranges::any_of(names, matches))
+    if (stops_at_every_match(breakpoint) && matches_kernel(breakpoint.request.location, kernel))
       numbers.push_back(breakpoint.number);
   }
   return numbers;

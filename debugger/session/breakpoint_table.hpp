@@ -15,6 +15,8 @@ namespace warpsight {
 // Whether it names a block, a thread or a launch. cuda-gdb then stops at every hit, and warpsight tests the condition
 // and keeps the counts.
 bool is_filtered(const BreakpointRequest& request);
+// Whether a launch breakpoint's pattern takes the kernel, whose name has no parameters.
+bool matches_kernel(const std::string& pattern, const std::string& kernel);
 // What cuda-gdb is asked for.
 gdb::NewBreakpoint insertion(const BreakpointRequest& request);
 
@@ -32,6 +34,7 @@ class BreakpointTable {
   std::vector<Breakpoint> take_all();
   void replace_all(std::vector<Breakpoint> breakpoints) { breakpoints_ = std::move(breakpoints); }
 
+  // These two are about the launch breakpoints that stop at every match.
   bool wants_launches() const;
   // The enabled launch breakpoints whose patterns match.
   std::vector<int> launch_breakpoints_for(const std::string& kernel) const;

@@ -21,6 +21,7 @@ class JobHistory {
 
   // Sets the program's environment. Where the library can't be used, it says so once and goes on without.
   void prepare_to_run();
+  bool is_preloaded() const { return !library_.empty(); }
   void on_process_started(int pid) { pid_ = pid; }
 
   // As of the latest stop or exit. Null if there is none.

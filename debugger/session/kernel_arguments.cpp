@@ -63,6 +63,14 @@ std::vector<sass::KernelParameter> parameters_of_kernel(Session& session, const 
   return kernel_parameters(sass::Cubin(image->relocated), *kernel, session.sources());
 }
 
+std::shared_ptr<const LaunchedKernel> launched_kernel(Session& session, const GpuFocus& thread) {
+  auto parameters = parameters_of_kernel(session, thread);
+  const std::size_t size = parameters.empty() ? 0 : parameters.back().offset + parameters.back().size;
+  return std::make_shared<const LaunchedKernel>(
+      LaunchedKernel{stack_of(session, thread).back().function, std::move(parameters),
+                     read_bytes(session, thread, {MemorySpace::parameter, 0}, size)});
+}
+
 KernelArguments kernel_arguments(Session& session, const GpuFocus& thread) {
   const auto stack = stack_of(session, thread);
   if (stack.empty()) fail("This thread's stack can't be read.");

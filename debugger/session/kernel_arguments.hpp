@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "debugger/sass/parameters.hpp"
@@ -9,6 +11,14 @@ namespace warpsight {
 
 // Of the thread's kernel, in any build. Fails if its code is not available.
 std::vector<sass::KernelParameter> parameters_of_kernel(Session& session, const GpuFocus& thread);
+
+// A kernel with its arguments, which outlasts the kernel's run.
+struct LaunchedKernel {
+  std::string name;
+  std::vector<sass::KernelParameter> parameters;
+  std::string bytes;
+};
+std::shared_ptr<const LaunchedKernel> launched_kernel(Session& session, const GpuFocus& thread);
 
 struct KernelArguments {
   Context context;  // The kernel's own frame, in which the variables' expressions hold.

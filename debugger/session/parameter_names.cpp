@@ -13,8 +13,8 @@ namespace {
 
 class ParameterValues {
  public:
-  ParameterValues(Session& session, const GpuFocus& thread)
-      : session_(session), thread_(thread), parameters_(parameters_of_kernel(session, thread)) {}
+  ParameterValues(Session& session, const Focus& focus, std::shared_ptr<const LaunchedKernel> kernel)
+      : session_(session), thread_(focus), kernel_(std::move(kernel)), parameters_(kernel_->parameters) {}
 
   // What stands for the word in an expression. Empty if it is no parameter.
   std::optional<std::string> text_for(std::string_view word) {
@@ -33,7 +33,7 @@ class ParameterValues {
     if (!type.is_pointer) return own ? "(" + format_number(bits, own->format) + ")" : fmt::format("{:#x}", bits);
     if (!element) element = own;
     // gdb knows none of the program's types here. One of the same size gives the same pointer arithmetic.
-    return fmt::format("((@generic char(*)[{}]){:#x})", own ? own->format.size * own->lanes : 1, bits);
+    return fmt::format("((@global char(*)[{}]){:#x})", own ? own->format.size * own->lanes : 1, bits);
   }
 
   std::optional<arrays::ElementType> element;
@@ -51,7 +51,7 @@ class ParameterValues {
   }
 
   std::uint64_t word_at(Address offset, std::uint32_t size) {
-    const auto bytes = read_bytes(session_, thread_, {MemorySpace::parameter, offset}, size);
+    const auto bytes = kernel_->bytes.substr(offset, size);
     return arrays::Array{.format = {.size = size}, .bytes = bytes}.bits_at(0);
   }
 
@@ -73,8 +73,9 @@ class ParameterValues {
   }
 
   Session& session_;
-  GpuFocus thread_;
-  std::vector<sass::KernelParameter> parameters_;
+  Focus thread_;
+  std::shared_ptr<const LaunchedKernel> kernel_;
+  const std::vector<sass::KernelParameter>& parameters_;
 };
 
 }  // namespace
@@ -84,11 +85,15 @@ std::optional<ResolvedParameters> with_parameter_values(Session& session, const 
   constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$.";
   const bool numbered = contains(expression, "$param");
   const auto* const thread = std::get_if<GpuFocus>(&context.focus);
-  if (thread == nullptr && numbered) fail("A kernel's parameters can be read only with the focus in that kernel.");
-  if (thread == nullptr || (!numbered && !type_of(session, context, expression).empty())) return std::nullopt;
+  const auto finished = session.stop() != nullptr ? session.stop()->finished : nullptr;
+  if (thread == nullptr && !finished) {
+    if (numbered) fail("A kernel's parameters can be named in that kernel, or at 'break launch PATTERN done'.");
+    return std::nullopt;
+  }
+  if (!numbered && !type_of(session, context, expression).empty()) return std::nullopt;
   // With -G, a name that gdb knows may be wrongly used, and gdb's message is then the right one.
-  if (!numbered && !locals(session, context).empty()) return std::nullopt;
-  ParameterValues values(session, *thread);
+  if (!numbered && thread != nullptr && !locals(session, context).empty()) return std::nullopt;
+  ParameterValues values(session, context.focus, thread != nullptr ? launched_kernel(session, *thread) : finished);
   std::string resolved;
   for (std::string_view rest = expression; !rest.empty();) {
     const auto word = rest.substr(0, std::max<std::size_t>(1, rest.find_first_not_of(letters)));

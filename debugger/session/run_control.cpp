@@ -55,6 +55,8 @@ void RunControl::reset() {
   purpose_ = Directed{};
   launches_ = LaunchMode::asynchronous;
   known_builds_.clear();
+  gate_.on_new_target();
+  counting_.reset();
   set_state(NotStarted{});
 }
 
@@ -63,6 +65,9 @@ void RunControl::move(const Context& context, Motion motion, const std::string& 
     if (link_.has_process()) kill();
     known_builds_.clear();
     launches_ = gdb::launches_will_block(link_) ? LaunchMode::blocking : LaunchMode::asynchronous;
+    gate_.prepare_to_run(counting_.needs_gate());
+    counting_.reset();
+    watching_.before_run();
   } else {
     require_stopped();
   }
@@ -76,6 +81,8 @@ void RunControl::move(const Context& context, Motion motion, const std::string& 
     purpose_ = Directed{};
     link_.read_all_symbols();
   }
+  counting_.before_resume();
+  watching_.before_resume(std::holds_alternative<Continuing>(purpose_));
   interrupted_ = false;
   failure_.reset();
   const auto settled_before = settled_count_;
@@ -224,6 +231,12 @@ void RunControl::settle(const gdb::Halted& halted) {
     stop = Stop{.kind = StopKind::signal, .focus = focus_.context().focus, .detail = error.what()};
   }
   if (!stop || link_.moves() != moves) return;
+  try {
+    watching_.on_stop_shown();
+    counting_.number_launch(*stop);
+  } catch (const Error& error) {
+    if (link_.is_alive()) listeners_.warn(fmt::format("This stop's launch can't be told: {}", error.what()));
+  }
   if (auto* const continuing = std::get_if<Continuing>(&purpose_)) continuing->progress.reset();
   const auto policy =
       can_be_passed(stop->kind) && !std::holds_alternative<Attaching>(purpose_) ? trap_policy_ : TrapPolicy::stop;
@@ -266,8 +279,18 @@ std::optional<Stop> RunControl::judge(const gdb::Halted& halted) {
   stop.focus = focus_.context().focus;
   if (halted.deletes_breakpoint && stop.breakpoint) breakpoints_.on_deleted(*stop.breakpoint);
 
-  if (stop.kind == StopKind::breakpoint || stop.kind == StopKind::launch) {
-    if (breakpoints_.claim(stop, [this] { return interrupted_; })) {
+  const auto verdict = judge_own(stop);
+  if (verdict == StopVerdict::show) return stop;
+  if (verdict == StopVerdict::rerun) {
+    gdb::kill(link_);
+    gate_.prepare_to_run(true);
+    counting_.reset();
+    counting_.before_resume();
+    gdb::resume(link_, {}, Motion::run);
+    return std::nullopt;
+  }
+  if (verdict == StopVerdict::resume || stop.kind == StopKind::breakpoint || stop.kind == StopKind::launch) {
+    if (verdict == StopVerdict::not_ours && breakpoints_.claim(stop, [this] { return interrupted_; })) {
       focus_.assume({stop.focus});
       return stop;
     }
@@ -275,6 +298,7 @@ std::optional<Stop> RunControl::judge(const gdb::Halted& halted) {
       resume_silently();
       return std::nullopt;
     }
+    stop.detail.clear();
     stop.kind = interrupted_ ? StopKind::interrupt : StopKind::step;
     stop.breakpoint.reset();
     return stop;
@@ -297,6 +321,13 @@ std::optional<Stop> RunControl::judge(const gdb::Halted& halted) {
       stop.place = gdb::stack(link_, stop.focus, level + 1).back();
   }
   return stop;
+}
+
+StopVerdict RunControl::judge_own(Stop& stop) {
+  const auto event = gate_.event_at(stop);
+  if (event && event->reason != agent::GateReason::needs_orders) counting_.note_finished_before(event->launch);
+  const auto verdict = watching_.judge(stop, event);
+  return verdict == StopVerdict::not_ours ? counting_.judge(stop, event) : verdict;
 }
 
 bool RunControl::needs_another_sample() {

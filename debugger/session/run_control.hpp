@@ -17,6 +17,7 @@
 #include "debugger/session/focus_control.hpp"
 #include "debugger/session/line_step.hpp"
 #include "debugger/session/stop_reports.hpp"
+#include "debugger/session/watch_control.hpp"
 
 namespace warpsight {
 
@@ -24,7 +25,15 @@ class RunControl {
  public:
   RunControl(Session& session, GpuState& gpu, FocusControl& focus, BreakpointControl& breakpoints, Listeners& listeners,
              gdb::Link& link)
-      : session_(session), link_(link), gpu_(gpu), focus_(focus), breakpoints_(breakpoints), listeners_(listeners) {}
+      : session_(session),
+        link_(link),
+        gpu_(gpu),
+        focus_(focus),
+        breakpoints_(breakpoints),
+        listeners_(listeners),
+        gate_(session),
+        counting_(session, gate_, breakpoints, focus),
+        watching_(session, gate_, breakpoints, focus) {}
 
   const RunState& state() const { return state_; }
   const Stop* stop() const;
@@ -37,6 +46,8 @@ class RunControl {
   void wait_for_stop();
   void kill();
   std::shared_ptr<const Report> explain();
+
+  Breakpoint add_gpu_watch(const GpuWatchRequest& request) { return watching_.add(request); }
 
   void interrupt();
   bool interrupted() const { return interrupted_; }
@@ -80,6 +91,8 @@ class RunControl {
   void settle(const gdb::Halted& halted);
   // Empty if the program has been resumed.
   std::optional<Stop> judge(const gdb::Halted& halted);
+  // For the stops that counting launches and watching GPU memory cause.
+  StopVerdict judge_own(Stop& stop);
   bool needs_another_sample();
   std::shared_ptr<Report> diagnose_now();
   bool may_resume() const { return std::holds_alternative<Continuing>(purpose_) && !interrupted_; }
@@ -96,6 +109,9 @@ class RunControl {
   FocusControl& focus_;
   BreakpointControl& breakpoints_;
   Listeners& listeners_;
+  GateLink gate_;
+  LaunchControl counting_;
+  WatchControl watching_;
 
   RunState state_;
   Purpose purpose_;

@@ -179,6 +179,11 @@ Breakpoint Session::add_breakpoint(const BreakpointRequest& request) {
   return parts_->idle_breakpoints().add(request, Context(context()));
 }
 
+Breakpoint Session::add_gpu_watch(const GpuWatchRequest& request) {
+  require_stopped();
+  return parts_->run.add_gpu_watch(request);
+}
+
 void Session::delete_breakpoint(int number) { parts_->idle_breakpoints().remove(number); }
 void Session::enable_breakpoint(int number, bool enabled) { parts_->idle_breakpoints().enable(number, enabled); }
 
@@ -218,6 +223,8 @@ std::shared_ptr<const history::History> Session::require_history() {
   if (!found) throw Error(parts_->history.absence(target()));
   return found;
 }
+
+bool Session::preloads_library() const { return parts_->history.is_preloaded(); }
 
 SessionImage Session::image() const {
   SessionImage image{target(), state(), context(), breakpoints(), parts_->gpu.cause()};

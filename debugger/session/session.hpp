@@ -14,6 +14,7 @@
 #include "debugger/machine/sources.hpp"
 #include "debugger/model/breakpoint.hpp"
 #include "debugger/model/context.hpp"
+#include "debugger/model/number_format.hpp"
 #include "debugger/model/snapshot.hpp"
 #include "debugger/model/state.hpp"
 #include "debugger/session/events.hpp"
@@ -55,6 +56,14 @@ struct FocusRequest {
 inline FocusRequest focus_on(WarpSlot slot, std::optional<LaneId> lane = std::nullopt) {
   return {.device = slot.device, .sm = slot.sm, .warp = slot.warp, .lane = lane};
 }
+
+// Global memory, or shared memory of the focused block.
+struct GpuWatchRequest {
+  std::string expression;
+  MemoryLocation start;
+  NumberFormat format;
+  std::uint64_t bytes = 0;
+};
 
 class Session {
  public:
@@ -151,6 +160,7 @@ class Session {
   // Breakpoints.
 
   Breakpoint add_breakpoint(const BreakpointRequest& request);
+  Breakpoint add_gpu_watch(const GpuWatchRequest& request);
   void delete_breakpoint(int number);
   void enable_breakpoint(int number, bool enabled);
   void set_condition(int number, const std::string& condition);
@@ -183,6 +193,9 @@ class Session {
   std::shared_ptr<const history::History> history();
   // The same, or a failure that says why there is none.
   std::shared_ptr<const history::History> require_history();
+
+  // Whether the programs that it starts get the library.
+  bool preloads_library() const;
 
   // For recordings.
 

@@ -160,6 +160,30 @@ std::string bytes_of_value(Link& link, const Context& context, const std::string
   return bytes;
 }
 
+std::optional<Address> host_symbol_address(Link& link, std::string_view name) {
+  return link.ask({any_host_thread(link)}, dialect::evaluation(fmt::format("(unsigned long)&{}", name)))
+      .get()["value"]
+      .number();
+}
+
+std::string read_host_memory(Link& link, Address address, std::size_t size) {
+  if (size == 0) return {};
+  const mi::Command command(fmt::format("-data-read-memory-bytes {:#x} {}", address, size));
+  const auto reply = link.ask_afresh({any_host_thread(link)}, command).get();
+  const auto digits = dialect::checked(reply)["memory"].first()["contents"].text();
+  if (digits.size() != 2 * size) fail("Can't read {} at {:#x}.", byte_size(size), address);
+  std::string bytes;
+  for (std::size_t at = 0; at < digits.size(); at += 2)
+    bytes += static_cast<char>(parse_unsigned(fmt::format("0x{}", digits.substr(at, 2))).value_or(0));
+  return bytes;
+}
+
+void write_host_memory(Link& link, Address address, std::string_view bytes) {
+  auto command = fmt::format("-data-write-memory-bytes {:#x} ", address);
+  for (const unsigned char byte : bytes) command += fmt::format("{:02x}", byte);
+  dialect::checked(link.act({any_host_thread(link)}, mi::Command(command), Effect::settings).get());
+}
+
 std::vector<DisassembledInstruction> disassemble(Link& link, const Focus& focus, Address pc) {
   auto reply = link.ask({focus}, mi::Command(fmt::format("-data-disassemble -a {:#x} -- 4", pc))).get();
   // Outside any known function, show what follows.

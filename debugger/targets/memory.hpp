@@ -47,6 +47,11 @@ std::string bytes_at(Link& link, Snapshot& gpu, const Focus& focus, MemoryLocati
 // The bytes that the expression's value consists of.
 std::string bytes_of_value(Link& link, const Context& context, const std::string& expression);
 
+// For warpsight's own library in the job. These are not cached.
+std::optional<Address> host_symbol_address(Link& link, std::string_view name);
+std::string read_host_memory(Link& link, Address address, std::size_t size);
+void write_host_memory(Link& link, Address address, std::string_view bytes);
+
 // Where a pointer, an array or a number points. Without `space`, the expression's type chooses, and else it is generic.
 MemoryLocation locate(Link& link, const Context& context, const std::string& expression,
                       std::optional<MemorySpace> space);

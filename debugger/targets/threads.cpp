@@ -47,6 +47,11 @@ std::vector<Address> virtual_pcs(Link& link, std::vector<Address> listed,
   return listed;
 }
 
+HostFocus any_host_thread(Link& link) {
+  const auto ids = link.ask({}, mi::Command("-thread-list-ids")).get();
+  return {dialect::id_of<int>(dialect::checked(ids)["thread-ids"].first())};
+}
+
 Context selected_context(Link& link) {
   const auto gpu = link.ask_afresh({}, dialect::focus_query());
   const auto threads = link.ask_afresh({}, mi::Command("-thread-list-ids"));
@@ -81,9 +86,7 @@ std::vector<std::vector<Frame>> stacks(Link& link, const std::vector<GpuFocus>& 
 
 std::vector<HostThread> host_threads(Link& link) {
   // It is asked from a host thread. With the focus on the GPU, the current thread's frame would be the kernel's.
-  const auto ids = link.ask({}, mi::Command("-thread-list-ids")).get();
-  const HostFocus any{dialect::id_of<int>(dialect::checked(ids)["thread-ids"].first())};
-  const auto reply = link.ask({any}, mi::Command("-thread-info")).get();
+  const auto reply = link.ask({any_host_thread(link)}, mi::Command("-thread-info")).get();
   std::vector<HostThread> threads;
   for (const auto thread : dialect::checked(reply)["threads"]) {
     auto label = thread["target-id"].text();  // "Thread 0x7ffff7e96000 (LWP 1966)", or "process 1966"

@@ -37,6 +37,8 @@ namespace gdb {
 std::vector<Address> virtual_pcs(Link& link, std::vector<Address> listed,
                                  const std::function<GpuFocus(std::size_t)>& thread_at);
 
+HostFocus any_host_thread(Link& link);
+
 // The thread and frame that gdb has selected. A command that moves them sends no event.
 Context selected_context(Link& link);
 // Fails unless that thread exists.

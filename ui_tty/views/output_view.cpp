@@ -30,6 +30,13 @@ std::string thread_words(const Focus& focus) {
                         : describe(focus);
 }
 
+// "launch 23 (number 8 of this kernel)"
+std::string launch_words(const LaunchNumber& launch) {
+  if (launch.least != launch.greatest) return fmt::format("one of launches {} to {}", launch.least, launch.greatest);
+  return fmt::format("launch {}{}", launch.least,
+                     launch.of_kernel ? fmt::format(" (number {} of this kernel)", *launch.of_kernel) : "");
+}
+
 Span stop_heading(const Stop& stop) {
   const auto numbered = [&](std::string_view what) {
     return stop.breakpoint ? fmt::format("{} {}", what, *stop.breakpoint) : std::string(what);
@@ -54,12 +61,15 @@ Span stop_heading(const Stop& stop) {
 StyledText stop_text(const StopShown& shown) {
   const auto& stop = shown.stop;
   if (stop.report && stop.report->kind != ReportKind::breakpoint)
-    return {{}, {{fmt::format("[Focus: {}]", describe(stop.focus)), Style::muted}}};
+    return {{},
+            {{fmt::format("[Focus: {}{}]", describe(stop.focus), stop.launch ? ", " + launch_words(*stop.launch) : ""),
+              Style::muted}}};
   StyledText text;
   if (shown.moved || place(stop.place).empty()) {
     auto& line = text.emplace_back(frame_line(stop.place));
     line.insert(line.begin(), stop_heading(stop));
     line.push_back({fmt::format(", {}", thread_words(stop.focus))});
+    if (stop.launch) line.push_back({", " + launch_words(*stop.launch)});
   }
   if (stop.kind != StopKind::fault && stop.kind != StopKind::signal) append(text, styled(stop.detail));
   return text;
@@ -109,6 +119,10 @@ std::string where_text(const Breakpoint& breakpoint) {
   std::string text = request.location;
   if (request.kind == BreakpointRequest::Kind::launch) {
     text = request.location.empty() ? "every kernel launch" : "launches of " + request.location;
+    if (request.launch_number)
+      text = fmt::format("launch {}{}{}", *request.launch_number, request.location.empty() ? "" : " of ",
+                         request.location);
+    if (request.when_done) text = "the end of " + text;
   } else if (request.kind == BreakpointRequest::Kind::other) {
     text = std::string(trim(fmt::format("{} {}", breakpoint.type, request.location)));
   } else if (!breakpoint.places.empty()) {

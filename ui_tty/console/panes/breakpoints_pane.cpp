@@ -10,7 +10,7 @@ Text breakpoint_text(const Breakpoint& breakpoint) {
   const auto& request = breakpoint.request;
   const bool on_code = request.kind == BreakpointRequest::Kind::code;
   std::string where = request.location;
-  if (request.kind == BreakpointRequest::Kind::launch) where = "launch " + where;
+  if (request.kind == BreakpointRequest::Kind::launch) where = "launch " + launch_arguments(request);
   if (request.kind == BreakpointRequest::Kind::other) where = breakpoint.type + " " + where;
   if (on_code && !where.starts_with('*')) {
     where = breakpoint.places.empty() || !breakpoint.places[0].line ? base_name(where) : place(breakpoint.places[0]);

@@ -297,7 +297,7 @@ class MemoryPane : public Pane {
         const auto name = fmt::format("{} {} {} {}", thread, window->array.space_name(), format.size,
                                       window->address_of(row, window->first_column + column));
         const bool changed = changes_.changed(window.epoch, name, std::to_string(values[column]));
-        const bool odd = text == "NaN" || text.ends_with("inf");
+        const bool odd = text == "NaN" || text == "inf";
         const auto style = odd ? strong(Color::bad) : changed ? changed_style : values[column] == 0 ? muted : plain;
         cells.put_right((column + 1) * pitch - 1, at + 1, text, style);
         if (changed) cells.put((column + 1) * pitch - 1, at + 1, U'*', style);

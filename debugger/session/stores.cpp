@@ -1,0 +1,228 @@
+#include "debugger/session/stores.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.hpp"
+#include "debugger/dataflow/warp_facts.hpp"
+#include "debugger/sass/access.hpp"
+#include "debugger/sass/disassembler.hpp"
+#include "debugger/session/machine_state.hpp"
+#include "debugger/session/stack.hpp"
+
+namespace warpsight {
+namespace {
+
+// The access by which the instruction writes to that space at once.
+std::optional<sass::Access> write_of(const sass::Instruction& instruction, MemorySpace space) {
+  using enum sass::Kind;
+  if (!instruction.is(store, atomic, reduction, matrix_store)) return std::nullopt;
+  for (const auto& access : sass::accesses_of(instruction)) {
+    const bool reaches = access.space == space || access.space == MemorySpace::generic;
+    if (reaches && access.direction != sass::Direction::read) return access;
+  }
+  return std::nullopt;
+}
+
+void add_places(Session& session, DeviceId device, Address pc, MemorySpace space, std::set<Address>& visited,
+                std::set<Address>& places) {
+  using enum sass::Kind;
+  const auto gpu = session.snapshot();
+  const auto image = gpu->code_at(device, pc);
+  const auto function = image ? session.disassembler().function_at(*image, pc) : nullptr;
+  if (!function || !visited.insert(function->symbol.address).second) return;
+  if (!function->missing.empty())
+    fail("The stores of {} can't be found: {}", function->symbol.name(), function->missing);
+  const sass::Cubin cubin(image->relocated);
+  const bool writes_late =
+      space == MemorySpace::shared || std::ranges::any_of(function->instructions, [](const auto& one) {
+        return one.is(bulk_copy, bulk_reduce, tensor_store, tensor_reduce, remote_store);
+      });
+  for (const auto& instruction : function->instructions) {
+    if (write_of(instruction, space)) places.insert(instruction.address + sass::instruction_size);
+    if (writes_late && instruction.is(exit)) places.insert(instruction.address);
+    const auto* const target = instruction.is_call() ? instruction.target() : nullptr;
+    if (target == nullptr) continue;
+    const auto* const named = cubin.function_named(target->text);
+    const auto callee = named != nullptr ? named->address : static_cast<Address>(target->value);
+    if (callee != 0) add_places(session, device, callee, space, visited, places);
+  }
+}
+
+// A store that some warps have just made, and the registers that say what it did.
+class StoreSite {
+ public:
+  StoreSite(const sass::Instruction& instruction, const sass::Access& access)
+      : instruction_(instruction), access_(access) {
+    need(access.base, access.base_is_pair ? 2 : 1);
+    need(access.uniform, access.wide ? 2 : 1);
+    need(instruction.guard.predicate, 1);
+    if (instruction.is(sass::Kind::store) && instruction.operands.back().is(sass::RegisterFile::general)) {
+      data_ = instruction.operands.back().reg;
+      need(*data_, (size() + 3) / 4);
+    }
+  }
+
+  const std::vector<RegisterName>& names() const { return names_; }
+  MemorySpace space() const { return access_.space; }
+  std::uint32_t size() const { return access_.bytes.value_or(1); }
+
+  // An atomic may put its result where its address was.
+  bool keeps_address() const {
+    const auto written = sass::written_registers(instruction_).value_or(std::vector{access_.base});
+    return std::ranges::none_of(written, [&](sass::Register reg) {
+      return !reg.is_fixed() && (reg == access_.base || (access_.base_is_pair && reg == access_.base.plus(1)));
+    });
+  }
+
+  bool ran(const RegisterValues& values) const {
+    const auto& guard = instruction_.guard;
+    return (guard.predicate.is_fixed() || (word(values, guard.predicate) & 1) != 0) != guard.negated;
+  }
+
+  Address address(const RegisterValues& values) const {
+    const auto whole = [&](sass::Register reg, bool is_pair) {
+      return word(values, reg) | (is_pair ? word(values, reg.plus(1)) << 32 : 0);
+    };
+    const auto sum = whole(access_.base, access_.base_is_pair) * access_.scale + whole(access_.uniform, access_.wide) +
+                     access_.offset;
+    return access_.wide ? sum : sum & 0xffffffff;
+  }
+
+  // A lane can also get here by a branch round the store, and several may store to one place. So its data must be what
+  // the memory holds now.
+  bool stored(const RegisterValues& values, Address start, const Change& change) const {
+    for (std::uint32_t byte = 0; data_ && byte < size(); ++byte) {
+      const auto at = start + byte - change.start.address;
+      const auto own = static_cast<char>(word(values, data_->plus(static_cast<int>(byte / 4))) >> 8 * (byte % 4));
+      if (at < change.bytes.size() && change.bytes[at] != own) return false;
+    }
+    return true;
+  }
+
+ private:
+  static RegisterName name_of_register(sass::Register reg) {
+    constexpr std::array classes{RegisterClass::general, RegisterClass::uniform, RegisterClass::predicate,
+                                 RegisterClass::uniform_predicate};
+    return {classes.at(static_cast<std::size_t>(reg.file)), reg.index};
+  }
+
+  void need(sass::Register first, std::uint32_t count) {
+    for (std::uint32_t at = 0; at < count && !first.is_fixed(); ++at)
+      names_.push_back(name_of_register(first.plus(static_cast<int>(at))));
+  }
+
+  std::uint64_t word(const RegisterValues& values, sass::Register reg) const {
+    return reg.is_fixed() ? 0
+                          : values.at(std::ranges::find(names_, name_of_register(reg)) - names_.begin()).value_or(0);
+  }
+
+  sass::Instruction instruction_;
+  sass::Access access_;
+  std::optional<sass::Register> data_;
+  std::vector<RegisterName> names_;
+};
+
+class WriterSearch {
+ public:
+  WriterSearch(Session& session, const Change& change) : session_(session), change_(change), gpu_(session.snapshot()) {}
+
+  std::optional<Writer> run() {
+    std::map<Address, std::vector<const Warp*>> by_place;
+    for (const auto& warp : gpu_->warps()) {
+      const auto& owner = change_.owner;
+      if (!warp.active.empty() && (!owner || (owner->grid == warp.grid && owner->block == warp.block)))
+        by_place[warp.pc].push_back(&warp);
+    }
+    for (const auto& [pc, warps] : by_place) add_suspects(pc - sass::instruction_size, warps);
+    std::ranges::stable_sort(suspects_, {}, &Suspect::distance);
+    for (const auto& suspect : suspects_) {
+      if (session_.interrupted()) break;
+      if (auto writer = writer_in(*suspect.warp)) return writer;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Suspect {
+    const Warp* warp;
+    std::uint64_t distance;
+  };
+
+  // Reading all lanes of a full GPU takes minutes. Neighbouring lanes mostly write to neighbouring places, so one lane
+  // of each warp says which warps to read first.
+  void add_suspects(Address pc, const std::vector<const Warp*>& warps) {
+    const auto function = session_.disassembler().function_at(*gpu_, warps[0]->slot.device, pc);
+    const auto* const instruction = function ? function->at(pc) : nullptr;
+    const auto access = instruction != nullptr ? write_of(*instruction, change_.start.space) : std::nullopt;
+    if (!access) return;
+    const auto& site = sites_.try_emplace(pc, *instruction, *access).first->second;
+    if (!site.keeps_address()) return;
+    std::vector<GpuFocus> threads;
+    threads.reserve(warps.size());
+    for (const auto* const warp : warps) threads.push_back(session_.thread_at(*warp, warp->active.first()));
+    const auto rows = read_registers(session_, threads, site.names());
+    for (std::size_t at = 0; at < warps.size(); ++at) {
+      const auto address = site.address(rows[at]);
+      const auto target = change_.start.address;
+      suspects_.push_back({warps[at], std::max(address, target) - std::min(address, target)});
+    }
+  }
+
+  std::optional<Writer> writer_in(const Warp& warp) {
+    const auto pc = warp.pc - sass::instruction_size;
+    const auto& site = sites_.at(pc);
+    std::vector<GpuFocus> threads;
+    for (const auto lane : warp.active.lanes()) threads.push_back(session_.thread_at(warp, lane));
+    const auto rows = read_registers(session_, threads, site.names());
+    std::vector<GpuFocus> writers;
+    for (std::size_t at = 0; at < threads.size(); ++at) {
+      const auto start = address_in_space(warp, site.space(), site.address(rows[at]));
+      const bool covers = start && change_.start.address - *start < site.size();
+      if (covers && site.ran(rows[at]) && site.stored(rows[at], *start, change_)) writers.push_back(threads[at]);
+    }
+    if (writers.empty()) return std::nullopt;
+    const auto function = session_.disassembler().function_at(*gpu_, warp.slot.device, pc);
+    const auto returns = gpu_->return_addresses(std::array{std::pair(warp, writers[0].lane)});
+    const auto frames = session_.disassembler().stack(*gpu_, warp.slot.device, pc, returns.at(0));
+    const auto* const leading = leading_frame(frames);
+    return Writer{writers[0], leading != nullptr ? *leading : Frame{.pc = pc}, function->at(pc)->text,
+                  writers.size() - 1};
+  }
+
+  std::optional<Address> address_in_space(const Warp& warp, MemorySpace space, Address address) {
+    if (change_.start.space == MemorySpace::global) return address;
+    if (!facts_) facts_.emplace(*gpu_, warp);
+    const auto location = facts_->resolve(space, address);
+    return location.space == MemorySpace::shared ? std::optional(location.address % dataflow::window_size)
+                                                 : std::nullopt;
+  }
+
+  Session& session_;
+  const Change& change_;
+  std::shared_ptr<Snapshot> gpu_;
+  std::map<Address, StoreSite> sites_;
+  std::vector<Suspect> suspects_;
+  std::optional<dataflow::WarpFacts> facts_;
+};
+
+}  // namespace
+
+std::set<Address> places_after_writes(Session& session, MemorySpace space) {
+  const auto gpu = session.snapshot();
+  std::set<std::pair<DeviceId, GridId>> grids;
+  std::set<Address> visited;
+  std::set<Address> places;
+  for (const auto& warp : gpu->warps()) {
+    if (!grids.emplace(warp.slot.device, warp.grid).second) continue;
+    for (const auto& frame : stack_of(session, session.thread_at(warp, warp.valid.first())))
+      add_places(session, warp.slot.device, frame.pc.value_or(0), space, visited, places);
+  }
+  return places;
+}
+
+std::optional<Writer> find_writer(Session& session, const Change& change) {
+  return WriterSearch(session, change).run();
+}
+
+}  // namespace warpsight

@@ -1,0 +1,235 @@
+#include "debugger/session/watch_control.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "debugger/arrays/array.hpp"
+#include "debugger/session/machine_state.hpp"
+
+namespace warpsight {
+namespace {
+
+// A second run repeats whatever the program does to files, so it is worth some patience to do without.
+constexpr std::chrono::seconds longest_tracing(5);
+
+std::string change_text(const GpuWatchRequest& request, const std::string& before, const std::string& after,
+                        std::size_t offset) {
+  const arrays::Array old_values{request.format, {}, before};
+  const arrays::Array new_values{request.format, {}, after};
+  const auto at = offset / request.format.size;
+  const auto element = old_values.size() > 1 ? fmt::format(", element {}", at) : "";
+  return fmt::format("{}{}\nOld value = {}\nNew value = {}", request.expression, element, old_values.text_at(at),
+                     new_values.text_at(at));
+}
+
+}  // namespace
+
+Breakpoint WatchControl::add(const GpuWatchRequest& request) {
+  std::erase_if(watches_, [&](const auto& watch) {
+    return std::ranges::count(breakpoints_.all(), watch.first, &Breakpoint::number) == 0;
+  });
+  if (watches_.size() == agent::gate_ranges)
+    fail("At most {} places in GPU memory can be watched at once.", agent::gate_ranges);
+  if (request.bytes > agent::largest_gate_range)
+    fail("{} is {}, and a watch takes {} at most.", request.expression, byte_size(request.bytes),
+         byte_size(agent::largest_gate_range));
+  Watch watch{request};
+  if (request.start.space == MemorySpace::shared) watch.owner = session_.gpu_focus();
+  watch.bytes = read_bytes(session_, session_.focus(), request.start, request.bytes);
+  auto added = breakpoints_.add(
+      {.kind = BreakpointRequest::Kind::other, .location = request.expression, .watches_gpu = true}, {});
+  watches_.emplace(added.number, std::move(watch));
+  return added;
+}
+
+bool WatchControl::is_enabled(int number) const {
+  const auto found = std::ranges::find(breakpoints_.all(), number, &Breakpoint::number);
+  return found != breakpoints_.all().end() && found->request.enabled && found->request.watches_gpu;
+}
+
+bool WatchControl::watches(MemorySpace space) const {
+  return std::ranges::any_of(watches_, [&](const auto& watch) {
+    return is_enabled(watch.first) && watch.second.request.start.space == space;
+  });
+}
+
+void WatchControl::before_run() {
+  for (const auto& [number, watch] : std::exchange(watches_, {})) {
+    if (std::ranges::count(breakpoints_.all(), number, &Breakpoint::number) == 0) continue;
+    session_.tell({fmt::format("Watchpoint {} on {} belonged to the earlier process, and is gone.", number,
+                               watch.request.expression),
+                   true});
+    breakpoints_.remove(number);
+  }
+  enter(Idle{});
+}
+
+// Empty if the memory is gone: it was freed, or its block has finished.
+std::optional<std::string> WatchControl::read(Watch& watch) {
+  auto focus = session_.focus();
+  if (watch.owner) {
+    const auto gpu = session_.snapshot();
+    const auto warp = std::ranges::find_if(gpu->warps(), [&](const Warp& one) {
+      return one.slot.device == watch.owner->slot.device && one.grid == watch.owner->grid &&
+             one.block == watch.owner->block;
+    });
+    if (warp == gpu->warps().end()) return std::nullopt;
+    focus = session_.thread_at(*warp, warp->valid.first());
+  }
+  try {
+    return read_bytes(session_, focus, watch.request.start, watch.request.bytes);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+void WatchControl::before_resume(bool continuing) {
+  if (watches_.empty()) return;
+  // What the user has assigned since the stop is no write of the program's.
+  for (auto& [number, watch] : watches_) watch.bytes = read(watch).value_or(watch.bytes);
+  if (continuing && (watches(MemorySpace::global) || watches(MemorySpace::shared))) {
+    enter(Tracing{Clock::now()});
+  } else {
+    enter(Idle{});
+  }
+}
+
+void WatchControl::enter(std::variant<Idle, Tracing, Skimming, Rerunning> phase) {
+  if (std::holds_alternative<Idle>(phase) && std::holds_alternative<Idle>(phase_)) return;
+  phase_ = phase;
+  const bool traces = std::holds_alternative<Tracing>(phase_);
+  breakpoints_.need_launch_stops(LaunchStopUser::watching, traces && watches(MemorySpace::global));
+  if (!std::holds_alternative<Skimming>(phase_)) order_skimming(false);
+  if (traces) {
+    trace_running_kernels();
+  } else {
+    breakpoints_.clear_hidden();
+  }
+}
+
+void WatchControl::trace_running_kernels() {
+  for (const auto space : {MemorySpace::global, MemorySpace::shared}) {
+    if (watches(space)) breakpoints_.add_hidden(places_after_writes(session_, space));
+  }
+}
+
+void WatchControl::order_skimming(bool wanted) {
+  gate_.orders.watched = {};
+  auto* range = gate_.orders.watched.data();
+  for (const auto& [number, watch] : watches_) {
+    if (wanted && is_enabled(number)) *range++ = {watch.request.start.address, watch.request.bytes};
+  }
+  gate_.send();
+}
+
+bool WatchControl::show_change(Stop& stop, std::string_view otherwise) {
+  for (auto entry = watches_.begin(); entry != watches_.end();) {
+    auto& [number, watch] = *entry;
+    const auto now = is_enabled(number) ? read(watch) : watch.bytes;
+    if (!now) {
+      session_.tell({fmt::format("Watchpoint {} is deleted, since {}.", number,
+                                 watch.owner ? "its block has finished" : "its memory is gone"),
+                     true});
+      breakpoints_.remove(number);
+      entry = watches_.erase(entry);
+      enter(watches_.empty() ? Idle{} : phase_);
+      continue;
+    }
+    ++entry;
+    const auto before = std::exchange(watch.bytes, *now);
+    if (before == *now || !breakpoints_.count_hit(number)) continue;
+    const auto offset = static_cast<std::size_t>(std::ranges::mismatch(before, *now).in1 - before.begin());
+    const auto& start = watch.request.start;
+    const auto writer =
+        find_writer(session_, {{start.space, start.address + offset}, now->substr(offset), watch.owner});
+    stop.kind = StopKind::watchpoint;
+    stop.breakpoint = number;
+    stop.detail = change_text(watch.request, before, *now, offset) + '\n';
+    if (!writer) {
+      stop.detail += otherwise;
+      return true;
+    }
+    stop.focus = writer->thread;
+    stop.place = writer->place;
+    stop.detail += "Written by " + writer->instruction;
+    if (writer->others > 0)
+      stop.detail += fmt::format(", in {} of this warp too", counted(writer->others, "other thread"));
+    focus_.assume({stop.focus});
+    return true;
+  }
+  return false;
+}
+
+StopVerdict WatchControl::judge(Stop& stop, const std::optional<agent::GateEvent>& event) {
+  if (event) return judge_gate(stop, *event);
+  const bool is_hidden = stop.breakpoint && breakpoints_.is_hidden(*stop.breakpoint);
+  const bool is_ordinary =
+      stop.kind == StopKind::breakpoint || stop.kind == StopKind::launch || stop.kind == StopKind::step;
+  if (is_rerunning()) return is_ordinary || stop.kind == StopKind::trap ? StopVerdict::resume : StopVerdict::not_ours;
+  if (watches_.empty() || !is_ordinary || std::holds_alternative<Skimming>(phase_)) return StopVerdict::not_ours;
+  const bool changed = show_change(
+      stop, stop.kind == StopKind::launch
+                ? "It changed before this kernel began, and by no kernel's store: by a copy or a memset."
+            : is_hidden ? "The thread is unknown: this is only where the change was seen. A bulk or asynchronous copy "
+                          "lands later, and an atomic may overwrite its own address."
+                        : "The thread is unknown: this is only where the change was seen.");
+  if (changed) return StopVerdict::show;
+  if (const auto* const tracing = std::get_if<Tracing>(&phase_)) {
+    const bool is_slow = !tracing->rerun_of && Clock::now() - tracing->since > longest_tracing;
+    if (is_slow && gate_.exists() && !watches(MemorySpace::shared)) order_skimming(true);
+    if (stop.kind == StopKind::launch) trace_running_kernels();
+  }
+  return StopVerdict::not_ours;
+}
+
+StopVerdict WatchControl::judge_gate(Stop& stop, const agent::GateEvent& event) {
+  using agent::GateReason;
+  const auto show_on_host = [&] {
+    select_launching_frame(session_, focus_, stop);
+    return StopVerdict::show;
+  };
+  const auto* const tracing = std::get_if<Tracing>(&phase_);
+  if (event.reason == GateReason::watch_began || event.reason == GateReason::changed_before_launch) {
+    if (show_change(stop, fmt::format("It changed before launch {}, and by no kernel's store: by a copy or a memset.",
+                                      event.launch)))
+      return show_on_host();
+    if (tracing != nullptr) enter(Skimming{});
+  } else if (event.reason == GateReason::changed_by_launch) {
+    session_.tell({fmt::format(
+        "Launch {} changed the watched memory. The program runs again up to that launch, to find the thread.",
+        event.launch)});
+    enter(Rerunning{event.launch});
+    return StopVerdict::rerun;
+  } else if (const auto* const rerun = std::get_if<Rerunning>(&phase_)) {
+    const auto launch = rerun->launch;
+    gate_.orders.stop_before = launch;
+    gate_.send(event.reason == GateReason::needs_orders);
+    if (event.reason != GateReason::before_launch || event.launch != launch) return StopVerdict::resume;
+    gate_.orders.stop_before = 0;
+    gate_.orders.stop_after = launch;
+    for (auto& [number, watch] : watches_) {
+      const auto now = read(watch);
+      if (is_enabled(number) && now != watch.bytes)
+        session_.tell({fmt::format("{} differs from the first run here, so this run may not repeat it.",
+                                   watch.request.expression),
+                       true});
+      watch.bytes = now.value_or(watch.bytes);
+    }
+    enter(Tracing{Clock::now(), launch});
+  } else if (event.reason == GateReason::after_launch && tracing != nullptr && tracing->rerun_of == event.launch) {
+    if (!show_change(stop, fmt::format("Launch {} changed it. The thread is unknown, since no store was seen to.",
+                                       event.launch))) {
+      stop = {.kind = StopKind::interrupt,
+              .focus = stop.focus,
+              .detail = fmt::format(
+                  "In this run, launch {} did not change the watched memory. The program does not repeat itself.",
+                  event.launch)};
+    }
+    return show_on_host();
+  }
+  return StopVerdict::not_ours;
+}
+
+}  // namespace warpsight

@@ -1,0 +1,78 @@
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "tests/history/watched_job.hpp"
+#include "tests/support/debugging.hpp"
+
+namespace warpsight::testing {
+
+using Catch::Matchers::ContainsSubstring;
+
+TEST_CASE("a launch breakpoint takes a number and 'done'", "[launches]") {
+  for (const std::string text :
+       {"launch gate number 8", "launch number 3 done", "launch done", "launch at::*<float, 4>"})
+    CHECK(command_for(parse_breakpoint(text)) == "break " + text);
+  CHECK(parse_breakpoint("launch renumber  number 8").location == "renumber");
+  CHECK_THROWS_WITH(parse_breakpoint("launch gate number 0"), ContainsSubstring("count from 1"));
+  CHECK_THROWS_WITH(parse_breakpoint("launch gate number"), ContainsSubstring("count from 1"));
+}
+
+// The stand-in driver runs no kernel. So this sees only when cuda-gdb is told to stop at the next one.
+TEST_CASE("the job's library counts launches, and calls the debugger only before the wanted one", "[launches]") {
+  // Each replay runs the kernel twice, and is one launch.
+  const std::string wanted = GENERATE("sca* number 6", "_Z5scalePf number 5", "number 3");
+  const bool set_late = GENERATE(false, true);
+  CAPTURE(wanted, set_late);
+  Debugging job(stand_in_job());
+  job.run(fmt::format("break job.cpp:{}", job_line("replay")));
+  if (!set_late) job.run("break launch " + wanted);
+  job.run("run graph");
+  job.run("continue");
+  if (set_late) job.run("break launch " + wanted);
+  job.run("break launch other number 1");
+  job.run("continue");
+  CHECK_THAT(job.run("show cuda break_on_launch"), ContainsSubstring("none"));
+  CHECK_THAT(job.run("continue"), ContainsSubstring("Breakpoint 1"));
+  CHECK_THAT(job.run("show cuda break_on_launch"), ContainsSubstring("application"));
+}
+
+TEST_CASE("what can't be watched is refused", "[launches][dump]") {
+  Debugging gpu(dump("diverge_G"));
+  CHECK_THAT(gpu.refusal("watch tile[3]"), ContainsSubstring("A dump can't run"));
+}
+
+TEST_CASE("a numbered launch is reached, and its arrays are read when it is done", "[launches][gpu]") {
+  REQUIRE_GPU();
+  Debugging gpu(cuda_program("examples/waves.cu", Build::optimised));
+  gpu.run("break launch norm* number 30");
+  gpu.run("break launch number 70 done");
+  CHECK_THAT(gpu.run("run 40"), ContainsSubstring("launch 60 (number 30 of this kernel)"));
+  CHECK_THAT(gpu.run("stats out"), ContainsSubstring("float[19200]") && ContainsSubstring("NaNs        0"));
+  CHECK_THAT(gpu.run("continue"), ContainsSubstring("Launch 70, of normalise, has finished"));
+  CHECK_THAT(gpu.run("stats float[96][200] out"), ContainsSubstring("NaNs        200, the first at [37, 0]"));
+}
+
+TEST_CASE("a watch finds the thread that writes global or shared memory", "[launches][gpu]") {
+  REQUIRE_GPU();
+  Debugging gpu(cuda_program("examples/waves.cu", Build::optimised));
+  gpu.run("tbreak launch waves");
+  gpu.run("run");
+  gpu.run("watch out[37 * 200 + 40]");
+  CHECK_THAT(gpu.refusal("rwatch out[0]"), ContainsSubstring("Reads of GPU memory"));
+  // The first kernel stores -0 there.
+  CHECK_THAT(gpu.run("continue"),
+             ContainsSubstring("waves.cu:14") && ContainsSubstring("block (1,1,0) thread (8,5,0)"));
+  CHECK_THAT(gpu.run("continue"), ContainsSubstring("waves.cu:25") &&
+                                      ContainsSubstring("block (37,0,0) thread (40,0,0)") &&
+                                      ContainsSubstring("launch 2") && ContainsSubstring("New value = nan"));
+  gpu.run("delete");
+  gpu.run("tbreak launch normalise");
+  gpu.run("run");
+  gpu.run("watch shared float 0x400");
+  std::string stops = gpu.run("continue");
+  if (contains(stops, "waves.cu:20")) stops = gpu.run("continue");  // What was there before is not always zero.
+  CHECK_THAT(stops, ContainsSubstring("Watchpoint") && ContainsSubstring("waves.cu:23"));
+}
+
+}  // namespace warpsight::testing
