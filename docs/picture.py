@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Regenerates docs/console.svg from the real console, run in tmux on a real dump.
+"""Regenerates docs/console.svg and docs/heat-map.svg from the real console, run in tmux on real dumps.
 
-docs/picture.py                      after ./dev build, with tmux and NVIDIA's programs in PATH
+docs/picture.py                      after ./dev build, with tmux, numpy and NVIDIA's programs in PATH
 docs/picture.py --draw SCREEN SVG    draws any output of `tmux capture-pane -e -p -N`
 """
 
@@ -11,6 +11,7 @@ import itertools
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import time
 import unicodedata
@@ -31,6 +32,8 @@ STROKES = {
     "╰": "m9 9.5q-4.5 0 -4.5 -4.5v-5",
     "╯": "m0 9.5q4.5 0 4.5 -4.5v-5",
 }
+# And so are the heat map's shades, as rectangles of this opacity.
+SHADES = {"░": 0.25, "▒": 0.5, "▓": 0.75, "█": 1.0}
 
 
 @dataclass(frozen=True)
@@ -101,9 +104,14 @@ def draw(screen: str, light: bool = False) -> str:
             for x, glyph in cells:
                 if glyph in STROKES:
                     strokes[ink] = strokes.get(ink, "") + f"M{x} {y}{STROKES[glyph]}"
+            for shade, run in itertools.groupby(cells, lambda cell: cell[1]):
+                places = [x for x, _ in run]
+                if shade in SHADES:
+                    area = f'x="{places[0]}" y="{y}" width="{len(places) * CELL_WIDTH}" height="{CELL_HEIGHT}"'
+                    papers.append(f'<rect {area} fill="#{ink}" opacity="{SHADES[shade]}"/>')
             # Each word is placed by itself, so that no font's width can push the columns out of line.
             for word in re.finditer(r"[!-~]+|[^ ]", "".join(glyph for _, glyph in cells)):
-                if word[0] not in STROKES:
+                if word[0] not in STROKES and word[0] not in SHADES:
                     spans += f'<tspan x="{cells[word.start()][0]}">{html.escape(word[0])}</tspan>'
             if spans:
                 weight = ' font-weight="bold"' if look.bold else ""
@@ -123,14 +131,18 @@ def draw(screen: str, light: bool = False) -> str:
     )
 
 
-def capture(program: Path) -> str:
+def capture(program: Path, dump: str, steps: list[tuple[str, list[str]]], rows: int = ROWS) -> str:
+    """Each step is keys to type, and the texts to wait for after them."""
     with tempfile.TemporaryDirectory() as folder:
         environment = {**os.environ, "XDG_STATE_HOME": folder, "LC_ALL": "C.UTF-8"}
         environment.pop("NO_COLOR", None)
+        for name in (dump, "faults.cu", "waves.cu"):
+            Path(folder, name).symlink_to(ROOT / "examples" / name)
+        subprocess.run([sys.executable, ROOT / "examples/waves.py"], cwd=folder, check=True)
 
         def tmux(*arguments: str) -> str:
             command = ["tmux", "-S", f"{folder}/socket", "-f", os.devnull, *arguments]
-            return subprocess.check_output(command, text=True, env=environment, cwd=ROOT / "examples")
+            return subprocess.check_output(command, text=True, env=environment, cwd=folder)
 
         def wait_for(*texts: str) -> None:
             deadline = time.monotonic() + 60
@@ -139,10 +151,12 @@ def capture(program: Path) -> str:
                     raise SystemExit(f"The console never showed {texts}:\n" + tmux("capture-pane", "-p"))
                 time.sleep(0.2)
 
-        size = ["-x", str(COLUMNS), "-y", str(ROWS)]
-        tmux("new-session", "-d", *size, "env", "TERM=tmux-256color", str(program), "wild_read.core.xz")
+        size = ["-x", str(COLUMNS), "-y", str(rows)]
+        tmux("new-session", "-d", *size, "env", "TERM=tmux-256color", str(program), dump)
         try:
-            wait_for("Illegal address", "(inlined)", "R15", "00000000", "faulted")
+            for keys, texts in steps:
+                tmux("send-keys", "-l", keys)
+                wait_for(*texts)
             time.sleep(1)
             return tmux("capture-pane", "-e", "-p", "-N")
         finally:
@@ -155,8 +169,18 @@ def main() -> None:
     parser.add_argument("--light", action="store_true", help="as a terminal with a white background shows it")
     parser.add_argument("--program", type=Path, default=ROOT / "build/warpsight")
     options = parser.parse_args()
-    screen = options.draw[0].read_text("utf-8") if options.draw else capture(options.program.resolve())
-    (options.draw[1] if options.draw else ROOT / "docs/console.svg").write_text(draw(screen, options.light), "utf-8")
+    if options.draw:
+        options.draw[1].write_text(draw(options.draw[0].read_text("utf-8"), options.light), "utf-8")
+        return
+    program = options.program.resolve()
+    fault = [("", ["Illegal address", "(inlined)", "R15", "00000000", "faulted"])]
+    heat_map = [("", ["printf"]), ("mfloat[96][200] out\rzCexpected.npy within 1e-4\r", ["matches"])]
+    screens = {
+        "console": capture(program, "wild_read.core.xz", fault),
+        "heat-map": capture(program, "waves.core.xz", heat_map, rows=32),
+    }
+    for name, screen in screens.items():
+        (ROOT / f"docs/{name}.svg").write_text(draw(screen, options.light), "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "base/text.hpp"
+#include "tests/support/console_driver.hpp"
 #include "tests/support/debugging.hpp"
 
 namespace warpsight::testing {
@@ -87,6 +89,40 @@ np.save('off.npy', cube))");
   CHECK_THAT(host.refusal("compare " + file("archive.npz") + " cube"), ContainsSubstring("it is an archive"));
   CHECK_THAT(host.refusal("compare " + file("c.npy") + " cube within"), ContainsSubstring("not a tolerance"));
   CHECK_THAT(host.refusal("save-array float[4] pointer"), ContainsSubstring("must end in .npy"));
+}
+
+TEST_CASE("an optimised kernel's arrays are reached through its parameters", "[arrays]") {
+  Debugging gpu(project_file("examples/waves.core.xz"));
+  CHECK_THAT(gpu.run("stats float[96][200] out"), ContainsSubstring("NaNs        200, the first at [37, 0]"));
+  CHECK(gpu.run("memory gain + 36 [:3]").ends_with("-0.125  0  0.125\n"));
+  CHECK_THAT(gpu.run("stats $param2[:96]"), ContainsSubstring("bfloat16[96]"));
+  CHECK_THAT(gpu.refusal("stats $param3"), ContainsSubstring("the kernel has 2 parameters"));
+  CHECK_THAT(gpu.refusal("stats out.8"), ContainsSubstring("out.0 = 0x7ffdd3e00000"));
+  CHECK(gpu.run("find /1 out, +76800, 0x7fffffff") == "0x7ffdd3e073a0\n1 pattern found.\n");
+  const TemporaryFolder folder;
+  gpu.run("dump binary memory " + (folder / "nan").string() + " 0x7ffdd3e073a0 0x7ffdd3e073a4");
+  CHECK(read_file(folder / "nan") == "\xff\xff\xff\x7f");
+  CHECK(gpu.run("output *(int*)0x7ffdd3e073a0").starts_with("2147483647"));
+}
+
+TEST_CASE("the Memory pane keeps an array's shape, and shows a bad row and a bad edge in its heat map",
+          "[arrays][console]") {
+  const TemporaryFolder folder;
+  run_numpy(folder.path(), read_file(project_file("examples/waves.py")));
+  ConsoleDriver console(120, 36);
+  console.open(project_file("examples/waves.core.xz"));
+  console.type("mfloat[96][200] out [36:, 190:]\nz");
+  CHECK_THAT(console.row_with("[37]"), ContainsSubstring("NaN"));
+  CHECK_THAT(console.row_with("197"), ContainsSubstring("190"));
+  console.type("mfloat[96][200] out\nM");
+  CHECK_THAT(console.row_with("[36]"), ContainsSubstring(std::string(50, 'N')));
+  console.type("C" + (folder / "expected.npy").string() + " within 1e-4\n");
+  const auto row = console.row_with("[8]");
+  CHECK(std::ranges::count(row, '\xb7') == 96);  // The second byte of each dot: 192 columns match, two to a cell.
+  console.type("N");
+  CHECK_THAT(console.text(), ContainsSubstring("[37, 0] is nan, and the reference has 0"));
+  console.type("\n");
+  CHECK_THAT(console.row_with("[37]"), ContainsSubstring("NaN"));
 }
 
 TEST_CASE("gdb's commands that take an address read the GPU's memory", "[arrays][dump]") {

@@ -57,6 +57,11 @@ TEST_CASE("an accessor, an mdspan and a CuTe tensor are followed through their l
   CHECK(placed(recorded_view("pi"), 64 + 3) == "half[8, 64] 75");
   CHECK(placed(recorded_view("part"), 5) == "half[8] 360");
   CHECK(placed(recorded_view("r"), 1) == "float[2, 3] 2");
+  CHECK(
+      placed(view_of("type = @local struct array(float32, 2d, C) ({i8*, i8*, i64, i64, float*, [2 x i64], [2 x i64]})",
+                     "{meminfo = 0x0, parent = 0x0, nitems = 24, itemsize = 4, data = 0x7ffd97e00000, shape = {4, 6}, "
+                     "strides = {24, 4}}"),
+             row_3_column_1) == "float[4, 6] 19");
   CHECK(recorded_view("t").start.address == 0x7ffdd3e00000);
 }
 
