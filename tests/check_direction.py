@@ -10,6 +10,7 @@ import re
 import shlex
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -26,7 +27,7 @@ def preprocessor_for(folder: str, commands: list[dict[str, str]]) -> list[str]:
     """The folder's compiler and include paths, set to read standard input."""
     objects = f"/{folder.replace('/', '_')}.dir/"
     words = shlex.split(next(entry["command"] for entry in commands if objects in entry["command"]))
-    paths = [word for before, word in zip(words, words[1:]) if word.startswith("-I") or "-isystem" in (before, word)]
+    paths = [word for before, word in pairwise(words) if word.startswith("-I") or "-isystem" in (before, word)]
     return [words[0], *paths, "-std=c++20", "-x", "c++", "-E", "-P", "-"]
 
 
