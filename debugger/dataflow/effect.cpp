@@ -150,7 +150,7 @@ Effect effect_of(const sass::Instruction& instruction) {
   const auto guard = lifter.read(instruction.guard);
   const auto lift = find_semantics(instruction.opcode);
   if (lift != nullptr) lift(lifter);
-  const bool known = lift != nullptr || lift_memory(lifter, effect, guard);
+  const bool known = lift != nullptr || lift_floating(lifter) || lift_memory(lifter, effect, guard);
   if (!known || !lifter.understood) write_unknown_results(instruction, effect);
   apply_guard(lifter, effect, guard);
   if (!known) effect.taken = lift_taken(lifter, guard).term;

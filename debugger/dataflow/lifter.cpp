@@ -1,10 +1,9 @@
 #include "debugger/dataflow/lifter.hpp"
 
 #include <algorithm>
-#include <bit>
-#include <cstdlib>
 
 #include "base/text.hpp"
+#include "debugger/dataflow/floating.hpp"
 
 namespace warpsight::dataflow {
 
@@ -30,7 +29,7 @@ std::size_t Lifter::skip_predicates(std::size_t position) const {
 }
 
 Value Lifter::leaf(Op op, std::uint64_t detail, Value a, Value b) {
-  return {&effect_.terms, effect_.terms.make({op, {a.term, b.term}, detail})};
+  return make({op, {a.term, b.term}, detail});
 }
 
 Value Lifter::read(sass::Register reg) {
@@ -69,16 +68,19 @@ Value Lifter::pair(std::size_t position) {
   return source.negated ? (value ^ all_bits) + 1 : source.inverted ? value ^ all_bits : value;
 }
 
-Value Lifter::real(std::size_t position) {
-  constexpr std::uint64_t sign = 0x80000000;
-  const auto& source = operand(position);
-  if (source.kind == Kind::real) {
-    understood &= !contains(source.text, "NAN");
-    return number(std::bit_cast<std::uint32_t>(std::strtof(source.text.c_str(), nullptr)));
+Value Lifter::real(const FloatSource& source) {
+  const auto& it = source.operand;
+  const auto width = std::uint64_t{8} * source.format.size;
+  if (it.kind == Kind::real) {
+    understood &= !contains(it.text, "NAN") && source.format.is_real();
+    return number(understood ? from_double(source.value(0), source.format) : 0);
   }
-  understood &= source.suffix.empty() && !source.inverted;
-  const auto value = source.absolute ? raw(source) & (sign - 1) : raw(source);
-  return source.negated ? value ^ sign : value;
+  understood &= !it.inverted && (source.format.is_real() ? it.suffix.empty() : !it.negated && !it.absolute);
+  auto value = width == 64 ? raw(it) | raw(it, 1) << 32 : raw(it);
+  if (width < 32) value = value >> source.shift & low_bits(width);
+  const auto sign = std::uint64_t{1} << (width - 1);
+  if (it.absolute) value = value & (sign - 1);
+  return it.negated ? value ^ sign : value;
 }
 
 Value Lifter::predicate(std::size_t position) {

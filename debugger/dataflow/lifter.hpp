@@ -18,12 +18,7 @@ struct Value {
 
   Value number(std::uint64_t value) const { return {terms, terms->constant(value)}; }
   Value apply(Op op, Value other) const { return {terms, terms->make(op, term, other.term)}; }
-  Value native(Native function, Value b, Value c) const {
-    return {terms, terms->make({Op::native, {term, b.term, c.term}, static_cast<std::uint64_t>(function)})};
-  }
-
-  Value native(Native function, Value b) const { return native(function, b, number(0)); }
-  Value native(Native function) const { return native(function, number(0)); }
+  Value native(Native function) const { return {terms, terms->make({Op::native, {term}, static_cast<std::uint64_t>(function)})}; }
 
   Value operator+(Value other) const { return apply(Op::add, other); }
   Value operator*(Value other) const { return apply(Op::multiply, other); }
@@ -46,6 +41,8 @@ struct Value {
   Value then(Value yes, Value no) const { return {terms, terms->make(Op::select, term, yes.term, no.term)}; }
 };
 
+struct FloatSource;
+
 class Lifter {
  public:
   using Operand = sass::Operand;
@@ -66,6 +63,7 @@ class Lifter {
   std::size_t skip_predicates(std::size_t position) const;
 
   Value number(std::uint64_t value) { return {&effect_.terms, effect_.terms.constant(value)}; }
+  Value make(Node node) { return {&effect_.terms, effect_.terms.make(node)}; }
   Value leaf(Op op, std::uint64_t detail, Value a = {}, Value b = {});
   Value unknown(std::uint64_t mask = word_bits) { return leaf(Op::unknown, mask); }
   Value variable(Variable which) { return leaf(Op::variable, which); }
@@ -80,8 +78,8 @@ class Lifter {
   Value addend(std::size_t position);
   Value word(std::size_t position);
   Value pair(std::size_t position);
-  Value real(std::size_t position);
   Value predicate(std::size_t position);
+  Value real(const FloatSource& source);
   Value address(const sass::Access& access);
 
   void write(sass::Register reg, Value value);
@@ -99,6 +97,8 @@ using Semantics = std::map<std::string_view, Lift>;
 Semantics integer_semantics();
 Semantics logic_semantics();
 Semantics float_semantics();
+// False if float_instruction doesn't know it.
+bool lift_floating(Lifter& lifter);
 
 // Combines a comparison with the predicate at `position`, and writes the two results of a …SETP.
 void write_comparison(Lifter& lifter, Value outcome, std::size_t position);

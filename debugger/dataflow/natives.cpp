@@ -1,55 +1,60 @@
-// Floating-point results are given only where IEEE arithmetic fixes them: not for NaNs, whose bits differ between
-// processors, nor for denormals, which an instruction may flush.
-
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
-#include <limits>
+#include <deque>
+#include <tuple>
 
+#include "debugger/dataflow/floating.hpp"
 #include "debugger/dataflow/terms.hpp"
 
 namespace warpsight::dataflow {
 namespace {
 
 constexpr Bits unknown_word = Bits::part(0, ~word_bits);
+constexpr auto first_form = static_cast<std::uint64_t>(Native::first_floating);
 
-bool is_portable(float number) { return std::fpclassify(number) != FP_NAN && std::fpclassify(number) != FP_SUBNORMAL; }
-
-Bits float_bits(float number) {
-  return is_portable(number) ? Bits::exactly(std::bit_cast<std::uint32_t>(number)) : unknown_word;
+// A node has room only for a number, so the forms that have been lifted are kept here. There are a few hundred at most.
+std::deque<FloatInstruction>& lifted_forms() {
+  static std::deque<FloatInstruction> forms;
+  return forms;
 }
 
-template <class Integer>
-Bits saturated(float number) {
-  const double limited =
-      std::clamp<double>(number, std::numeric_limits<Integer>::min(), std::numeric_limits<Integer>::max());
-  return Bits::exactly(static_cast<std::uint32_t>(static_cast<Integer>(limited)));
+// All that decides the result, but for the operands.
+auto meaning_of(const FloatInstruction& it) {
+  return std::tie(it.op, it.format, it.results[0].sources[0].format, it.rounding, it.to_whole, it.flushes, it.saturates,
+                  it.stays_finite, it.rectifies, it.passes_nans, it.scale, it.relation, it.combination);
 }
 
-Bits evaluate_float(Native function, float a, float b, float c) {
-  if (!is_portable(a) || !is_portable(b) || !is_portable(c)) return unknown_word;
-  switch (function) {
-    case Native::float_multiply: return float_bits(a * b);
-    case Native::float_add: return float_bits(a + b);
-    case Native::float_fused: return float_bits(std::fma(a, b, c));
-    case Native::float_less: return Bits::exactly(a < b ? 1 : 0);
-    case Native::float_equal: return Bits::exactly(a == b ? 1 : 0);
-    case Native::float_floor: return float_bits(std::floor(a));
-    case Native::float_ceiling: return float_bits(std::ceil(a));
-    case Native::float_truncate: return float_bits(std::trunc(a));
-    case Native::float_nearest: return float_bits(std::nearbyint(a));
-    case Native::to_signed: return saturated<std::int32_t>(a);
-    case Native::to_unsigned: return saturated<std::uint32_t>(a);
-    default: return unknown_word;
+// There is no result where a NaN's own bits would matter, nor for an integer that a double doesn't hold.
+Bits evaluate_floating(const FloatInstruction& form, const Operands& operands) {
+  const auto unknown = Bits::part(0, ~low_bits(8ULL * form.format.size));
+  if (!std::ranges::all_of(operands, &Bits::is_exact)) return unknown;
+  const auto& result = form.results[0];
+  std::array<double, 3> values{};
+  for (std::size_t at = 0; at < result.sources.size(); ++at) {
+    const auto format = result.sources[at].format;
+    values[at] = to_double(operands[at].value, format);
+    if (format.is_real() ? std::isnan(values[at]) && form.op != FloatOp::compare : std::abs(values[at]) >= 0x1p53) return unknown;
   }
+  const double value = form.compute(result, std::span(values).first(result.sources.size()), operands[2].value != 0);
+  return std::isnan(value) ? unknown : Bits::exactly(form.bits(value) & ~unknown.known);
 }
 
 }  // namespace
 
+Node floating_node(const FloatInstruction& form, std::array<Term, 3> operands) {
+  auto& forms = lifted_forms();
+  const auto position = std::ranges::find(forms, meaning_of(form), meaning_of) - forms.begin();
+  if (position == std::ssize(forms)) forms.push_back(form);
+  return {Op::native, operands, first_form + position};
+}
+
 bool is_division_estimate(const Node& node, const Node& divisor) {
-  const bool rounds_upwards =
-      divisor.op == Op::native && divisor.detail == static_cast<std::uint64_t>(Native::to_float_upwards);
-  return node.op == Op::estimate && (rounds_upwards || divisor.op == Op::constant);
+  if (node.op != Op::estimate) return false;
+  if (divisor.op != Op::native || divisor.detail < first_form) return divisor.op == Op::constant;
+  const auto& form = lifted_forms()[divisor.detail - first_form];
+  return form.rounding == Rounding::up && !form.results[0].sources[0].format.is_real();
 }
 
 std::optional<std::uint32_t> estimate_reciprocal(std::uint64_t bits) {
@@ -57,28 +62,18 @@ std::optional<std::uint32_t> estimate_reciprocal(std::uint64_t bits) {
   return divisor == 0 ? std::nullopt : std::optional(std::bit_cast<std::uint32_t>(1 / divisor));
 }
 
-Bits evaluate_native(Native function, const Operands& operands) {
-  if (!std::ranges::all_of(operands, &Bits::is_exact)) return unknown_word;
+Bits evaluate_native(std::uint64_t function, const Operands& operands) {
+  if (function >= first_form) return evaluate_floating(lifted_forms()[function - first_form], operands);
+  if (!operands[0].is_exact()) return unknown_word;
   const auto word = static_cast<std::uint32_t>(operands[0].value);
-  const auto whole = static_cast<std::int64_t>(operands[0].value);
-  const auto real = [&](std::size_t at) {
-    return std::bit_cast<float>(static_cast<std::uint32_t>(operands[at].value));
-  };
-  switch (function) {
+  switch (static_cast<Native>(function)) {
     case Native::count_ones: return Bits::exactly(std::popcount(word));
     case Native::highest_one: return Bits::exactly(static_cast<std::uint32_t>(31 - std::countl_zero(word)));
-    case Native::reverse: {
+    default: {
       std::uint32_t reversed = 0;
       for (int bit = 0; bit < 32; ++bit) reversed |= (word >> bit & 1) << (31 - bit);
       return Bits::exactly(reversed);
     }
-    case Native::to_float: return float_bits(static_cast<float>(whole));
-    case Native::to_float_upwards: {
-      const auto nearest = static_cast<float>(whole);
-      const bool is_below = static_cast<long double>(nearest) < static_cast<long double>(whole);
-      return float_bits(is_below ? std::nextafter(nearest, std::numeric_limits<float>::infinity()) : nearest);
-    }
-    default: return evaluate_float(function, real(0), real(1), real(2));
   }
 }
 

@@ -49,7 +49,7 @@ Solver::Solver(const SymbolicExecution& execution, const Program& program, WarpF
   }
   for (Term term = 0; term < terms.size(); ++term) {
     if (needs[term] == unneeded) continue;
-    auto node = stands_alone(term) ? Node{Op::unknown, {}, word_bits} : terms[term];
+    auto node = stands_alone(term) ? Node{Op::unknown, {}, ~evaluate(terms[term], {}).known} : terms[term];
     for (auto& operand : node.operands) operand = position_[operand];
     position_[term] = static_cast<Term>(nodes_.size());
     nodes_.push_back(node);

@@ -96,7 +96,7 @@ Bits evaluate(const Node& node, const Operands& operands) {
     case Op::less:
       return a.most() < b.least() ? Bits::exactly(1) : a.least() >= b.most() ? Bits::exactly(0) : unknown_predicate;
     case Op::select: return a.is(1) ? b : a.is(0) ? c : b.common_with(c);
-    case Op::native: return evaluate_native(static_cast<Native>(node.detail), operands);
+    case Op::native: return evaluate_native(node.detail, operands);
     default: return Bits::part(0, ~word_bits);
   }
 }

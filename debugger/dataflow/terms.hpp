@@ -54,19 +54,7 @@ enum class Native : std::uint8_t {
   count_ones,
   highest_one,
   reverse,
-  float_multiply,
-  float_add,
-  float_fused,
-  float_less,
-  float_equal,
-  float_floor,
-  float_ceiling,
-  float_truncate,
-  float_nearest,
-  to_float,  // From a signed 64-bit number.
-  to_float_upwards,
-  to_signed,
-  to_unsigned,
+  first_floating,  // This and all higher numbers are given out by floating_node.
 };
 
 struct Node {
@@ -81,7 +69,11 @@ using Operands = std::array<Bits, 3>;
 Bits evaluate(const Node& node, const Operands& operands);
 // The bits of each operand that follow from the result and the other operands.
 Operands invert(const Node& node, Bits result, const Operands& operands);
-Bits evaluate_native(Native function, const Operands& operands);
+Bits evaluate_native(std::uint64_t function, const Operands& operands);
+
+struct FloatInstruction;
+// Computes the form's first result from the bits of its sources, signs applied. After two sources comes its predicate.
+Node floating_node(const FloatInstruction& form, std::array<Term, 3> operands);
 
 // Whether `node` is the reciprocal that starts an integer division. Only a division rounds its divisor upwards first,
 // and it corrects whatever error the hardware's estimate has. So for such a node any close value gives the right

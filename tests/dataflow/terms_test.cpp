@@ -53,7 +53,7 @@ TEST_CASE("what isn't understood makes registers unknown", "[dataflow]") {
   CHECK(unknown_after("IADD3.NEW R2, P1, R3, R4, RZ") == Variables{2, first_predicate + 1});
   CHECK(unknown_after("HMMA.16816.F32 R4, R8, R12, R4") == Variables{4, 5, 6, 7});
   CHECK(unknown_after("HGMMA.64x128x16.F32 R24, gdesc[UR4], RZ, !UPT").size() == 64);
-  CHECK(unknown_after("DADD R2, R4, R6") == Variables{2, 3});
+  CHECK(unknown_after("DADD.NEW R2, R4, R6") == Variables{2, 3});
   CHECK(unknown_after("ATOMG.E.CAS.64.STRONG.GPU PT, R2, [R2], R4, R6") == Variables{2, 3});
   CHECK(unknown_after("SYNCS.PHASECHK.TRANS64.TRYWAIT P0, [UR4], R0") == Variables{first_predicate});
   CHECK(unknown_after("NEWOP R1, R2").size() == access_mark);

@@ -35,6 +35,8 @@ class Driver:
         self.library = ctypes.CDLL("libcuda.so.1")
         self.call("cuInit", 0)
         self.call("cuCtxSetCurrent", self.make("cuDevicePrimaryCtxRetain", 0))
+        # Stacks are most of a light dump, and the driver enlarges them again for a kernel that needs it.
+        self.call("cuCtxSetLimit", 0, c_size_t(256))
 
     def call(self, name: str, *arguments: object) -> None:
         if status := getattr(self.library, name)(*arguments):
@@ -154,7 +156,7 @@ def collect_batch(folder: Path, batch: int, gpu: Semaphore) -> None:
 def main(folder: str, first: str, end: str) -> None:
     Path(folder).mkdir(parents=True, exist_ok=True)
     gpu = Semaphore(PROCESSES)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(3 * PROCESSES) as pool:
         list(pool.map(lambda batch: collect_batch(Path(folder), batch, gpu), range(int(first), int(end))))
 
 

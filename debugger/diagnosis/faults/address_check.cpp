@@ -34,7 +34,7 @@ MemorySpace AddressChecker::space_of(Bits address) {
   if (least != warp_.resolve(access_.space, address.most()).space) return MemorySpace::generic;
   // A negative index takes a pointer to shared memory out of its window.
   const auto shared = warp_.windows() ? warp_.windows()->shared : std::nullopt;
-  if (shared && *shared - address.least() - 1 < nearby && !may_point_into_(MemorySpace::global))
+  if (shared && *shared - address.least() - 1 < nearby && intended_space() == MemorySpace::shared)
     return MemorySpace::shared;
   return strayed_into(least) ? MemorySpace::global : least;
 }
@@ -45,6 +45,10 @@ bool AddressChecker::strayed_into(MemorySpace window) {
   if (window != MemorySpace::shared && window != MemorySpace::local) return false;
   return (window == MemorySpace::shared && warp_.snapshot().shared_size(warp_.warp()) == 0U) ||
          !may_point_into_(window);
+}
+
+MemorySpace AddressChecker::intended_space() const {
+  return !may_point_into_(MemorySpace::global) && may_point_into_(MemorySpace::shared) ? MemorySpace::shared : MemorySpace::global;
 }
 
 AddressCheck AddressChecker::examine(LaneId lane, Bits address) {

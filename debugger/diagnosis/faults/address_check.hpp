@@ -46,6 +46,8 @@ class AddressChecker {
   AddressCheck examine(LaneId lane, dataflow::Bits address);
   // Memory that the source calls unmapped has given data, so it doesn't know all memory: pinned pages, say.
   void distrust_map() { trusts_map_ = false; }
+  // Of a generic access that had a page fault. That is global, unless its pointer can only be to shared memory.
+  MemorySpace intended_space() const;
   // Whether some mapped memory is within 1 GiB.
   bool is_among_allocations(Address address);
   // Follows "Proven: ".

@@ -251,7 +251,7 @@ class Attribution {
         accesses_where([&](const LaneAccess& executed, const AddressCheck&) { return !lanes.has(executed.lane); });
     if (!guilty.empty()) blame.access.space = checker_.examine(guilty[0].lane, guilty[0].address).space;
     if (blame.access.space == MemorySpace::generic && is_page_fault(exception_.code))
-      blame.access.space = MemorySpace::global;
+      blame.access.space = checker_.intended_space();
     return blame;
   }
 
