@@ -69,7 +69,8 @@ Aliasing::Value Aliasing::compute(const Node& node, const std::vector<Value>& va
     case Op::less:
     case Op::native: return {};
     default:
-      return {combined(a.arrays, b.arrays),
+      // What is scaled is an index, however much it looks like a pointer.
+      return {combined(a.arrays, b.arrays) | (scales(node, b.number) ? untraced : 0),
               a.number && b.number ? evaluate(node, {Bits::exactly(*a.number), Bits::exactly(*b.number), {}}).exact()
                                    : std::nullopt};
   }

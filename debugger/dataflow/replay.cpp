@@ -21,6 +21,12 @@ class PathsToStop {
   StepId stop() const { return stop_; }
   bool leads_to_stop(StepId step) const { return step == stop_ || before_[step] != 0; }
 
+  // Whether a lane at the stop can go on to the instruction, and come back.
+  bool may_run_again(Address pc) const {
+    const auto after = program_.steps_after({stop_});
+    return std::ranges::any_of(program_.steps_at(pc), [&](StepId step) { return after[step] != 0 && before_[step] != 0; });
+  }
+
   // Applies the rule in aliasing.hpp to every path from the load to the stop. The path that the replay takes is not
   // enough, since a stale value could lead it round the very store that made the value stale.
   bool may_have_changed(StepId load, MemoryLocation location, WarpFacts& warp) {
@@ -156,7 +162,8 @@ std::vector<LaneReplay> replay_lanes(const ReplayRequest& request, WarpFacts& wa
     if (end == too_long || end == overwrote_input) return {};
     // A lane that can't end up as it is now was replayed from wrong values.
     if (end == contradiction) replay.accesses.clear();
-    replay.is_complete &= end == at_stop;
+    // Registers that aren't known may be all that tells this iteration from a later one.
+    replay.is_complete &= end == at_stop && !paths.at(*stop).may_run_again(request.pc);
   }
   return replays;
 }

@@ -278,6 +278,7 @@ std::vector<std::uint64_t> Solver::constants_in(const Solution& solution, Term t
       continue;
     }
     if (node.op < Op::add || node.op == Op::equal || node.op == Op::less || node.op == Op::native) continue;
+    if (scales(node, solution.values[node.operands[1]].exact())) continue;
     for (std::size_t which = node.op == Op::select ? 1 : 0; which < 3; ++which) reached[node.operands[which]] = 1;
   }
   return found;

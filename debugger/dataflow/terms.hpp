@@ -75,6 +75,11 @@ struct FloatInstruction;
 // Computes the form's first result from the bits of its sources, signs applied. After two sources comes its predicate.
 Node floating_node(const FloatInstruction& form, std::array<Term, 3> operands);
 
+// Whether it multiplies its first operand. A shift by 32 only joins the two words of a pair.
+inline bool scales(const Node& node, std::optional<std::uint64_t> second_operand) {
+  return node.op == Op::multiply || (node.op == Op::shift_left && second_operand != 32U);
+}
+
 // Whether `node` is the reciprocal that starts an integer division. Only a division rounds its divisor upwards first,
 // and it corrects whatever error the hardware's estimate has. So for such a node any close value gives the right
 // quotient.

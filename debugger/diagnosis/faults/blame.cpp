@@ -60,6 +60,13 @@ class Attribution {
     examine_all();
   }
 
+  // A replay that lost track of some lanes may not list them at all, so it eliminates none.
+  Blame decide_replayed() {
+    if (trace_.exhaustive) return decide();
+    if (!by_proof()) by_comparison();
+    return finish();
+  }
+
   Blame decide() {
     if (!(by_hardware() || by_proof() || by_stack_depth() || by_comparison() || by_elimination())) leave_open();
     // The map alone proved nothing, but the fault shows that it is right about these lanes.
@@ -120,10 +127,17 @@ class Attribution {
     return accesses_where([&](const LaneAccess&, const AddressCheck& check) { return check.validity == which; });
   }
 
+  // Lanes that may have made the access with any address, and so could account for the fault.
+  LaneMask lanes_with_lost_addresses() const {
+    return lanes_of(accesses_where([](const LaneAccess& executed, const AddressCheck& check) {
+      return check.validity == Validity::unknown && !executed.address.is_exact();
+    }));
+  }
+
   // Of lanes with bad addresses, those that surely made the access are guilty. So is one that stands alone.
   bool blame_lanes(std::vector<LaneAccess> implicated, Certainty certainty, const std::string& reason) {
     const bool alone =
-        implicated.size() == 1 && trace_.exhaustive && (blame_.candidates & ~lanes_of(implicated)).empty();
+        implicated.size() == 1 && trace_.exhaustive && ((blame_.candidates | lanes_with_lost_addresses()) & ~lanes_of(implicated)).empty();
     blame_.candidates = blame_.candidates | lanes_of(implicated);
     unconfirmed_ = unconfirmed_ | lanes_of(implicated);
     if (alone && !implicated[0].certain) certainty = Certainty::inferred;
@@ -223,9 +237,9 @@ class Attribution {
       return check.validity != Validity::valid || !trace_.exhaustive;
     });
     if (trace_.exhaustive && !unconfirmed_.empty()) {
-      blame_.candidates = unconfirmed_;
+      blame_.candidates = unconfirmed_ | lanes_with_lost_addresses();
       blame_.reason = is_ambiguous_ ? "these lanes' addresses stand out, but a huge array could hold some of them."
-                                    : "these lanes hold bad addresses, but which of them made the access is lost.";
+                                    : "some of these lanes hold bad addresses, but which of them made the access is lost.";
       return;
     }
     blame_.candidates = lanes_of(left.empty() ? trace_.accesses : left);
@@ -361,7 +375,7 @@ Blame blame_access(const FaultingAccess& faulting) {
   const auto replayed =
       trace_of(faulting.tracer.replay(faulting.position), faulting.checker, faulting.warp.snapshot().is_dump());
   if (replayed.accesses.empty()) return blame;
-  blame = better_of(blame, Attribution(faulting, replayed, blame.pointers).decide());
+  blame = better_of(blame, Attribution(faulting, replayed, blame.pointers).decide_replayed());
   if (blame.ran_on) forget_later_addresses(blame, replayed, faulting.checker);
   return blame;
 }
