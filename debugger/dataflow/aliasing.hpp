@@ -17,8 +17,8 @@
 
 namespace warpsight::dataflow {
 
-// The driver hands out no address below 4 GiB, and none is wider than the host's. A whole number of GiB below 1 TiB is far
-// more often a size or a stride.
+// The driver hands out no address below 4 GiB, and none is wider than the host's. A whole number of GiB below 1 TiB is
+// far more often a size or a stride.
 constexpr bool looks_like_a_pointer(Address value) {
   return value > word_bits && value < Address{1} << 48 && (value >= Address{1} << 40 || value % (1 << 30) != 0);
 }

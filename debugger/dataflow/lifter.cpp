@@ -28,9 +28,7 @@ std::size_t Lifter::skip_predicates(std::size_t position) const {
   return position;
 }
 
-Value Lifter::leaf(Op op, std::uint64_t detail, Value a, Value b) {
-  return make({op, {a.term, b.term}, detail});
-}
+Value Lifter::leaf(Op op, std::uint64_t detail, Value a, Value b) { return make({op, {a.term, b.term}, detail}); }
 
 Value Lifter::read(sass::Register reg) {
   if (reg.is_fixed()) return number(reg.is_predicate() ? 1 : 0);

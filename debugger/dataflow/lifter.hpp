@@ -18,7 +18,9 @@ struct Value {
 
   Value number(std::uint64_t value) const { return {terms, terms->constant(value)}; }
   Value apply(Op op, Value other) const { return {terms, terms->make(op, term, other.term)}; }
-  Value native(Native function) const { return {terms, terms->make({Op::native, {term}, static_cast<std::uint64_t>(function)})}; }
+  Value native(Native function) const {
+    return {terms, terms->make({Op::native, {term}, static_cast<std::uint64_t>(function)})};
+  }
 
   Value operator+(Value other) const { return apply(Op::add, other); }
   Value operator*(Value other) const { return apply(Op::multiply, other); }

@@ -35,7 +35,8 @@ Bits evaluate_floating(const FloatInstruction& form, const Operands& operands) {
   for (std::size_t at = 0; at < result.sources.size(); ++at) {
     const auto format = result.sources[at].format;
     values[at] = to_double(operands[at].value, format);
-    if (format.is_real() ? std::isnan(values[at]) && form.op != FloatOp::compare : std::abs(values[at]) >= 0x1p53) return unknown;
+    if (format.is_real() ? std::isnan(values[at]) && form.op != FloatOp::compare : std::abs(values[at]) >= 0x1p53)
+      return unknown;
   }
   const double value = form.compute(result, std::span(values).first(result.sources.size()), operands[2].value != 0);
   return std::isnan(value) ? unknown : Bits::exactly(form.bits(value) & ~unknown.known);

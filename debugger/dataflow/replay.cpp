@@ -24,7 +24,8 @@ class PathsToStop {
   // Whether a lane at the stop can go on to the instruction, and come back.
   bool may_run_again(Address pc) const {
     const auto after = program_.steps_after({stop_});
-    return std::ranges::any_of(program_.steps_at(pc), [&](StepId step) { return after[step] != 0 && before_[step] != 0; });
+    return std::ranges::any_of(program_.steps_at(pc),
+                               [&](StepId step) { return after[step] != 0 && before_[step] != 0; });
   }
 
   // Applies the rule in aliasing.hpp to every path from the load to the stop. The path that the replay takes is not

@@ -46,7 +46,8 @@ class Solver {
   // and leaves the solution alone, if what is there now contradicts the registers.
   bool reread(Solution& solution, Term term, bool through_shuffles = false);
 
-  // The offsets in constant bank 0 of the words that `term` is computed from, with no load, comparison or scaling between.
+  // The offsets in constant bank 0 of the words that `term` is computed from, with no load, comparison or scaling
+  // between.
   std::vector<std::uint64_t> constants_in(const Solution& solution, Term term) const;
 
  private:

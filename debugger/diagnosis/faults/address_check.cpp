@@ -48,7 +48,8 @@ bool AddressChecker::strayed_into(MemorySpace window) {
 }
 
 MemorySpace AddressChecker::intended_space() const {
-  return !may_point_into_(MemorySpace::global) && may_point_into_(MemorySpace::shared) ? MemorySpace::shared : MemorySpace::global;
+  return !may_point_into_(MemorySpace::global) && may_point_into_(MemorySpace::shared) ? MemorySpace::shared
+                                                                                       : MemorySpace::global;
 }
 
 AddressCheck AddressChecker::examine(LaneId lane, Bits address) {

@@ -136,8 +136,8 @@ class Attribution {
 
   // Of lanes with bad addresses, those that surely made the access are guilty. So is one that stands alone.
   bool blame_lanes(std::vector<LaneAccess> implicated, Certainty certainty, const std::string& reason) {
-    const bool alone =
-        implicated.size() == 1 && trace_.exhaustive && ((blame_.candidates | lanes_with_lost_addresses()) & ~lanes_of(implicated)).empty();
+    const bool alone = implicated.size() == 1 && trace_.exhaustive &&
+                       ((blame_.candidates | lanes_with_lost_addresses()) & ~lanes_of(implicated)).empty();
     blame_.candidates = blame_.candidates | lanes_of(implicated);
     unconfirmed_ = unconfirmed_ | lanes_of(implicated);
     if (alone && !implicated[0].certain) certainty = Certainty::inferred;
@@ -238,8 +238,9 @@ class Attribution {
     });
     if (trace_.exhaustive && !unconfirmed_.empty()) {
       blame_.candidates = unconfirmed_ | lanes_with_lost_addresses();
-      blame_.reason = is_ambiguous_ ? "these lanes' addresses stand out, but a huge array could hold some of them."
-                                    : "some of these lanes hold bad addresses, but which of them made the access is lost.";
+      blame_.reason = is_ambiguous_
+                          ? "these lanes' addresses stand out, but a huge array could hold some of them."
+                          : "some of these lanes hold bad addresses, but which of them made the access is lost.";
       return;
     }
     blame_.candidates = lanes_of(left.empty() ? trace_.accesses : left);

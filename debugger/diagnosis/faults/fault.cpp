@@ -57,7 +57,8 @@ Report examine_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const 
     const auto blame = assign_blame(facts, disassembler, function, fault);
     // The hardware reports some bad addresses as illegal instructions. A plain access has no other way to be one.
     using enum sass::Kind;
-    if (subject != Subject::code || !blame.guilty.empty() || instruction->is(load, store, atomic, reduction, matrix_load, matrix_store)) {
+    if (subject != Subject::code || !blame.guilty.empty() ||
+        instruction->is(load, store, atomic, reduction, matrix_load, matrix_store)) {
       report.next_steps.clear();
       const auto explained_by = blame.overflowed_stack          ? CUDBG_EXCEPTION_WARP_USER_STACK_OVERFLOW
                                 : subject == Subject::alignment ? CUDBG_EXCEPTION_WARP_MISALIGNED_ADDRESS
