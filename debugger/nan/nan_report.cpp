@@ -31,12 +31,13 @@ std::string operation_of(const Event& event) {
   return fmt::vformat(event.operation, operands);
 }
 
-// "hexp", if the user's line called that to make it. Operators and conversions say nothing that the line doesn't.
+// "hexp", if the user's line called that to make it. An operator says nothing that the line doesn't, and an
+// atomic only has its argument's arithmetic put down to it.
 std::string library_function(const std::vector<Frame>& frames) {
   const auto* frame = leading_frame(frames);
   if (frame == nullptr || frame == frames.data() || !is_user_code(*frame)) return "";
   const auto name = unqualified_name(frame[-1].function);
-  return name.starts_with("operator") || contains(name, ".") ? "" : name;
+  return name.starts_with("operator") || name.starts_with("atomic") || contains(name, ".") ? "" : name;
 }
 
 class NanReport {

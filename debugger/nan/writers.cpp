@@ -23,12 +23,12 @@ class WriterSearch {
   // `address` is that of the two bytes with the exponent.
   Writer find(Address address, Serial before, int copies_left) {
     auto store = held_.special_store_at(address);
-    if (store && store->launch > before) return unknown(address, "it has been stored to again since");
+    if (store && store->launch >= before) return {"What put it there is unknown, since the same place has been stored to again."};
     const auto transfer = held_.transfer_to(address, before);
     if (store && (!transfer || store->launch > transfer->serial)) return by_kernel(*store, "stored it");
     if (transfer && transfer->kind != Transfer::Kind::device_copy && brought_it(*transfer, address))
       return by_host(*transfer);
-    if (const auto staged = is_nan_ ? std::nullopt : held_.staged_infinity(format_ == f16);
+    if (const auto staged = is_nan_ ? std::nullopt : held_.staged_infinity(format_ == f16, before);
         staged && has_this_format(*staged) && (!transfer || staged->launch > transfer->serial)) {
       auto writer = by_kernel(*staged, "was the latest to put an infinity in shared memory for a bulk copy");
       writer.sentence += " It is probably this one, but the addresses of bulk copies are not seen.";

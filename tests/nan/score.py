@@ -21,6 +21,7 @@ from pathlib import Path
 from typing import Any
 
 JOBS = Path(__file__).parent / "jobs"
+FAILED = "warpsight wrote no report"
 Facts = dict[str, bool | None]
 
 
@@ -43,6 +44,8 @@ def host_frames(site: Any) -> list[Any]:
 
 def rate(source: Path, report: Any, is_live: bool) -> Facts:
     marks = marks_of(source)
+    if report is FAILED:
+        return {"ran": False}
     if "SILENT" in marks or report is None:
         return {"silent": report is None} if "SILENT" in marks else {"found": None}
     facts: Facts = {"found": report["kind"] == "nan"}
@@ -85,8 +88,8 @@ def run_job(warpsight: str, name: str, command: list[str], folder: Path) -> Any:
     report = folder / f"{name}.json"
     with (folder / f"{name}.txt").open("w") as log:
         flags = ["--nan", "--report", str(report), "--dump", str(folder / f"{name}.nan")]
-        subprocess.run([warpsight, "run", *flags, "--", *command], stdout=log, stderr=log, check=False)
-    return next(iter(json.loads(report.read_text())["reports"]), None)
+        subprocess.run(["timeout", "45", warpsight, "run", *flags, "--", *command], stdout=log, stderr=log, check=False)
+    return next(iter(json.loads(report.read_text())["reports"]), None) if report.exists() else FAILED
 
 
 def explain(warpsight: str, evidence: Path) -> Any:
@@ -103,12 +106,13 @@ def main() -> int:
     parser.add_argument("names", nargs="*", help="the jobs to run; by default all")
     parser.add_argument("--keep", type=Path, help="a folder for the reports and the evidence")
     parser.add_argument("--evidence", type=Path, help="explain the evidence in this folder, with no GPU")
+    parser.add_argument("--at-once", type=int, default=4, help="how many jobs share the GPU")
     parser.add_argument("--all-right", action="store_true")
     options = parser.parse_intermixed_args()
     everything = options.evidence.glob("*.nan") if options.evidence else (path for path in JOBS.iterdir() if path.suffix in (".cu", ".py"))
     names = options.names or sorted(path.stem for path in everything)
     failed = not names
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as builds, ThreadPoolExecutor(4) as runs:
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor() as builds, ThreadPoolExecutor(options.at_once) as runs:
         if options.evidence:
             reports = runs.map(lambda name: explain(options.warpsight, options.evidence / f"{name}.nan"), names)
         else:

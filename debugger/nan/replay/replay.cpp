@@ -13,6 +13,8 @@ namespace warpsight::nan {
 namespace {
 
 constexpr int steps_per_turn = 1024;
+constexpr int rounds_after_failure = 2000;
+constexpr int rounds_after_store = 16;
 
 Decoded& decode(Cluster& cluster, CodePlace place) {
   const auto [entry, is_new] = cluster.decoded.try_emplace(place);
@@ -100,8 +102,13 @@ void release_between_turns(const Cluster& cluster, ReplayWarp& warp) {
 bool take_turn(Cluster& cluster, Block& block, ReplayWarp& warp) {
   release_between_turns(cluster, warp);
   int steps = 0;
-  for (const Lane* lane = nullptr; steps < steps_per_turn && (lane = next_lane(warp)) != nullptr; ++steps)
-    advance(cluster, block, warp, lane->place);
+  try {
+    for (const Lane* lane = nullptr; steps < steps_per_turn && (lane = next_lane(warp)) != nullptr; ++steps) advance(cluster, block, warp, lane->place);
+  } catch (const Error& error) {
+    // The store may not depend on this warp: one that fetches the next tile's number runs ahead of the others.
+    if (cluster.first_failure.empty()) cluster.first_failure = error.what();
+    for (auto& lane : warp.lanes) lane.wait = lane.wait == Lane::Wait::exited ? lane.wait : Lane::Wait::held;
+  }
   give_way();
   return steps > 0;
 }
@@ -140,25 +147,8 @@ bool take_turns(Cluster& cluster) {
   return moved;
 }
 
-// Runs on while `unfinished` holds. False if the time runs out first.
-template <class Condition>
-bool run_while(Cluster& cluster, Duration limit, const Condition& unfinished) {
-  const auto deadline = Clock::now() + limit;
-  while (unfinished() && take_turns(cluster)) {
-    if (Clock::now() > deadline) return false;
-  }
-  return true;
-}
-
-// The other threads of the block ran on while this one was held. What they write matters only if it was read before.
-void see_what_others_overwrite(Cluster& cluster) {
-  constexpr int most_rounds = 16;
-  try {
-    for (int round = 0; round < most_rounds && take_turns(cluster); ++round) {
-    }
-  } catch (const Error&) {
-    return;  // They have been followed as far as they can be.
-  }
+bool has_live_warps(const Cluster& cluster) {
+  return std::ranges::any_of(cluster.blocks, [](const Block& block) { return std::ranges::any_of(block.warps, &ReplayWarp::live); });
 }
 
 }  // namespace
@@ -167,24 +157,20 @@ Replayed replay(ModuleCode& code, const ReplayRequest& request) {
   Cluster cluster{code, request};
   make_blocks(cluster);
   const auto own_thread = linear(request.thread, request.threads);
-  const auto& own_lane = std::ranges::find(cluster.blocks, request.block, &Block::index)
-                             ->warps[own_thread / lanes_per_warp]
-                             .lanes[own_thread % lanes_per_warp];
-  try {
-    const auto unfinished = [&] {
-      return cluster.has_stored_nan ? cluster.staged_at.has_value() : own_lane.wait != Lane::Wait::exited;
-    };
-    const auto any_live = [&] {
-      return std::ranges::any_of(
-          cluster.blocks, [](const Block& block) { return std::ranges::any_of(block.warps, &ReplayWarp::live); });
-    };
-    if (!run_while(cluster, request.limit, unfinished)) fail("a replay of the block takes too long");
-    if (unfinished() && any_live()) fail("the block's warps come to wait for each other in a replay");
-  } catch (const Error&) {
-    if (!cluster.has_stored_nan || cluster.staged_at) throw;
+  const auto& own_warp = std::ranges::find(cluster.blocks, request.block, &Block::index)->warps[own_thread / lanes_per_warp];
+  const auto is_unfinished = [&] {
+    return cluster.has_stored_nan ? cluster.staged_at && has_live_warps(cluster) : own_warp.lanes[own_thread % lanes_per_warp].wait != Lane::Wait::exited;
+  };
+  const auto deadline = Clock::now() + request.limit;
+  // Other warps may spin for ever on one that has failed.
+  for (int rounds_left = rounds_after_failure; is_unfinished(); rounds_left -= cluster.first_failure.empty() ? 0 : 1) {
+    if (Clock::now() > deadline) fail("a replay of the block takes too long");
+    if (rounds_left > 0 && take_turns(cluster)) continue;
+    throw Error(cluster.first_failure.empty() ? "the block's warps come to wait for each other in a replay" : cluster.first_failure);
   }
   if (!cluster.has_stored) fail("a replay of the block doesn't come to this store");
-  if (request.location.space == MemorySpace::global) see_what_others_overwrite(cluster);
+  // The other threads of the block ran on while this one was held, and may have overwritten what it read.
+  for (int round = 0; request.location.space == MemorySpace::global && round < rounds_after_store && take_turns(cluster);) ++round;
   return std::move(cluster.outcome);
 }
 

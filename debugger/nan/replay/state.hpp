@@ -103,6 +103,8 @@ struct Cluster {
   std::map<CodePlace, Decoded> decoded{};
   std::string first_unknown{};  // The first instruction whose result couldn't be worked out.
 
+  std::string first_failure{};  // Why a warp was left where it is.
+
   Replayed outcome{.events = {Event{}}};
   bool has_stored = false;  // The held thread has come to its store, with a NaN or without.
   bool has_stored_nan = false;

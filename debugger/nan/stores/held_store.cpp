@@ -138,8 +138,8 @@ std::optional<SpecialStore> HeldStore::special_store_at(Address address) {
   });
 }
 
-std::optional<SpecialStore> HeldStore::staged_infinity(bool is_half) {
-  return from_message(reply(is_half ? "staged 0" : "staged 1"), special_store_in);
+std::optional<SpecialStore> HeldStore::staged_infinity(bool is_half, Serial before) {
+  return from_message(reply(fmt::format("staged {} {}", is_half ? 0 : 1, number(before))), special_store_in);
 }
 
 std::optional<Transfer> HeldStore::transfer_to(Address address, Serial before) {

@@ -89,7 +89,7 @@ class HeldStore {
   // The latest to the 16 bytes around the address.
   std::optional<SpecialStore> special_store_at(Address address);
   // The latest store of an infinity to shared memory, by a kernel that has bulk copies.
-  std::optional<SpecialStore> staged_infinity(bool is_half);
+  std::optional<SpecialStore> staged_infinity(bool is_half, Serial before);
   std::optional<Transfer> transfer_to(Address address, Serial before);
 
   // For evidence: all that has been said.

@@ -84,7 +84,7 @@ __device__ __forceinline__ void unlock(DeviceState* state) {
 __device__ __forceinline__ void remember(const Store& store, uint32_t word) {
   DeviceState* state = state_of(store.packed);
   SpecialStore& slot =
-      store.space == shared_space ? state->staged[has_half(word, 0x7c00) ? 0 : 1] : state->specials[special_slot(store.address)];
+      store.space == shared_space ? state->staged[has_half(word, 0x7c00) ? 0 : 1][serial_of(store.packed) % staged_slots] : state->specials[special_slot(store.address)];
   slot = {store.address, serial_of(store.packed), static_cast<uint32_t>(store.pc)};
 }
 

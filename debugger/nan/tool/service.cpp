@@ -17,6 +17,7 @@
 #include <fstream>
 #include <future>
 #include <ranges>
+#include <span>
 #include <thread>
 
 #include "job_state.hpp"
@@ -122,12 +123,14 @@ std::string describe_transfer(std::uint64_t address, std::uint64_t before_serial
   return "";
 }
 
-std::string describe_special(const Context& context, const SpecialStore* on_device) {
-  SpecialStore store{};
-  std::memcpy(&store,
-              read_device(*context.mailbox, global_space, reinterpret_cast<std::uint64_t>(on_device), sizeof store),
-              sizeof store);
-  return number("address", store.address) + number("serial", store.serial) + number("pc", store.pc);
+// The latest of `count` slots on the device.
+std::string describe_special(const Context& context, const SpecialStore* slots, std::uint32_t count, std::uint64_t before_serial) {
+  const auto* first = static_cast<const SpecialStore*>(read_device(*context.mailbox, global_space, reinterpret_cast<std::uint64_t>(slots), count * sizeof *slots));
+  SpecialStore latest{};
+  for (const auto& store : std::span(first, count)) {
+    if (store.serial < before_serial && store.serial > latest.serial) latest = store;
+  }
+  return number("address", latest.address) + number("serial", latest.serial) + number("pc", latest.pc);
 }
 
 // Where a function or a variable of a launch's module was loaded. Another thread may hold the driver's locks until the
@@ -166,8 +169,8 @@ std::string answer(const Context& context, const std::string& request) {
   if (verb == "allocation") return describe_allocation(a);
   if (verb == "launch") return describe_launch(a);
   if (verb == "transfer") return describe_transfer(a, b);
-  if (verb == "special") return describe_special(context, &context.state->specials[special_slot(a)]);
-  if (verb == "staged") return describe_special(context, &context.state->staged[a % 2]);
+  if (verb == "special") return describe_special(context, &context.state->specials[special_slot(a)], 1, serial_mask);
+  if (verb == "staged") return describe_special(context, context.state->staged[a % 2], staged_slots, b);
   if (verb == "function" || verb == "variable")
     return describe_symbol(a, request.substr(request.rfind(' ') + 1), verb == "function");
   return "";

@@ -43,14 +43,16 @@ struct alignas(16) SpecialStore {
 };
 
 constexpr std::uint32_t verdict_slots = 1 << 18;
+constexpr std::uint32_t staged_slots = 64;
 constexpr std::uint32_t special_slots = 1 << 20;
 
 // Device memory, one for each context.
 struct DeviceState {
   Mailbox* mailbox;
   std::uint32_t lock;
-  // The latest infinity that was put in shared memory for a bulk copy: a half, and one of the wider types.
-  SpecialStore staged[2];
+  // Infinities that were put in shared memory for a bulk copy: halves, and those of the wider types. Each launch has
+  // the slot of its serial number, so that the held one doesn't hide those before it.
+  SpecialStore staged[2][staged_slots];
   std::uint64_t verdicts[verdict_slots];
   SpecialStore specials[special_slots];  // The latest to each 16 bytes of global memory.
 };
