@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <memory>
 #include <utility>
 
 #include "base/error.hpp"
@@ -13,6 +14,7 @@ namespace warpsight::nan {
 namespace {
 
 constexpr auto replay_limit = std::chrono::seconds(60);
+constexpr auto tile_search_limit = std::chrono::seconds(20);
 constexpr std::uint32_t short_types = tool::half_word | tool::bfloat_word;
 
 // Of `types`, those in which the word is a NaN or holds one.
@@ -63,6 +65,29 @@ bool holds_without_overwritten(LaunchedKernel& kernel, ReplayRequest request, co
   }
 }
 
+// A persistent kernel draws the number of each tile from a counter, and which ones this block drew isn't recorded. So
+// if the replay needs one, each is tried, as long as time allows. `request` is left with the one that gives the NaN.
+Replayed replay_some_tile(LaunchedKernel& kernel, ReplayRequest& request, bool& has_guessed) {
+  const auto drawn = std::make_shared<std::uint32_t>(0);
+  request.first_ticket = [drawn](std::uint32_t counter) {
+    *drawn = counter;
+    return std::nullopt;
+  };
+  std::string first_failure;
+  const auto deadline = Clock::now() + tile_search_limit;
+  for (std::uint32_t attempt = 0; attempt == 0 || (attempt <= *drawn && Clock::now() < deadline); ++attempt) {
+    if (attempt > 0) request.first_ticket = [ticket = attempt - 1](std::uint32_t) { return ticket; };
+    try {
+      auto replayed = replay(kernel.code, request);
+      has_guessed = attempt > 0 && request.nan_half(replayed.stored.bits);
+      if (attempt == 0 || has_guessed) return replayed;
+    } catch (const Error& error) {
+      if (attempt == 0) first_failure = error.what();
+    }
+  }
+  throw Error(first_failure);
+}
+
 // Empty if the word is no NaN that leaves the kernel. `doubt` is then set unless that is certain.
 std::optional<StoredNan> examine_word(LaunchedKernel& kernel, CodePlace place, std::uint32_t position,
                                       const StoredType& type, std::string& doubt) {
@@ -76,20 +101,20 @@ std::optional<StoredNan> examine_word(LaunchedKernel& kernel, CodePlace place, s
                ? std::optional(half)
                : std::nullopt;
   };
-  const ReplayRequest request{&kernel.symbol,
-                              kernel.launch.threads,
-                              kernel.launch.cluster,
-                              store.block,
-                              store.thread,
-                              place,
-                              store.location,
-                              position,
-                              same_nan,
-                              [&](MemoryLocation location, std::uint32_t size) { return kernel.read(location, size); },
-                              {},
-                              replay_limit};
+  ReplayRequest request{&kernel.symbol,
+                        kernel.launch.threads,
+                        kernel.launch.cluster,
+                        store.block,
+                        store.thread,
+                        place,
+                        store.location,
+                        position,
+                        same_nan,
+                        [&](MemoryLocation location, std::uint32_t size) { return kernel.read(location, size); },
+                        {},
+                        replay_limit};
   try {
-    auto replayed = replay(kernel.code, request);
+    auto replayed = replay_some_tile(kernel, request, found.has_guessed_tile);
     if (same_nan(replayed.stored.bits)) {
       found.tag = replayed.stored.tags[half];
       const bool leaves = store.location.space == MemorySpace::global || replayed.copied_to;

@@ -23,6 +23,8 @@ struct StoredNan {
   std::string why_no_replay;
   // The replay may have read numbers that the kernel had already overwritten.
   bool has_stale_inputs = false;
+  // The block drew its work from a counter, and the replay is of the first draw that gives this NaN.
+  bool has_guessed_tile = false;
 };
 
 struct Judgement {

@@ -59,6 +59,10 @@ class NanReport {
       describe_origin(event(found_.tag));
     }
     report_.evidence.push_back(describe_launch());
+    if (found_.has_guessed_tile)
+      report_.missing.emplace_back(
+          "The kernel draws its tiles from a counter. The elements above are those of the first tile in which this "
+          "thread stores a NaN here, which may not be the tile that it was at.");
     if (found_.has_stale_inputs)
       report_.missing.emplace_back(
           "The kernel overwrites its input, and other threads had gone on to do so. The numbers above may not be those "

@@ -23,7 +23,8 @@ class WriterSearch {
   // `address` is that of the two bytes with the exponent.
   Writer find(Address address, Serial before, int copies_left) {
     auto store = held_.special_store_at(address);
-    if (store && store->launch >= before) return {"What put it there is unknown, since the same place has been stored to again."};
+    if (store && store->launch >= before)
+      return {"What put it there is unknown, since the same place has been stored to again."};
     const auto transfer = held_.transfer_to(address, before);
     if (store && (!transfer || store->launch > transfer->serial)) return by_kernel(*store, "stored it");
     if (transfer && transfer->kind != Transfer::Kind::device_copy && brought_it(*transfer, address))

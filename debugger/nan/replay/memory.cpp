@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "debugger/nan/replay/step.hpp"
 
@@ -123,6 +124,10 @@ void store_in_lane(Step& step) {
   }
   const bool is_atomic = access.direction == sass::Direction::atomic;
   if (is_atomic) step.write_unknown_results();
+  if (is_atomic && access.result && start.space == MemorySpace::global && size == 4 && step.has("ADD") &&
+      !step.has("F32") && request.first_ticket && !std::exchange(step.cluster.has_drawn_ticket, true)) {
+    if (const auto ticket = request.first_ticket(step.load(start).bits)) step.write(*access.result, {*ticket});
+  }
   for (std::uint32_t done = 0; done < size; done += 4) {
     const auto value =
         is_atomic ? unknown_cell : step.read(step.instruction.operands.back(), static_cast<int>(done / 4));

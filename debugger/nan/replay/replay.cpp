@@ -103,7 +103,8 @@ bool take_turn(Cluster& cluster, Block& block, ReplayWarp& warp) {
   release_between_turns(cluster, warp);
   int steps = 0;
   try {
-    for (const Lane* lane = nullptr; steps < steps_per_turn && (lane = next_lane(warp)) != nullptr; ++steps) advance(cluster, block, warp, lane->place);
+    for (const Lane* lane = nullptr; steps < steps_per_turn && (lane = next_lane(warp)) != nullptr; ++steps)
+      advance(cluster, block, warp, lane->place);
   } catch (const Error& error) {
     // The store may not depend on this warp: one that fetches the next tile's number runs ahead of the others.
     if (cluster.first_failure.empty()) cluster.first_failure = error.what();
@@ -148,7 +149,8 @@ bool take_turns(Cluster& cluster) {
 }
 
 bool has_live_warps(const Cluster& cluster) {
-  return std::ranges::any_of(cluster.blocks, [](const Block& block) { return std::ranges::any_of(block.warps, &ReplayWarp::live); });
+  return std::ranges::any_of(cluster.blocks,
+                             [](const Block& block) { return std::ranges::any_of(block.warps, &ReplayWarp::live); });
 }
 
 }  // namespace
@@ -157,20 +159,25 @@ Replayed replay(ModuleCode& code, const ReplayRequest& request) {
   Cluster cluster{code, request};
   make_blocks(cluster);
   const auto own_thread = linear(request.thread, request.threads);
-  const auto& own_warp = std::ranges::find(cluster.blocks, request.block, &Block::index)->warps[own_thread / lanes_per_warp];
+  const auto& own_warp =
+      std::ranges::find(cluster.blocks, request.block, &Block::index)->warps[own_thread / lanes_per_warp];
   const auto is_unfinished = [&] {
-    return cluster.has_stored_nan ? cluster.staged_at && has_live_warps(cluster) : own_warp.lanes[own_thread % lanes_per_warp].wait != Lane::Wait::exited;
+    return cluster.has_stored_nan ? cluster.staged_at && has_live_warps(cluster)
+                                  : own_warp.lanes[own_thread % lanes_per_warp].wait != Lane::Wait::exited;
   };
   const auto deadline = Clock::now() + request.limit;
   // Other warps may spin for ever on one that has failed.
   for (int rounds_left = rounds_after_failure; is_unfinished(); rounds_left -= cluster.first_failure.empty() ? 0 : 1) {
     if (Clock::now() > deadline) fail("a replay of the block takes too long");
     if (rounds_left > 0 && take_turns(cluster)) continue;
-    throw Error(cluster.first_failure.empty() ? "the block's warps come to wait for each other in a replay" : cluster.first_failure);
+    throw Error(cluster.first_failure.empty() ? "the block's warps come to wait for each other in a replay"
+                                              : cluster.first_failure);
   }
   if (!cluster.has_stored) fail("a replay of the block doesn't come to this store");
   // The other threads of the block ran on while this one was held, and may have overwritten what it read.
-  for (int round = 0; request.location.space == MemorySpace::global && round < rounds_after_store && take_turns(cluster);) ++round;
+  for (int round = 0;
+       request.location.space == MemorySpace::global && round < rounds_after_store && take_turns(cluster);)
+    ++round;
   return std::move(cluster.outcome);
 }
 

@@ -43,6 +43,8 @@ struct ReplayRequest {
   std::function<std::string(MemoryLocation, std::uint32_t size)> read;
   std::set<Address> unreadable;  // Pairs of bytes in global memory.
   Duration limit{};
+  // What the block's first atomic sum of integers returns, given the counter as it is now. Later ones are unknown.
+  std::function<std::optional<std::uint32_t>(std::uint32_t counter)> first_ticket;
 };
 
 struct Replayed {

@@ -105,6 +105,8 @@ struct Cluster {
 
   std::string first_failure{};  // Why a warp was left where it is.
 
+  bool has_drawn_ticket = false;
+
   Replayed outcome{.events = {Event{}}};
   bool has_stored = false;  // The held thread has come to its store, with a NaN or without.
   bool has_stored_nan = false;

@@ -124,8 +124,10 @@ std::string describe_transfer(std::uint64_t address, std::uint64_t before_serial
 }
 
 // The latest of `count` slots on the device.
-std::string describe_special(const Context& context, const SpecialStore* slots, std::uint32_t count, std::uint64_t before_serial) {
-  const auto* first = static_cast<const SpecialStore*>(read_device(*context.mailbox, global_space, reinterpret_cast<std::uint64_t>(slots), count * sizeof *slots));
+std::string describe_special(const Context& context, const SpecialStore* slots, std::uint32_t count,
+                             std::uint64_t before_serial) {
+  const auto* first = static_cast<const SpecialStore*>(
+      read_device(*context.mailbox, global_space, reinterpret_cast<std::uint64_t>(slots), count * sizeof *slots));
   SpecialStore latest{};
   for (const auto& store : std::span(first, count)) {
     if (store.serial < before_serial && store.serial > latest.serial) latest = store;
