@@ -101,11 +101,11 @@ class Explain : public Subcommand {
           jobs.add(read_evidence_file(*options.machine(), path), std::nullopt, path.string());
           continue;
         }
-        const auto dump = remote::open_dump_on(*options.machine(), path);
+        const auto dump = remote::open_dump_on(*options.machine(), path, IfTruncated::recover);
         auto [report, evidence] = diagnose_saved(*dump, disassembler, *sources);
         report.source = path.string();
-        // A pipe can't be read again.
-        if (std::error_code far; !is_fifo(path, far)) {
+        // A pipe can't be read again, and cuda-gdb can't open a truncated dump.
+        if (std::error_code far; !is_fifo(path, far) && !dump->is_partial()) {
           next_steps[report.source] = fmt::format("Look around: {} {}", options.command(), shell_quote(report.source));
         }
         evidence.processes.empty() ? reports_.push_back(std::move(report))

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
+#include "debugger/commands/structures.hpp"
 #include "debugger/session/arrays.hpp"
 #include "debugger/session/values.hpp"
 
@@ -27,6 +28,7 @@ Outputs show_memory(const Call& call) {
   constexpr std::uint64_t most_asked_elements = 1 << 20;
   constexpr std::uint64_t most_unasked_elements = 1024;
   constexpr std::uint64_t most_unasked_columns = 33;  // A warp's width, and a column of padding.
+  if (auto decoded = decode_memory(call.session, call.arguments)) return std::move(*decoded);
   const auto request = arrays::parse_array_request(call.arguments);
   const auto found = find_array(call.session, call.session.context(), request);
   const auto& view = found.view;
@@ -76,6 +78,8 @@ std::vector<CommandSpec> memory_commands() {
                     {"memory half[32][64] k strides 66,1", "Padded rows. Strides count elements"},
                     {"memory shared half[64] 0x400",
                      "Also bfloat16, e4m3, e5m2, int, uint, double, hex, i8 to i64, u8 to u64, x8 to x64"},
+                    {"memory param tensormap 112", "A CUtensorMap, decoded"},
+                    {"memory shared mbarrier[4] 0x400", "Their phases, and what each still waits for"},
                     {"memory param x64", "The kernel's parameters"},
                     {"memory constant hex[4] c[0][0x210]", "As SASS names it"}},
        .run = show_memory,

@@ -5,6 +5,7 @@
 #include "debugger/binary/names.hpp"
 #include "debugger/commands/families.hpp"
 #include "debugger/model/report.hpp"
+#include "debugger/session/build_advice.hpp"
 #include "debugger/session/stack.hpp"
 
 namespace warpsight {
@@ -40,7 +41,7 @@ Frame place_named(Interpreter& interpreter, std::string_view location) {
 Outputs list_lines(Interpreter& interpreter, const std::string& name, int first, int last) {
   auto& session = interpreter.session();
   if (name.empty())
-    fail("There is no line information here. Build with -g -G, or with -lineinfo. 'disassemble' shows the code.");
+    fail("There is no line information here. {} 'disassemble' shows the code.", advice_for_lines(session));
   const auto file = session.sources().find(name);
   if (!file) throw Error(missing_source_message(name));
   const auto count = static_cast<int>(file->lines.size());

@@ -3,6 +3,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
+#include "debugger/commands/structures.hpp"
+#include "debugger/session/build_advice.hpp"
 #include "debugger/session/values.hpp"
 
 namespace warpsight {
@@ -38,7 +40,7 @@ PrintRequest parse_print(std::string_view arguments) {
                                locals(session, session.context()).empty();
   if (!lacks_variables) throw refusal;
   throw Refusal(std::string(refusal.what()) +
-                    " This code has no variables: build it with -g -G, or use 'registers' and 'memory'.",
+                    " This code has no variables. " + advice_for_variables(session) + " 'registers' and 'memory' work in any build.",
                 refusal.kind());
 }
 
@@ -74,7 +76,8 @@ Outputs show_value(const Call& call) {
   try {
     const auto printed = print_value(session, request.format, request.expression);
     if (!printed.value) return said(printed.text);
-    return {PrintedValue{printed.value->label, {}, printed.value->value, printed.type}};
+    const auto decoded = request.format.empty() ? decode_value(session, request.expression, printed.type) : std::nullopt;
+    return {PrintedValue{printed.value->label, {}, decoded.value_or(printed.value->value), printed.type}};
   } catch (const Refusal& refusal) {
     fail_with_cause(session, refusal);
   }

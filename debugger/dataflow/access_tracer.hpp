@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "debugger/dataflow/derivation.hpp"
 #include "debugger/dataflow/program.hpp"
 #include "debugger/dataflow/replay.hpp"
 #include "debugger/dataflow/warp_facts.hpp"
@@ -54,6 +55,8 @@ class AccessTracer {
   // What the registers held when the lane, which is just past the instruction, arrived at it. It serves after a call
   // that has overwritten them.
   std::vector<Bits> registers_before(LaneId lane, const std::vector<Variable>& variables);
+  // One for each of the lanes that can have come to the instruction. It is defined in derivation.cpp.
+  std::vector<Derivation> derive(const DerivationRequest& request);
 
  private:
   struct Place {

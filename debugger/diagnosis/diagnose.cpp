@@ -7,6 +7,8 @@
 #include "debugger/diagnosis/faults/fault.hpp"
 #include "debugger/diagnosis/hangs/hang.hpp"
 #include "debugger/diagnosis/other_warps.hpp"
+#include "debugger/diagnosis/parameter_names.hpp"
+#include "debugger/diagnosis/wording/advice.hpp"
 
 namespace warpsight {
 namespace {
@@ -37,6 +39,12 @@ Report diagnose(Snapshot& snapshot, sass::Disassembler& disassembler, Sources& s
   if (is_deliberate && report.culprit && report.culprit->warp)
     std::ranges::move(describe_other_warps(snapshot, disassembler, *report.culprit->warp),
                       std::back_inserter(report.evidence));
+  name_parameters(report, snapshot, disassembler, sources);
+  fit_next_steps(report);
+  if (snapshot.is_partial()) {
+    report.missing.insert(report.missing.begin(),
+                          "The dump is truncated, so this covers only the blocks that were written before it ends.");
+  }
   report.source_line = leading_source_line(report.frames, sources);
   if (report.hang) {
     for (auto& group : report.hang->groups) {

@@ -76,8 +76,8 @@ void unpack_into(int input, int output, const Path& path) {
   }
 }
 
-std::unique_ptr<Snapshot> snapshot_of_file(Descriptor file, const Path& path) {
-  return std::make_unique<dump::DumpSnapshot>(dump::ElfFile(std::move(file), path.string()));
+std::unique_ptr<Snapshot> snapshot_of_file(Descriptor file, const Path& path, IfTruncated truncated = IfTruncated::refuse) {
+  return std::make_unique<dump::DumpSnapshot>(dump::ElfFile(std::move(file), path.string(), truncated));
 }
 
 }  // namespace
@@ -97,13 +97,13 @@ bool is_dump(const Path& path) {
   return !dump::not_a_dump(start);
 }
 
-std::unique_ptr<Snapshot> open_dump(const Path& path) {
+std::unique_ptr<Snapshot> open_dump(const Path& path, IfTruncated truncated) {
   auto input = open_input(path);
-  if (input.plain) return snapshot_of_file(std::move(input.descriptor), path);
+  if (input.plain) return snapshot_of_file(std::move(input.descriptor), path, truncated);
   // The folder goes at once, so nothing is left behind however we end.
   auto copy = create_private(TemporaryFolder() / "gpu.core");
   unpack_into(input.descriptor.get(), copy.get(), path);
-  return snapshot_of_file(std::move(copy), path);
+  return snapshot_of_file(std::move(copy), path, truncated);
 }
 
 std::string last_bytes_of_dump(Snapshot& dump, std::uint64_t count) {

@@ -11,11 +11,14 @@
 
 namespace warpsight {
 
+// A dump that ends before its section table can still give a report, but cuda-gdb crashes on it.
+enum class IfTruncated { refuse, recover };
+
 // By the first bytes alone, so also true of a dump that is cut short. Never fails.
 bool is_dump(const Path& path);
 
 // Checks the structure, and reads the rest when asked. The path may be a pipe.
-std::unique_ptr<Snapshot> open_dump(const Path& path);
+std::unique_ptr<Snapshot> open_dump(const Path& path, IfTruncated truncated = IfTruncated::refuse);
 
 // The end of the unpacked file, which may go on past the ELF's own end. `dump` must be from open_dump().
 std::string last_bytes_of_dump(Snapshot& dump, std::uint64_t count);

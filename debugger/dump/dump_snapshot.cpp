@@ -1,5 +1,8 @@
 #include "debugger/dump/dump_snapshot.hpp"
 
+#include <array>
+#include <bit>
+
 #include "base/error.hpp"
 #include "debugger/binary/cubin.hpp"
 #include "debugger/dump/tables.hpp"
@@ -91,7 +94,11 @@ WarpRegisters DumpSnapshot::registers(const Warp& warp) {
 
 MemoryRead DumpSnapshot::read(const Warp& warp, LaneId lane, MemoryLocation location, std::size_t size) {
   const auto* const parts = parts_of(warp);
-  if (location.space == MemorySpace::global) return read_global(location.address, size);
+  if (location.space == MemorySpace::global) {
+    auto found = read_global(location.address, size);
+    const bool may_be_parameters = parts != nullptr && std::holds_alternative<Unreadable>(found);
+    return may_be_parameters ? read_parameters_at(grid_parts_[parts->grid], location.address, size) : found;
+  }
   if (parts == nullptr) return Unreadable{};
   const auto& grid = grid_parts_[parts->grid];
   switch (location.space) {
@@ -157,6 +164,14 @@ MemoryRead DumpSnapshot::read_shared(const Warp& warp, Address offset, std::size
   return shared != nullptr ? bytes_or_unreadable(file_.slice(*shared, offset, size)) : Unreadable{};
 }
 
+// A __grid_constant__ parameter has an address in global memory, where constant bank 0 lies.
+MemoryRead DumpSnapshot::read_parameters_at(const GridParts& grid, Address address, std::size_t size) const {
+  const auto banks = constant_bank_rows(file_, grid.constant_banks);
+  const auto bank = std::ranges::find(banks, 0U, &CudbgConstBankTableEntry::bankId);
+  if (bank == banks.end() || grid.parameters == nullptr) return Unreadable{};
+  return bytes_or_unreadable(file_.slice(*grid.parameters, address - bank->addr - grid.parameter_offset, size));
+}
+
 MemoryRead DumpSnapshot::read_constant(const GridParts& grid, MemoryLocation location, std::size_t size) const {
   if (location.bank == 0 && grid.parameters != nullptr) {
     if (auto bytes = file_.slice(*grid.parameters, location.address - grid.parameter_offset, size)) return *bytes;
@@ -164,6 +179,14 @@ MemoryRead DumpSnapshot::read_constant(const GridParts& grid, MemoryLocation loc
   for (const auto& bank : constant_bank_rows(file_, grid.constant_banks)) {
     if (bank.bankId != location.bank || location.address >= bank.size || size > bank.size - location.address) continue;
     auto bytes = read_global(bank.addr + location.address, size);
+    // On sm_90 these two words of bank 0 are the address of the parameters, which a light dump can tell too.
+    constexpr Address parameters_pointer = 0x198;
+    constexpr Address sm_90_parameters = 0x210;
+    if (const auto skipped = location.address - parameters_pointer;
+        std::holds_alternative<Unreadable>(bytes) && location.bank == 0 && grid.parameter_offset == sm_90_parameters && skipped < 8 && size <= 8 - skipped) {
+      const auto pointer = std::bit_cast<std::array<std::uint8_t, 8>>(bank.addr + grid.parameter_offset);
+      return std::vector(pointer.begin() + skipped, pointer.begin() + skipped + size);
+    }
     if (!std::holds_alternative<Unmapped>(bytes)) return bytes;
   }
   return Unreadable{};

@@ -31,6 +31,7 @@ class DumpSnapshot : public Snapshot {
   std::optional<std::vector<AddressRange>> allocations(DeviceId device) override;
 
   std::optional<CodeImage> code_at(DeviceId device, Address pc) override;
+  bool is_partial() const override { return file_.is_recovered(); }
   bool is_dump() const override { return true; }
   std::vector<std::string> cubins() const;
   const ElfFile& file() const { return file_; }
@@ -79,6 +80,7 @@ class DumpSnapshot : public Snapshot {
   const PerLane<LaneParts>& lanes_of(const WarpParts& parts);
   MemoryRead read_global(Address address, std::size_t size) const;
   MemoryRead read_shared(const Warp& warp, Address offset, std::size_t size);
+  MemoryRead read_parameters_at(const GridParts& grid, Address address, std::size_t size) const;
   MemoryRead read_constant(const GridParts& grid, MemoryLocation location, std::size_t size) const;
   bool holds(Module& module, Address pc);
 

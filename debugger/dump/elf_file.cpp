@@ -10,6 +10,7 @@
 #include "base/error.hpp"
 #include "base/tasks.hpp"
 #include "base/text.hpp"
+#include "debugger/dump/recovery.hpp"
 
 namespace warpsight::dump {
 namespace {
@@ -60,7 +61,7 @@ std::optional<std::string> not_a_dump(std::string_view first_bytes) {
   return std::nullopt;
 }
 
-ElfFile::ElfFile(Descriptor descriptor, std::string name) : descriptor_(std::move(descriptor)), name_(std::move(name)) {
+ElfFile::ElfFile(Descriptor descriptor, std::string name, IfTruncated truncated) : descriptor_(std::move(descriptor)), name_(std::move(name)) {
   struct stat status{};
   if (fstat(descriptor_.get(), &status) != 0) fail_with_errno(name_);
   size_ = status.st_size;
@@ -77,6 +78,13 @@ ElfFile::ElfFile(Descriptor descriptor, std::string name) : descriptor_(std::mov
   }
   std::uint64_t count = header.e_shnum;
   const auto end_of_headers = [&] { return headers_offset_ + std::max<std::uint64_t>(count, 1) * sizeof(Elf64_Shdr); };
+  if (truncated == IfTruncated::recover && headers_offset_ >= size_) {
+    recovered_ = recover_sections([&](auto offset, void* into, auto size) { read(offset, into, size); }, size_);
+    if (is_recovered()) {
+      index_sections(recovered_.size());
+      return;
+    }
+  }
   if (end_of_headers() > size_) cut_short(end_of_headers());
   Elf64_Shdr first;
   read(headers_offset_, &first, sizeof first);
@@ -91,12 +99,20 @@ ElfFile::ElfFile(Descriptor descriptor, std::string name) : descriptor_(std::mov
   }
 }
 
+void ElfFile::read_headers(std::uint32_t first, std::span<Elf64_Shdr> into) const {
+  if (is_recovered()) {
+    std::copy_n(&recovered_[first], into.size(), into.begin());
+  } else {
+    read(headers_offset_ + std::uint64_t{first} * sizeof(Elf64_Shdr), into.data(), into.size_bytes());
+  }
+}
+
 void ElfFile::index_sections(std::uint32_t count) {
   std::vector<Elf64_Shdr> headers(std::min<std::uint32_t>(count, 2048));
   std::uint64_t total = 0;
   for (std::uint32_t index = 0; index < count;) {
     const auto batch = std::min<std::size_t>(headers.size(), count - index);
-    read(headers_offset_ + std::uint64_t{index} * sizeof(Elf64_Shdr), headers.data(), batch * sizeof(Elf64_Shdr));
+    read_headers(index, {headers.data(), batch});
     for (const Elf64_Shdr *header = headers.data(), *end = header + batch; header != end; ++header, ++index) {
       if (header->sh_type == SHT_NULL || header->sh_type == SHT_NOBITS) continue;
       if (header->sh_size > size_ || header->sh_offset > size_ - header->sh_size) {
@@ -137,8 +153,7 @@ std::vector<Section> ElfFile::children_of_lanes(const Section& lane_table) const
   for (const auto& run : std::ranges::equal_range(lane_runs_, lane_table.index, {}, &LaneRun::link)) {
     if (children.size() + run.count > most_sections_of_a_warp) corrupt("a warp has too many sections");
     std::vector<Elf64_Shdr> headers(run.count);
-    read(headers_offset_ + std::uint64_t{run.first} * sizeof(Elf64_Shdr), headers.data(),
-         run.count * sizeof(Elf64_Shdr));
+    read_headers(run.first, headers);
     for (std::uint32_t at = 0; at < run.count; ++at) children.push_back(section_from(headers[at], run.first + at));
   }
   return children;

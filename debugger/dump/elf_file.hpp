@@ -5,6 +5,8 @@
 // The file is read with pread, not mapped. A full GPU has 8,448 lane tables, 80 KiB apart: mapping would bring in the
 // pages around each, most of the file, and would crash if the file shrank meanwhile.
 
+#include <elf.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
@@ -15,6 +17,7 @@
 #include <vector>
 
 #include "base/descriptor.hpp"
+#include "debugger/dump/dump.hpp"
 
 namespace warpsight::dump {
 
@@ -37,7 +40,10 @@ struct Section {
 class ElfFile {
  public:
   // Fails unless every section lies within the file. All failures start with `name`.
-  ElfFile(Descriptor descriptor, std::string name);
+  ElfFile(Descriptor descriptor, std::string name, IfTruncated truncated = IfTruncated::refuse);
+
+  // Whether it has no section table, so that these are the sections that recover_sections found.
+  bool is_recovered() const { return !recovered_.empty(); }
 
   // These two leave out the sections of single lanes, of which there may be a million.
   std::span<const Section> of_type(std::uint32_t type) const;
@@ -78,6 +84,7 @@ class ElfFile {
 
   void read(std::uint64_t offset, void* into, std::size_t size) const;
   std::string table_bytes(const Section& section, std::size_t oldest_size, std::size_t most_entries) const;
+  void read_headers(std::uint32_t first, std::span<Elf64_Shdr> into) const;
   void index_sections(std::uint32_t count);
   [[noreturn]] void cut_short(std::uint64_t needed) const;
 
@@ -85,6 +92,7 @@ class ElfFile {
   std::string name_;
   std::uint64_t size_ = 0;
   std::uint64_t headers_offset_ = 0;
+  std::vector<Elf64_Shdr> recovered_;
   std::vector<Section> sections_;   // By type, link and info.
   std::vector<LaneRun> lane_runs_;  // By link.
   std::optional<Section> strings_;

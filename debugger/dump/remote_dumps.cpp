@@ -112,8 +112,8 @@ FoundDumps find_dumps_on(Machine& machine, const std::string& path) {
   return found;
 }
 
-std::unique_ptr<Snapshot> open_dump_on(Machine& machine, const std::string& path) {
-  if (machine.is_local()) return open_dump(path);
+std::unique_ptr<Snapshot> open_dump_on(Machine& machine, const std::string& path, IfTruncated truncated) {
+  if (machine.is_local()) return open_dump(path, truncated);
   const auto start = machine.read_file(path, header_size);
   if (!start) fail("{}: there is no such file on {}, or it can't be read.", path, machine.name());
   // The snapshot keeps the file open, so the folder can go.
@@ -124,7 +124,7 @@ std::unique_ptr<Snapshot> open_dump_on(Machine& machine, const std::string& path
   // A foreign file is refused by its start, however much follows.
   if (packed || is_dump(copy)) fetch_file(machine, path, copy, packed ? Transfer::plain : Transfer::packed);
   try {
-    return open_dump(copy);
+    return open_dump(copy, truncated);
   } catch (const Error& error) {
     throw Error(renamed(error.what(), copy, path));
   }

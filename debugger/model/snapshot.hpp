@@ -143,8 +143,8 @@ class Snapshot {
 
   // Advice differs: a dump can be taken again with more in it, or the program debugged live.
   virtual bool is_dump() const { return false; }
-  // For a dump that was cut short, the first SM whose warps it lacks. It lacks those of all later ones too.
-  virtual std::optional<SmId> first_missing_sm() const { return std::nullopt; }
+  // Whether warps that were on the GPU may be missing, as from a dump that was cut short.
+  virtual bool is_partial() const { return false; }
 
   // Null if there is none.
   const Grid* grid_of(const Warp& warp);

@@ -69,12 +69,28 @@ std::optional<TensorMap> decode_tensor_map(std::span<const std::uint8_t> bytes) 
   }
   const bool has_whole_rows = map.interleave_bytes != 0 || map.box[0] * map.element_bytes % 16 == 0;
   const bool has_spare_sizes = std::any_of(&words[8 + rank], &words[13], [](std::uint32_t it) { return it != 0; });
+  if ((map.is_im2col || map.interleave_bytes != 0) && rank < 3) return std::nullopt;
   if (map.base % 16 != 0 || map.base >> 57 != 0 || !has_whole_rows || has_spare_sizes) return std::nullopt;
   return map;
 }
 
 std::string describe_shape(const TensorMap& map) {
   return fmt::format("{}[{}]", map.element_type, fmt::join(map.sizes.rbegin(), map.sizes.rend(), ", "));
+}
+
+// The layout on sm_90, as the compiler initialises it and as real dumps show it. The counts are kept negated.
+std::optional<MbarrierState> decode_mbarrier(std::uint64_t word) {
+  const auto negated_field = [&](int first_bit, int bits) {
+    return (0 - (word >> first_bit)) & ((std::uint64_t{1} << bits) - 1);
+  };
+  constexpr int byte_count_bits = 21;
+  const auto bytes = static_cast<std::int32_t>(negated_field(21, byte_count_bits));
+  const MbarrierState state{
+      .phase = static_cast<std::uint32_t>(word >> 63),
+      .expected = static_cast<std::uint32_t>(negated_field(1, 20)),
+      .pending = static_cast<std::uint32_t>(negated_field(43, 20)),
+      .pending_bytes = bytes >= 1 << (byte_count_bits - 1) ? bytes - (1 << byte_count_bits) : bytes};
+  return state.expected != 0 && state.pending <= state.expected ? std::optional(state) : std::nullopt;
 }
 
 }  // namespace warpsight

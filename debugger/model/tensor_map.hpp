@@ -15,6 +15,7 @@
 namespace warpsight {
 
 constexpr std::size_t tensor_map_bytes = 128;
+constexpr std::size_t tensor_map_alignment = 64;
 
 // Lists run innermost first, as cuTensorMapEncodeTiled takes them.
 struct TensorMap {
@@ -52,5 +53,8 @@ struct MbarrierState {
   std::uint32_t pending = 0;       // Arrivals.
   std::int32_t pending_bytes = 0;  // Of asynchronous copies.
 };
+
+// Empty for a word that no mbarrier.init could have led to.
+std::optional<MbarrierState> decode_mbarrier(std::uint64_t word);
 
 }  // namespace warpsight

@@ -112,8 +112,8 @@ TEST_CASE("an mbarrier's phase and counts are read", "[hangs]") {
   CHECK(std::tuple(bytes.phase, bytes.expected, bytes.pending, bytes.pending_bytes) == std::tuple(1U, 1U, 0U, 4096));
   const auto count = groups_in("barrier_count" + build).at(0).mbarrier.value();
   CHECK(std::tuple(count.phase, count.expected, count.pending, count.pending_bytes) == std::tuple(0U, 96U, 26U, 0));
-  CHECK(!hangs::decode_mbarrier(0));
-  CHECK(!hangs::decode_mbarrier(0x3f8000003f800000));
+  CHECK(!decode_mbarrier(0));
+  CHECK(!decode_mbarrier(0x3f8000003f800000));
 }
 
 TEST_CASE("a pipeline's roles are told apart, and the one that left is named", "[hangs]") {

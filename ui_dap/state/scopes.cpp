@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/text.hpp"
+#include "debugger/session/build_advice.hpp"
 #include "debugger/session/kernel_arguments.hpp"
 #include "debugger/session/machine_state.hpp"
 #include "debugger/session/navigation.hpp"
@@ -26,7 +27,7 @@ std::vector<Row> rows_for(const FrameScope& scope, const std::vector<Variable>& 
 std::vector<Row> local_rows(const FrameScope& scope) {
   auto rows = rows_for(scope, local_variables(*scope.session, scope.context));
   if (rows.empty() && std::holds_alternative<GpuFocus>(scope.context.focus)) {
-    rows.push_back({.name = "none", .value = "Only code built with -G has variables. See Parameters and Registers."});
+    rows.push_back({.name = "none", .value = advice_for_variables(*scope.session) + " See Parameters and Registers."});
   }
   return rows;
 }

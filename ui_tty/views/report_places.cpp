@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "base/unicode.hpp"
 #include "debugger/binary/names.hpp"
 #include "debugger/diagnosis/wording/readable_name.hpp"
 #include "ui_tty/views/report_sections.hpp"
@@ -12,7 +13,6 @@
 namespace warpsight::report_lines {
 namespace {
 
-constexpr std::size_t longest_source_line = 400;
 constexpr std::size_t most_frames = 12;
 constexpr std::size_t most_library_frames = 2;
 
@@ -92,7 +92,10 @@ Line frame_spans(const Frame& frame, const std::string& name) {
 }
 
 Line source_spans(const std::string& indent, int number, const std::string& source) {
-  return {{indent}, {fmt::format("{} | ", number), Style::muted}, {source.substr(0, longest_source_line)}};
+  const auto margin = fmt::format("{} | ", number);
+  const auto room = widest_report_line - indent.size() - margin.size();
+  const auto code = source.size() <= room ? std::string_view(source) : trim(source);
+  return {{indent}, {margin, Style::muted}, {code.size() <= room ? std::string(code) : std::string(code.substr(0, previous_character(code, room - 2))) + "..."}};
 }
 
 std::vector<Line> stack_clauses(const ReportPage& page, const std::vector<Frame>& all,

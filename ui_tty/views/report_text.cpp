@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "debugger/diagnosis/clusters.hpp"
+#include "debugger/diagnosis/wording/wording.hpp"
 #include "ui_tty/views/report_sections.hpp"
 
 namespace warpsight {
@@ -72,8 +73,11 @@ StyledText closing_lines(const ReportPage& page, const Report& report) {
     add_paragraph(text, page, "  ", word + report.culprit->reason);
   }
   for (const auto& sentence : report.missing) add_paragraph(text, page, "  ", sentence, Style::warning);
-  // Not wrapped, since they end in commands to copy.
-  for (const auto& sentence : report.next_steps) text.push_back({{"  " + sentence}});
+  for (const auto& sentence : report.next_steps) {
+    // A command to copy must stay on one line.
+    const bool has_command = contains(sentence, "warpsight ");
+    add_paragraph(text, has_command ? ReportPage{sentence.size() + 2} : page, "  ", sentence);
+  }
   return text;
 }
 
@@ -81,7 +85,14 @@ StyledText whole(const ReportPage& page, const Report& report) {
   const bool healthy =
       report.kind == ReportKind::running || report.kind == ReportKind::idle || report.kind == ReportKind::breakpoint;
   StyledText text{{{report.title, healthy ? Style::heading : Style::bad}}};
-  if (!report.verdict.empty()) text.back().push_back({": " + report.verdict, Style::heading});
+  if (!report.verdict.empty()) {
+    // The first line is the one that people search logs for, so it is broken only where no screen would hold it.
+    StyledText verdict;
+    add_paragraph(verdict, {std::max(page.width, widest_report_line) - report.title.size()}, "  ", report.verdict, Style::heading);
+    verdict.front().front() = {": ", Style::heading};
+    text.back().insert(text.back().end(), verdict.front().begin(), verdict.front().end());
+    text.insert(text.end(), verdict.begin() + 1, verdict.end());
+  }
   auto where = launcher_lines(page, report);
   const auto kernel = where.empty() ? report.grid : std::nullopt;
   if (!report.hang)
@@ -93,6 +104,7 @@ StyledText whole(const ReportPage& page, const Report& report) {
   if (report.rival) add_section(text, rival_lines(page, *report.rival));
   StyledText evidence;
   for (const auto& cause : report.causes) add_paragraph(evidence, page, "  ", cause.text, Style::heading);
+  if (report.index) add_paragraph(evidence, page, "  ", describe(*report.index));
   const auto quotes_message = [&](const std::string& sentence) { return contains(sentence, report.message); };
   if (!quotes_message(report.verdict) && std::ranges::none_of(report.evidence, quotes_message)) {
     add_paragraph(evidence, page, "  ", report.message, Style::string);

@@ -48,16 +48,6 @@ void relate_to_pointer(Report& report, const Blame& blame, const LaneAccess& exe
   report.evidence.push_back(fmt::format("The address is {} ({:#x}) {} {}{}, {} {} it.", pointer.name, pointer.value,
                                         past ? '+' : '-', whole ? fmt::format("{} * ", bytes) : "", count,
                                         byte_size(distance), past ? "past" : "before"));
-  constexpr std::uint64_t small = 1 << 20;
-  if (past && count <= word_bits && count > word_bits - small) {
-    report.evidence.push_back(
-        fmt::format("{} is what -{} becomes in an unsigned 32-bit index.", count, word_bits + 1 - count));
-  } else if (!past && count == word_bits / 2 + 1) {
-    report.evidence.emplace_back("That index is the lowest int, which is what a huge negative float converts to.");
-  } else if (!past && count > word_bits / 8 && count <= word_bits / 2) {
-    report.evidence.push_back(
-        fmt::format("An index of {} would overflow a 32-bit int to that.", word_bits + 1 - count));
-  }
 }
 
 void relate_to_others(Report& report, const Blame& blame, const Pointer& pointer) {
@@ -113,14 +103,8 @@ void add_global_evidence(Report& report, const StoppedWarp& stopped, const Blame
         fmt::format("Which pointer the address comes from is lost. It is {}{} from any that the kernel was given.",
                     executed.address.is_exact() ? "" : "at least ", byte_size(distance)));
   }
-  if (blame.violation == Violation::misaligned || !executed.address.is_exact()) return;
-  constexpr int page_bits = 21;
-  if (is_the_base && !pointer->is_null && executed.address.value >> page_bits == pointer->value >> page_bits) {
-    report.evidence.push_back(
-        fmt::format("So {} is itself bad: freed, a host pointer, or another GPU's.", pointer->name));
-  } else if (blame.violation == Violation::unmapped) {
+  if (blame.violation == Violation::unmapped && executed.address.is_exact() && distance > 0)
     relate_to_allocations(report, stopped, executed.address.value);
-  }
 }
 
 void add_shared_evidence(Report& report, const StoppedWarp& stopped, const Blame& blame) {
@@ -216,7 +200,7 @@ void report_bad_access(Report& report, const StoppedWarp& stopped, const Fault& 
 
   const bool has_address = !blame.guilty.empty() && blame.guilty[0].address.is_exact();
   if (has_address || blame.overflowed_stack) return;
-  if (!stopped.facts.snapshot().allocations(stopped.warp().slot.device) && !blame.pointers.empty() &&
+  if (stopped.facts.snapshot().is_dump() && !stopped.facts.snapshot().allocations(stopped.warp().slot.device) && !blame.pointers.empty() &&
       !stopped.facts.memory(stopped.warp().active.first(), {MemorySpace::global, blame.pointers[0].value}, 1)) {
     report.missing.emplace_back(
         "Global memory would tell more: debug the program live, or dump it without skip_global_memory.");

@@ -9,7 +9,7 @@ namespace warpsight::faults {
 namespace {
 
 constexpr std::string_view check_the_index =
-    "Check the index and the pointer on this line against the size of the allocation.";
+    "Check the index and the pointer of this access against the size of the allocation.";
 constexpr std::string_view check_the_space =
     "Check the index against the size of the array, and the launch's third argument if the array is dynamic shared "
     "memory.";

@@ -8,7 +8,9 @@
 
 #include "base/text.hpp"
 #include "debugger/diagnosis/faults/bad_access.hpp"
+#include "debugger/diagnosis/faults/causes.hpp"
 #include "debugger/diagnosis/faults/stops.hpp"
+#include "debugger/diagnosis/faults/tensor_copy.hpp"
 
 namespace warpsight {
 namespace faults {
@@ -38,8 +40,11 @@ Report report_of(const Fault& fault) {
   return report;
 }
 
+// Only the warp that a report leads with is searched for causes.
+enum class Depth { culprit, causes };
+
 // The verdict is left without its subject until all the guilty threads are known.
-Report examine_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const FaultedWarp& faulted) {
+Report examine_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const FaultedWarp& faulted, Depth depth) {
   const auto& fault = *faulted.fault;
   const auto subject = exception_of(fault.code).subject;
   dataflow::WarpFacts facts(snapshot, *faulted.warp);
@@ -51,6 +56,10 @@ Report examine_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const 
   }
   const auto function = fault.pc ? stopped.function_at(*fault.pc) : nullptr;
   const auto* const instruction = function ? function->at(*fault.pc) : nullptr;
+  if (instruction != nullptr && is_tensor_copy(*instruction)) {
+    report_tensor_copy(report, stopped, fault);
+    return report;
+  }
   const bool may_be_an_address =
       subject == Subject::address || subject == Subject::alignment || subject == Subject::code;
   if (may_be_an_address && instruction != nullptr && !accesses_of(*instruction).empty()) {
@@ -73,6 +82,7 @@ Report examine_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const 
         report.next_steps.emplace_back(exception_of(explained_by).next_step);
       }
       report_bad_access(report, stopped, fault, blame);
+      if (depth == Depth::causes) add_causes(report, stopped, fault, blame);
       if (blame.overflowed_stack) add_stack_evidence(report, stopped);
       const auto address = blame.guilty.empty() ? std::nullopt : blame.guilty[0].address.exact();
       report.verdict = blame.overflowed_stack ? std::string(exception_of(explained_by).action)
@@ -88,7 +98,7 @@ Report examine_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const 
 Report report_without_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const Fault& fault) {
   auto report = report_of(fault);
   report.verdict = fmt::format("a thread on SM {} {}", number(fault.sm), exception_of(fault.code).action);
-  report.culprit = Culprit{.reason = "the warp had exited by the time that the GPU stopped."};
+  report.culprit = Culprit{.reason = snapshot.is_partial() ? "the warp is not in what is left of the dump." : "the warp had exited by the time that the GPU stopped."};
   report.next_steps.emplace_back("Catch the access as it happens: warpsight run --thorough -- COMMAND");
   const auto function = fault.pc ? disassembler.function_at(snapshot, fault.device, *fault.pc) : nullptr;
   for (const auto& grid : snapshot.grids()) {
@@ -121,7 +131,7 @@ Report report_faults(Snapshot& snapshot, sass::Disassembler& disassembler, std::
            it.warp->grid != first.warp->grid || it.warp->slot.device != first.warp->slot.device ||
            (!it.fault->pc && it.warp->pc != first.warp->pc);
   });
-  auto report = examine_warp(snapshot, disassembler, first);
+  auto report = examine_warp(snapshot, disassembler, first, Depth::causes);
   for (std::size_t at = 1; at < alike.size() && !report.culprit->threads.empty(); ++at) {
     const auto& [fault, warp] = alike[at];
     if (exception_of(fault->code).names_lanes) {
@@ -130,7 +140,7 @@ Report report_faults(Snapshot& snapshot, sass::Disassembler& disassembler, std::
       continue;
     }
     const auto other =
-        at < most_warps_examined ? examine_warp(snapshot, disassembler, alike[at]).culprit : std::nullopt;
+        at < most_warps_examined ? examine_warp(snapshot, disassembler, alike[at], Depth::culprit).culprit : std::nullopt;
     if (other && !other->threads.empty() && other->certainty <= report.culprit->certainty) {
       add_guilty(*report.culprit, other->threads);
     } else {

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "base/text.hpp"
+#include "debugger/diagnosis/wording/advice.hpp"
 
 namespace warpsight::faults {
 
@@ -33,7 +34,7 @@ void StoppedWarp::locate(Report& report, Address pc, const std::vector<Address>&
   if (!function->missing.empty())
     report.missing.push_back("The instruction can't be shown or followed: " + function->missing);
   if (std::ranges::none_of(report.frames, [](const Frame& frame) { return frame.line.has_value(); })) {
-    report.missing.emplace_back("The kernel has no line table. Build it with -lineinfo, which doesn't slow it down.");
+    report.missing.push_back(advice_for_lines(report.grid->kernel));
   }
 }
 

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "debugger/binary/byte_reader.hpp"
 #include "debugger/dataflow/access_tracer.hpp"
+#include "debugger/diagnosis/faults/assert_values.hpp"
 
 namespace warpsight::faults {
 namespace {
@@ -78,7 +79,7 @@ void add_assertion(Report& report, const StoppedWarp& stopped, LaneId lane, Addr
   if (has_lines || !file || !arguments[4].is_exact() || arguments[4].value - 1 >= INT32_MAX) return;
   report.frames[0].file = *file;
   report.frames[0].line = static_cast<int>(arguments[4].value);
-  std::erase_if(report.missing, [](const std::string& sentence) { return contains(sentence, "-lineinfo"); });
+  std::erase_if(report.missing, [](const std::string& sentence) { return contains(sentence, "no line table"); });
 }
 
 LaneMask marked_lanes(const StoppedWarp& stopped, const Fault& fault) {
@@ -159,6 +160,7 @@ void report_assert(Report& report, const StoppedWarp& stopped, const Fault& faul
   stopped.locate(report, call, stopped.facts.return_addresses(lanes.first()));
   report.culprit = stopped.culprit(lanes, Certainty::proven, "the hardware named the thread.");
   add_assertion(report, stopped, lanes.first(), call);
+  add_assert_values(report, stopped, lanes.first(), call);
   report.verdict = report.message.empty() ? "failed an assertion" : fmt::format("failed `{}`", report.message);
   if (report.message.empty())
     report.missing.emplace_back(
@@ -185,15 +187,6 @@ void report_exception(Report& report, const StoppedWarp& stopped, const Fault& f
   if (!fault.pc && !trapped)
     report.missing.emplace_back(
         "The hardware did not record the faulting instruction. This is where the warp stopped, which may be later.");
-  if (function && function->at(pc) != nullptr && is_tensor_copy(*function->at(pc))) {
-    report.access = {MemorySpace::global, "copy", std::nullopt};
-    report.evidence.emplace_back(
-        "This is a bulk tensor copy. Its first operand holds the shared address, the mbarrier and the coordinates, and "
-        "its second the address of the tensor map.");
-    report.next_steps = {
-        "Check that the tensor map is in device, constant or __grid_constant__ memory and describes a live allocation, "
-        "and that the shared buffer is aligned to 128 bytes."};
-  }
   if (exception.subject == Subject::stack) add_stack_evidence(report, stopped);
 }
 

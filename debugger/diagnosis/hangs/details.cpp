@@ -96,21 +96,6 @@ Address rewind(CodeMap& code, const LaneGroup& lane_group, dataflow::Emulator& t
 
 }  // namespace
 
-// The layout on sm_90, as the compiler initialises it and as real dumps show it. The counts are kept negated.
-std::optional<MbarrierState> decode_mbarrier(std::uint64_t word) {
-  const auto negated_field = [&](int first_bit, int bits) {
-    return (0 - (word >> first_bit)) & dataflow::low_bits(bits);
-  };
-  constexpr int byte_count_bits = 21;
-  const auto bytes = static_cast<std::int32_t>(negated_field(21, byte_count_bits));
-  const MbarrierState state{
-      .phase = static_cast<std::uint32_t>(word >> 63),
-      .expected = static_cast<std::uint32_t>(negated_field(1, 20)),
-      .pending = static_cast<std::uint32_t>(negated_field(43, 20)),
-      .pending_bytes = bytes >= 1 << (byte_count_bits - 1) ? bytes - (1 << byte_count_bits) : bytes};
-  return state.expected != 0 && state.pending <= state.expected ? std::optional(state) : std::nullopt;
-}
-
 WaitDetails details_of(Snapshot& snapshot, CodeMap& code, const LaneGroup& lane_group, LaneId lane) {
   const auto& site = *lane_group.site;
   const bool at_barrier = site.state == WaitState::named_barrier;

@@ -16,7 +16,4 @@ struct WaitDetails {
 
 WaitDetails details_of(Snapshot& snapshot, CodeMap& code, const LaneGroup& lane_group, LaneId lane);
 
-// Empty for a word that no mbarrier.init could have led to.
-std::optional<MbarrierState> decode_mbarrier(std::uint64_t word);
-
 }  // namespace warpsight::hangs

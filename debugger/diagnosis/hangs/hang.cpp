@@ -7,8 +7,10 @@
 
 #include "base/text.hpp"
 #include "debugger/binary/names.hpp"
+#include "debugger/diagnosis/hangs/lock_holder.hpp"
 #include "debugger/diagnosis/hangs/notes.hpp"
 #include "debugger/diagnosis/hangs/relations.hpp"
+#include "debugger/diagnosis/wording/advice.hpp"
 
 namespace warpsight {
 namespace hangs {
@@ -94,7 +96,7 @@ std::vector<std::string> residence_evidence(Snapshot& snapshot, const Census& ce
   std::vector<std::string> evidence;
   for (const auto& [key, residence] : launches) {
     const auto total = volume(residence.grid->blocks);
-    if (!residence.grid->blocks_known || residence.blocks >= total) continue;
+    if (snapshot.is_partial() || !residence.grid->blocks_known || residence.blocks >= total) continue;
     const auto device = std::ranges::find(snapshot.devices(), key.first, &Device::id);
     const bool full = device != snapshot.devices().end() && busy_sms[key.first].size() >= device->sm_count;
     const auto name = launches.size() == 1 ? "The launch" : sass::short_name(residence.grid->kernel);
@@ -123,7 +125,7 @@ std::vector<std::string> what_is_missing(Census& census, const std::vector<Group
                                                             : "The code of some threads is missing.");
       add("Without its instructions, threads are grouped by their next one, which may be a line past the wait.");
     } else if (std::ranges::all_of(report.frames, [](const Frame& frame) { return place(frame).empty(); })) {
-      add("There is no line table. Build with -lineinfo, which leaves the code as it is.");
+      add(advice_for_lines(report.grid.kernel));
     }
     if (report.state == WaitState::mbarrier && report.polled && !report.polled->value) {
       add("The mbarrier is in shared memory, which a dump taken with skip_shared_memory lacks.");
@@ -175,6 +177,10 @@ Report diagnose_hang(Snapshot& snapshot, sass::Disassembler& disassembler, const
                 .missing = hangs::what_is_missing(census, groups.all, progress.progress)};
   if (const auto sentence = hangs::progress_evidence(progress)) report.evidence.push_back(*sentence);
   if (!advancing) report.next_steps = hangs::hang_next_steps(groups.all);
+  if (auto cause = advancing ? std::nullopt : hangs::lock_holder_exited(snapshot, census, groups.all)) {
+    report.causes.push_back(std::move(*cause));
+    report.next_steps = {"Release the lock on every path out of the kernel, and check that it is free at the launch."};
+  }
   for (std::size_t at = 0; at < groups.all.size(); ++at) {
     auto& group = report.hang->groups.emplace_back(groups.all[at].report);
     std::ranges::move(hangs::notes_on_others(groups.all, at), std::back_inserter(group.notes));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "base/text.hpp"
 #include "debugger/diagnosis/hangs/relations.hpp"
@@ -41,6 +42,10 @@ std::string poll_note(const WaitGroup& group, const PolledWord& word, const Wait
   }
   if (group.state == WaitState::lock) return fmt::format("The lock is at {}{}.", word_place(word), holds);
   return fmt::format("{} {}{}.", group.thread_count == 1 ? "It polls" : "They poll", word_place(word), holds);
+}
+
+bool lacks_only_bytes(const WaitGroup& group) {
+  return group.mbarrier && group.mbarrier->pending == 0 && group.mbarrier->pending_bytes > 0;
 }
 
 std::string mbarrier_note(const WaitGroup& group, const WaitDetails& details) {
@@ -94,6 +99,26 @@ std::string who(const WaitGroup& group) {
     return fmt::format("{} {}", first_block(group), describe_ranges("thread", sets[0].threads, group.grid.threads));
   }
   return counted(group.thread_count, "thread");
+}
+
+// In a library's kernel the files say little, and the functions that the threads wait in say who they are.
+std::string verdict_by_roles(const std::vector<Group>& groups) {
+  constexpr std::size_t most_roles = 3;
+  const auto& first = groups.front().report;
+  auto verdict = fmt::format("{} {} in {}", who(first), describe_wait(first), role_of(first));
+  if (lacks_only_bytes(first)) verdict += fmt::format(", for {} that no copy brings", counted(first.mbarrier->pending_bytes, "byte"));
+  std::vector<std::string> others;
+  std::uint64_t elsewhere = 0;
+  for (const auto& group : std::span(groups).subspan(1)) {
+    const auto role = group.report.state == WaitState::warp_sync ? "" : role_of(group.report);
+    if (role.empty() || others.size() + 1 == most_roles) {
+      elsewhere += group.report.thread_count;
+    } else {
+      others.push_back(fmt::format("{} in {}", with_commas(group.report.thread_count), role));
+    }
+  }
+  if (elsewhere != 0) others.push_back(with_commas(elsewhere) + " elsewhere");
+  return others.empty() ? verdict : verdict + "; " + join(others, ", ");
 }
 
 std::vector<std::string> steps_for_polling(const std::vector<Group>& groups) {
@@ -187,6 +212,7 @@ std::string hang_verdict(const std::vector<Group>& groups) {
   }
   const auto* const them = first.thread_count == 1 ? "it" : "them";
   auto verdict = fmt::format("{} {} ({})", who(first), describe_wait(first), describe_place(first));
+  if (!role_of(first).empty() && !is_user_code(*leading_frame(first.frames))) return verdict_by_roles(groups);
   const auto more = [](std::uint64_t count, std::string_view verb) {
     return fmt::format("{} more {}{}", with_commas(count), verb, count == 1 ? "s" : "");
   };

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cctype>
+
 #include "base/text.hpp"
 #include "debugger/diagnosis/wording/readable_name.hpp"
 #include "debugger/model/ranges.hpp"
@@ -12,6 +14,27 @@ std::uint64_t count_of(const std::vector<IndexRange>& ranges) {
   std::uint64_t count = 0;
   for (const auto& range : ranges) count += range.last - range.first + 1;
   return count;
+}
+
+std::string signed_number(std::int64_t number) {
+  const auto bits = static_cast<std::uint64_t>(number);
+  return number < 0 ? "-" + with_commas(0 - bits) : with_commas(bits);
+}
+
+std::string capitalised(std::string text) {
+  if (!text.empty()) text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  return text;
+}
+
+std::string describe_source(const std::string& element, std::optional<Address> address) {
+  if (!address) return element.empty() ? "memory" : element;
+  return element.empty() ? fmt::format("{:#x}", *address) : fmt::format("{} (at {:#x})", element, *address);
+}
+
+std::string describe(const BadIndex& index) {
+  return fmt::format("The index{} was loaded from {}.{}", index.value ? " " + signed_number(*index.value) : "",
+                     describe_source(index.element, index.loaded_from),
+                     index.limit ? fmt::format(" The limit is {}.", signed_number(*index.limit)) : "");
 }
 
 std::string describe_ranges(std::string_view noun, const std::vector<IndexRange>& ranges, Extent extent) {

@@ -25,6 +25,14 @@ std::string role_of(const WaitGroup& group);
 // "faults.cu:73", "pipeline.cu:14 from pipeline.cu:38" in a helper, "consumer_wait at gemm.cu:52", or the address.
 std::string describe_place(const WaitGroup& group);
 
+// "-70,000"
+std::string signed_number(std::int64_t number);
+std::string capitalised(std::string text);
+// Where a value was loaded from: "element 12 of parameter 2 (0x7f2d8a000030)", as far as either is known.
+std::string describe_source(const std::string& element, std::optional<Address> address);
+// "The index 70,000 was loaded from element 12 of parameter 2. The limit is 4,096."
+std::string describe(const BadIndex& index);
+
 std::uint64_t count_of(const std::vector<IndexRange>& ranges);
 
 }  // namespace warpsight

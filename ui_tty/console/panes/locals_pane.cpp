@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/session/build_advice.hpp"
 #include "debugger/session/variables.hpp"
 #include "ui_tty/console/panes/actions.hpp"
 #include "ui_tty/console/panes/pane.hpp"
@@ -45,7 +46,7 @@ class LocalsPane : public Pane {
         model.changed();
       }
       draw_message(canvas, model.view.gpu_focus() != nullptr
-                               ? "No variables here. Only code built with -G has any; 4 shows the registers."
+                               ? "No variables here. " + advice_for_variables(model.session) + " 4 shows the registers."
                                : "No variables here.");
       return;
     }

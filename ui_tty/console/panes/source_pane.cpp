@@ -3,6 +3,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/session/build_advice.hpp"
 #include "debugger/session/source_names.hpp"
 #include "debugger/session/stack.hpp"
 #include "ui_tty/console/panes/actions.hpp"
@@ -142,7 +143,7 @@ class SourcePane : public Pane {
     if (model.view.stop() != nullptr) {
       if (followed_ != model.view.view_number()) return;
       draw_message(canvas,
-                   "This code has no line information. nvcc adds it with -lineinfo, and all the rest with -g -G.");
+                   "This code has no line information. " + advice_for_lines(model.session));
     } else if (std::holds_alternative<NoTarget>(model.session.target())) {
       if (!model.busy()) draw_message(canvas, "Nothing is open. Type :file PROGRAM or :open DUMP.");
     } else if (main_.last().current && !model.session.has_process()) {
