@@ -25,13 +25,15 @@ constexpr std::uint64_t most_mbarriers = 256;
 std::optional<Structure> structure_in(std::string_view type) {
   const auto name = type.substr(0, type.find('<'));
   const auto is_named = [&](std::string_view wanted) {
-    return std::ranges::any_of(split(name, ' '), [&](std::string_view word) { return word.substr(word.rfind(':') + 1) == wanted; });
+    return std::ranges::any_of(split(name, ' '),
+                               [&](std::string_view word) { return word.substr(word.rfind(':') + 1) == wanted; });
   };
   if (contains(type, ">::") || contains(type, "(")) return std::nullopt;
   if (is_named("CUtensorMap") || is_named("CUtensorMap_st") || is_named("TmaDescriptor")) return Structure::tensor_map;
   const bool is_block_barrier = is_named("barrier") && contains(name, "cuda::") &&
                                 (contains(type, "thread_scope_block") || contains(type, "thread_scope)2"));
-  if (is_block_barrier || is_named("__mbarrier_t") || is_named("ClusterBarrier") || is_named("ClusterTransactionBarrier"))
+  if (is_block_barrier || is_named("__mbarrier_t") || is_named("ClusterBarrier") ||
+      is_named("ClusterTransactionBarrier"))
     return Structure::mbarrier;
   return std::nullopt;
 }
@@ -63,7 +65,8 @@ Fields fields_of(const MbarrierState& state) {
 }
 
 std::string field_text(const Datum& datum) {
-  if (const auto* const list = std::get_if<std::vector<std::int64_t>>(&datum)) return fmt::format("{{{}}}", fmt::join(*list, ", "));
+  if (const auto* const list = std::get_if<std::vector<std::int64_t>>(&datum))
+    return fmt::format("{{{}}}", fmt::join(*list, ", "));
   if (const auto* const number = std::get_if<std::int64_t>(&datum)) return std::to_string(*number);
   if (const auto* const flag = std::get_if<bool>(&datum)) return *flag ? "true" : "false";
   return std::get<std::string>(datum);
@@ -85,7 +88,8 @@ std::optional<MbarrierState> mbarrier_at(Session& session, MemoryLocation locati
 std::optional<TensorMap> tensor_map_named(Session& session, const std::string& object) {
   std::vector<std::uint8_t> bytes(tensor_map_bytes / 2);
   for (std::size_t at = 0; at < bytes.size(); at += 8) {
-    const auto word = parse_unsigned(evaluate(session, session.context(), fmt::format("({}).opaque[{}]", object, at / 8), 'x'));
+    const auto word =
+        parse_unsigned(evaluate(session, session.context(), fmt::format("({}).opaque[{}]", object, at / 8), 'x'));
     if (!word) return std::nullopt;
     std::memcpy(&bytes[at], &*word, 8);
   }
@@ -93,9 +97,16 @@ std::optional<TensorMap> tensor_map_named(Session& session, const std::string& o
 }
 
 Outputs show_tensor_map(const std::optional<TensorMap>& map) {
-  if (!map) fail("These bytes are no tensor map: the driver could not have encoded them. 'memory x64[16]' shows them as they are.");
-  Summary summary{"tensor_map", fmt::format("A tensor map of {}. Lists run innermost first, and strides are in bytes.\n", describe_shape(*map)), fields_of(*map)};
-  for (const auto& [name, datum] : summary.fields) summary.text += fmt::format("  {:<16} {}\n", name, field_text(datum));
+  if (!map)
+    fail(
+        "These bytes are no tensor map: the driver could not have encoded them. 'memory x64[16]' shows them as they "
+        "are.");
+  Summary summary{
+      "tensor_map",
+      fmt::format("A tensor map of {}. Lists run innermost first, and strides are in bytes.\n", describe_shape(*map)),
+      fields_of(*map)};
+  for (const auto& [name, datum] : summary.fields)
+    summary.text += fmt::format("  {:<16} {}\n", name, field_text(datum));
   return {summary};
 }
 
@@ -110,7 +121,8 @@ Outputs show_mbarriers(Session& session, MemoryLocation location, std::uint64_t 
     }
     row.resize(table.columns.size());
   }
-  if (!has_one) fail("There is no mbarrier there: it was never initialised, or has been overwritten. 'memory x64' shows the bits.");
+  if (!has_one)
+    fail("There is no mbarrier there: it was never initialised, or has been overwritten. 'memory x64' shows the bits.");
   return {table};
 }
 
@@ -119,7 +131,8 @@ std::uint64_t count_in(std::string_view type) {
   const auto open = type.rfind('[');
   if (open == std::string_view::npos) return 1;
   const auto count = parse_unsigned(type.substr(open + 1, type.find(']', open) - open - 1));
-  if (!count || *count == 0 || *count > most_mbarriers) fail("'{}' is not a count of 1 to {} mbarriers.", type, most_mbarriers);
+  if (!count || *count == 0 || *count > most_mbarriers)
+    fail("'{}' is not a count of 1 to {} mbarriers.", type, most_mbarriers);
   return *count;
 }
 
@@ -127,7 +140,8 @@ std::uint64_t count_in(std::string_view type) {
 
 std::optional<std::string> decode_value(Session& session, const std::string& expression, std::string_view type) {
   const auto structure = structure_in(type);
-  if (!structure || type.find_first_of("*[") != std::string_view::npos || expression.empty() || has_side_effects(expression))
+  if (!structure || type.find_first_of("*[") != std::string_view::npos || expression.empty() ||
+      has_side_effects(expression))
     return std::nullopt;
   try {
     if (structure == Structure::tensor_map) {
@@ -159,8 +173,10 @@ std::optional<Outputs> decode_memory(Session& session, std::string_view argument
   const auto structure = structure_in(type);
   if (!structure || std::ranges::count(type, '*') + std::ranges::count(type, '[') > 1) return std::nullopt;
   const bool is_object = type.find_first_of("*[") == std::string::npos;
-  if (structure == Structure::tensor_map) return show_tensor_map(tensor_map_named(session, is_object ? expression : "*(" + expression + ")"));
-  return show_mbarriers(session, locate(session, session.context(), is_object ? "&(" + expression + ")" : expression), count_in(type));
+  if (structure == Structure::tensor_map)
+    return show_tensor_map(tensor_map_named(session, is_object ? expression : "*(" + expression + ")"));
+  return show_mbarriers(session, locate(session, session.context(), is_object ? "&(" + expression + ")" : expression),
+                        count_in(type));
 }
 
 }  // namespace warpsight

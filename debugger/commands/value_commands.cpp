@@ -39,8 +39,8 @@ PrintRequest parse_print(std::string_view arguments) {
                                std::holds_alternative<GpuFocus>(session.focus()) &&
                                locals(session, session.context()).empty();
   if (!lacks_variables) throw refusal;
-  throw Refusal(std::string(refusal.what()) +
-                    " This code has no variables. " + advice_for_variables(session) + " 'registers' and 'memory' work in any build.",
+  throw Refusal(std::string(refusal.what()) + " This code has no variables. " + advice_for_variables(session) +
+                    " 'registers' and 'memory' work in any build.",
                 refusal.kind());
 }
 
@@ -76,7 +76,8 @@ Outputs show_value(const Call& call) {
   try {
     const auto printed = print_value(session, request.format, request.expression);
     if (!printed.value) return said(printed.text);
-    const auto decoded = request.format.empty() ? decode_value(session, request.expression, printed.type) : std::nullopt;
+    const auto decoded =
+        request.format.empty() ? decode_value(session, request.expression, printed.type) : std::nullopt;
     return {PrintedValue{printed.value->label, {}, decoded.value_or(printed.value->value), printed.type}};
   } catch (const Refusal& refusal) {
     fail_with_cause(session, refusal);

@@ -1,5 +1,6 @@
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
+#include "debugger/session/build_advice.hpp"
 #include "debugger/session/kernel_arguments.hpp"
 #include "debugger/session/values.hpp"
 
@@ -12,17 +13,11 @@ bool is_bare(Session& session, std::string_view text) {
          locals(session, session.context()).empty();
 }
 
-std::string how_to_get_variables(Session& session) {
-  return selected_frame(session).file.ends_with(".py")
-             ? "Triton keeps its variables if the job is run with LLVM_EXTRACT_DI_LOCAL_VARIABLES=1."
-             : "Variables need a build with -g -G.";
-}
-
 Outputs show_locals(const Call& call) {
   const auto text = call.session.query(std::string(call.line));
   if (!is_bare(call.session, text)) return said(text);
   return said(
-      fmt::format("{}{} 'registers' and 'memory' work in any build.", text, how_to_get_variables(call.session)));
+      fmt::format("{}{} 'registers' and 'memory' work in any build.", text, advice_for_variables(call.session)));
 }
 
 Outputs show_arguments(const Call& call) {

@@ -43,7 +43,8 @@ class Extraction {
     for (const auto term : terms_) {
       auto& node = blank_.nodes.emplace_back(execution.terms()[term]);
       for (auto& operand : node.operands) operand = position(operand);
-      if (node.op == Op::load) blank_.load_pcs[position(term)] = program.steps()[execution.step_of_load(term)].instruction->address;
+      if (node.op == Op::load)
+        blank_.load_pcs[position(term)] = program.steps()[execution.step_of_load(term)].instruction->address;
     }
     for (const auto root : roots) blank_.roots.push_back(position(root));
   }
@@ -87,7 +88,7 @@ class Extraction {
 
 // With a `filling`, unknown bits are taken from it and choices stay as they were.
 std::vector<Bits> recompute(const Derivation& derivation, Term root, std::span<const Change> changes,
-               std::optional<std::uint64_t> filling) {
+                            std::optional<std::uint64_t> filling) {
   std::vector<Bits> values(derivation.values.begin(), derivation.values.begin() + root + 1);
   std::vector<char> changed(root + 1);
   Term first = root;
@@ -133,15 +134,18 @@ bool follows(const Derivation& derivation, Term low, Term high) {
 // The start of the loop round `pc`. A loop of one block is only the compiler's way to let lanes take turns.
 std::optional<StepId> loop_start(const Program& program, const sass::Function& function, StepId step, Address pc) {
   const auto* loop = function.flow.loop_of(*function.index_of(pc));
-  if (loop != nullptr && loop->blocks.size() == 1) loop = loop->parent ? &function.flow.loops()[*loop->parent] : nullptr;
+  if (loop != nullptr && loop->blocks.size() == 1)
+    loop = loop->parent ? &function.flow.loops()[*loop->parent] : nullptr;
   if (loop == nullptr) return std::nullopt;
-  return program.step_at(function.instructions[function.flow.blocks()[loop->header].begin].address, program.return_addresses(step));
+  return program.step_at(function.instructions[function.flow.blocks()[loop->header].begin].address,
+                         program.return_addresses(step));
 }
 
 // The paths from the latest run of `step` to the stop. In general they go round the loop any number of times, and lose
 // whatever it changes. But lanes that run the step in every turn, as a block's one producer does, can't have done that.
 std::vector<Route> routes_since(const SymbolicExecution& before, const Program& program, WarpFacts& warp,
-                                const DerivationRequest& request, StepId step, StepId stop, std::optional<StepId> start) {
+                                const DerivationRequest& request, StepId step, StepId stop,
+                                std::optional<StepId> start) {
   const auto any_way = find_route(program, {step, stop, {step}});
   if (any_way.empty()) return {};
   const auto to_start = start && start != step && start != stop ? find_route(program, {step, *start, {step}}) : Route();
@@ -151,11 +155,13 @@ std::vector<Route> routes_since(const SymbolicExecution& before, const Program& 
   skipping.follow(to_start);
   skipping.follow(whole_turn);
   Solver solver(skipping, program, warp, Observed::nothing, {});
-  if (std::ranges::any_of(request.lanes, [&](const auto& lane) { return solver.solve(lane.first).has_value(); })) return {any_way};
+  if (std::ranges::any_of(request.lanes, [&](const auto& lane) { return solver.solve(lane.first).has_value(); }))
+    return {any_way};
   const std::vector avoided{std::min(step, *start), std::max(step, *start)};
   if (auto direct = find_route(program, {step, stop, avoided}); !direct.empty()) return {direct};
   const auto next_turn = find_route(program, {start, stop, avoided});
-  return next_turn.empty() ? std::vector<Route>{any_way} : std::vector<Route>{find_route(program, {step, *start, avoided}), next_turn};
+  return next_turn.empty() ? std::vector<Route>{any_way}
+                           : std::vector<Route>{find_route(program, {step, *start, avoided}), next_turn};
 }
 
 }  // namespace
@@ -201,7 +207,8 @@ std::vector<Input> Derivation::inputs_of(Term root, bool conditions,
       input.space = MemorySpace::constant;
       input.bank = static_cast<std::uint32_t>(node.detail);
     }
-    const auto high = std::ranges::find_if(words, [&](Term it) { return follows(*this, term, it) && is_pair(term, it); });
+    const auto high =
+        std::ranges::find_if(words, [&](Term it) { return follows(*this, term, it) && is_pair(term, it); });
     if (high != words.end()) {
       input.high = *high;
       input.bytes = 8;
@@ -229,7 +236,8 @@ std::optional<std::uint64_t> Derivation::difference(Term root, Term term, std::u
   const auto with_filling = [&](std::uint64_t filling) {
     const Change before{term, from & word_bits};
     const Change after{term, to & word_bits};
-    return recompute(*this, root, {&after, 1}, filling)[root].value - recompute(*this, root, {&before, 1}, filling)[root].value;
+    return recompute(*this, root, {&after, 1}, filling)[root].value -
+           recompute(*this, root, {&before, 1}, filling)[root].value;
   };
   const auto found = with_filling(0);
   return found == with_filling(0x135) ? std::optional(found) : std::nullopt;
@@ -248,7 +256,8 @@ std::optional<std::uint64_t> Derivation::slope(Term root, Term term) const {
 std::vector<Derivation> AccessTracer::derive(const DerivationRequest& request) {
   std::vector<Derivation> found;
   auto step = whole_ ? whole_->step_at(pc_, request.return_addresses) : std::nullopt;
-  if (!step && whole_ && whole_->steps_at(pc_).size() == 1 && !whole_->has_hidden_calls()) step = whole_->steps_at(pc_)[0];
+  if (!step && whole_ && whole_->steps_at(pc_).size() == 1 && !whole_->has_hidden_calls())
+    step = whole_->steps_at(pc_)[0];
   const auto& program = step ? *whole_ : local_program();
   if (!step) step = program.step_at(pc_, {});
   if (!step || !program.has_all_branches()) return found;
@@ -265,7 +274,9 @@ std::vector<Derivation> AccessTracer::derive(const DerivationRequest& request) {
 
     const auto stop = place_of(request.lanes[0].first);
     const bool has_stop = request.use_registers && stop.program == &program && stop.step != Program::exit;
-    const auto since = has_stop ? routes_since(execution, program, warp_, request, *step, stop.step, loop_start(program, *function_, *step, pc_)) : std::vector<Route>();
+    const auto since = has_stop ? routes_since(execution, program, warp_, request, *step, stop.step,
+                                               loop_start(program, *function_, *step, pc_))
+                                : std::vector<Route>();
     auto to_the_stop = execution;
     std::optional<Extraction> with_registers;
     if (!since.empty()) {
@@ -277,8 +288,10 @@ std::vector<Derivation> AccessTracer::derive(const DerivationRequest& request) {
     const bool is_converged = std::ranges::all_of(warp_.warp().valid.lanes(), is_at_stop);
     for (const auto& [lane, known] : request.lanes) {
       // Lanes that went another way may have changed the uniform registers, but not while this one was active.
-      const bool owns_uniform = is_converged || (since.size() == 1 && to_the_stop.went_straight() && warp_.warp().active.has(lane));
-      auto derived = with_registers && is_at_stop(lane) ? with_registers->derive(lane, known, owns_uniform) : std::nullopt;
+      const bool owns_uniform =
+          is_converged || (since.size() == 1 && to_the_stop.went_straight() && warp_.warp().active.has(lane));
+      auto derived =
+          with_registers && is_at_stop(lane) ? with_registers->derive(lane, known, owns_uniform) : std::nullopt;
       if (!derived) derived = without_registers.derive(lane, known, false);
       if (derived) found.push_back(std::move(*derived));
     }

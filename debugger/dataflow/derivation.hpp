@@ -21,7 +21,7 @@ struct DerivationRequest {
   std::function<std::vector<Term>(SymbolicExecution&, StepId)> roots;
   std::vector<std::pair<LaneId, Bits>> lanes;  // Each with what is already known of the first root.
   std::vector<Address> return_addresses;       // Of the calls that the instruction ran in.
-  std::vector<Address> not_passed;  // Instructions that the lanes can't have run before.
+  std::vector<Address> not_passed;             // Instructions that the lanes can't have run before.
   bool use_registers = false;                  // Those at the stop come from this run of the instruction.
 };
 
@@ -53,7 +53,8 @@ struct Derivation {
   // outcome is known counts only for the operand that it chose.
   std::vector<Term> terms_behind(Term root, bool conditions = false) const;
   // Single words. Where `is_pair` accepts two neighbours, they become one input.
-  std::vector<Input> inputs_of(Term root, bool conditions, const std::function<bool(Term low, Term high)>& is_pair) const;
+  std::vector<Input> inputs_of(Term root, bool conditions,
+                               const std::function<bool(Term low, Term high)>& is_pair) const;
 
   // What `root` would have been. Choices are made again.
   Bits would_be(Term root, std::span<const Change> changes) const;

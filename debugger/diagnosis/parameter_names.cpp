@@ -10,14 +10,20 @@ namespace {
 // One launch's parameters, which are read only if a sentence mentions one.
 class ParameterNamer {
  public:
-  ParameterNamer(const Grid& grid, const std::vector<Frame>& frames, Snapshot& snapshot, sass::Disassembler& disassembler, Sources& sources)
-      : device_(grid.device), in_kernel_(grid.entry || frames.empty() ? grid.entry : frames.back().pc), snapshot_(snapshot), disassembler_(disassembler), sources_(sources) {}
+  ParameterNamer(const Grid& grid, const std::vector<Frame>& frames, Snapshot& snapshot,
+                 sass::Disassembler& disassembler, Sources& sources)
+      : device_(grid.device),
+        in_kernel_(grid.entry || frames.empty() ? grid.entry : frames.back().pc),
+        snapshot_(snapshot),
+        disassembler_(disassembler),
+        sources_(sources) {}
 
   void name_in(std::string& sentence) {
     constexpr std::string_view word = "arameter ";
     for (auto at = sentence.find(word); at != std::string::npos; at = sentence.find(word, at + 1)) {
       std::size_t number = 0;
-      const auto* const end = std::from_chars(&sentence[at + word.size()], sentence.data() + sentence.size(), number).ptr;
+      const auto* const end =
+          std::from_chars(&sentence[at + word.size()], sentence.data() + sentence.size(), number).ptr;
       if (number == 0 || number > parameters().size() || parameters()[number - 1].name.empty()) continue;
       sentence.insert(end - sentence.data(), " `" + parameters()[number - 1].name + "`");
     }
@@ -29,7 +35,8 @@ class ParameterNamer {
     parameters_.emplace();
     const auto image = in_kernel_ ? snapshot_.code_at(device_, *in_kernel_) : std::nullopt;
     const auto kernel = image ? disassembler_.function_at(*image, *in_kernel_) : nullptr;
-    if (kernel && kernel->symbol.is_kernel) parameters_ = sass::kernel_parameters(sass::Cubin(image->relocated), *kernel, sources_);
+    if (kernel && kernel->symbol.is_kernel)
+      parameters_ = sass::kernel_parameters(sass::Cubin(image->relocated), *kernel, sources_);
     return *parameters_;
   }
 

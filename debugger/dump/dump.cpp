@@ -76,7 +76,8 @@ void unpack_into(int input, int output, const Path& path) {
   }
 }
 
-std::unique_ptr<Snapshot> snapshot_of_file(Descriptor file, const Path& path, IfTruncated truncated = IfTruncated::refuse) {
+std::unique_ptr<Snapshot> snapshot_of_file(Descriptor file, const Path& path,
+                                           IfTruncated truncated = IfTruncated::refuse) {
   return std::make_unique<dump::DumpSnapshot>(dump::ElfFile(std::move(file), path.string(), truncated));
 }
 

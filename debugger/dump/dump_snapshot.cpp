@@ -183,7 +183,8 @@ MemoryRead DumpSnapshot::read_constant(const GridParts& grid, MemoryLocation loc
     constexpr Address parameters_pointer = 0x198;
     constexpr Address sm_90_parameters = 0x210;
     if (const auto skipped = location.address - parameters_pointer;
-        std::holds_alternative<Unreadable>(bytes) && location.bank == 0 && grid.parameter_offset == sm_90_parameters && skipped < 8 && size <= 8 - skipped) {
+        std::holds_alternative<Unreadable>(bytes) && location.bank == 0 && grid.parameter_offset == sm_90_parameters &&
+        skipped < 8 && size <= 8 - skipped) {
       const auto pointer = std::bit_cast<std::array<std::uint8_t, 8>>(bank.addr + grid.parameter_offset);
       return std::vector(pointer.begin() + skipped, pointer.begin() + skipped + size);
     }

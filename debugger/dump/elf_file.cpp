@@ -61,7 +61,8 @@ std::optional<std::string> not_a_dump(std::string_view first_bytes) {
   return std::nullopt;
 }
 
-ElfFile::ElfFile(Descriptor descriptor, std::string name, IfTruncated truncated) : descriptor_(std::move(descriptor)), name_(std::move(name)) {
+ElfFile::ElfFile(Descriptor descriptor, std::string name, IfTruncated truncated)
+    : descriptor_(std::move(descriptor)), name_(std::move(name)) {
   struct stat status{};
   if (fstat(descriptor_.get(), &status) != 0) fail_with_errno(name_);
   size_ = status.st_size;

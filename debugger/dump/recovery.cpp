@@ -149,7 +149,8 @@ class Recovery {
       return (size == 0 || warp.sharedMemSize == size) && warp_count(ahead + size).has_value();
     };
     if (shared_bytes_) return fits(*shared_bytes_) ? shared_bytes_ : std::nullopt;
-    for (std::uint64_t size = 0; size <= most_shared_bytes && at_ + ahead + size + warp_row_size < file_size_; size += 16) {
+    for (std::uint64_t size = 0; size <= most_shared_bytes && at_ + ahead + size + warp_row_size < file_size_;
+         size += 16) {
       if (fits(size)) return size;
     }
     return std::nullopt;
@@ -179,7 +180,9 @@ class Recovery {
           row.numRegs > 256 + reserved_registers || row.sharedMemSize != first.sharedMemSize)
         break;
       auto thread = ahead + count * warp_row_size + uniform_bytes() - sizeof(CudbgThreadTableEntry);
-      const auto is_next = [&](LaneId lane) { return is_thread(thread += sizeof(CudbgThreadTableEntry), number(lane)); };
+      const auto is_next = [&](LaneId lane) {
+        return is_thread(thread += sizeof(CudbgThreadTableEntry), number(lane));
+      };
       if (std::ranges::all_of(LaneMask(first.validLanesMask).lanes(), is_next)) found = count;
     }
     return found;

@@ -7,7 +7,6 @@
 #include <string>
 
 #include "debugger/dump/dump.hpp"
-#include "debugger/dump/dump.hpp"
 #include "debugger/dump/find_dumps.hpp"
 #include "debugger/machine/machine.hpp"
 
@@ -16,7 +15,8 @@ namespace warpsight::remote {
 bool is_dump_on(Machine& machine, const std::string& path);
 // A folder's dumps, or else the path itself.
 FoundDumps find_dumps_on(Machine& machine, const std::string& path);
-std::unique_ptr<Snapshot> open_dump_on(Machine& machine, const std::string& path, IfTruncated truncated = IfTruncated::refuse);
+std::unique_ptr<Snapshot> open_dump_on(Machine& machine, const std::string& path,
+                                       IfTruncated truncated = IfTruncated::refuse);
 
 // The far side's counterpart of PlainDump: checked, and unpacked there if need be.
 class RemoteDump {

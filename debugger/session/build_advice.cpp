@@ -18,7 +18,8 @@ std::string advice_for_variables(const Session& session) {
 
 std::string advice_for_lines(const Session& session) {
   const auto* const stop = session.stop();
-  if (stop != nullptr && std::holds_alternative<GpuFocus>(session.focus())) return advice_for_lines(stopped_kernel(*stop));
+  if (stop != nullptr && std::holds_alternative<GpuFocus>(session.focus()))
+    return advice_for_lines(stopped_kernel(*stop));
   return "Build with -g, and kernels with -lineinfo or -G.";
 }
 

@@ -12,9 +12,10 @@ using Catch::Matchers::ContainsSubstring;
 
 TEST_CASE("advice fits the kernel's maker", "[advice]") {
   CHECK_THAT(advice_for_lines("scale(float*)"), ContainsSubstring("-lineinfo") && !ContainsSubstring("CuPy"));
-  for (const auto* const kernel : {"nvjet_tst_128x64_64x8_h_bz_NNT", "ampere_sgemm_32x32_sliced1x4_nn",
-                                   "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevKernelArgsStorage<4096ul>)",
-                                   "void at::native::reduce_kernel<512, 1>(at::native::ReduceOp<float>)", "triton_poi_fused_add_0"}) {
+  for (const auto* const kernel :
+       {"nvjet_tst_128x64_64x8_h_bz_NNT", "ampere_sgemm_32x32_sliced1x4_nn",
+        "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevKernelArgsStorage<4096ul>)",
+        "void at::native::reduce_kernel<512, 1>(at::native::ReduceOp<float>)", "triton_poi_fused_add_0"}) {
     CHECK_THAT(advice_for_lines(kernel), !ContainsSubstring("-lineinfo"));
     CHECK_THAT(advice_for_variables(kernel, ""), !ContainsSubstring("-G"));
   }

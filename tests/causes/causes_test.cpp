@@ -25,7 +25,8 @@ const Path& cause_dumps() {
   static const Path folder = [] {
     const auto path = testing::scratch_folder() / "causes";
     create_directory(path);
-    REQUIRE(run_process({{"tar", "-xJf", testing::project_file("tests/data/causes/dumps.tar.xz"), "-C", path}}).status.success());
+    REQUIRE(run_process({{"tar", "-xJf", testing::project_file("tests/data/causes/dumps.tar.xz"), "-C", path}})
+                .status.success());
     return path;
   }();
   return folder;
@@ -81,8 +82,9 @@ bool check_against_account(const Report& report, std::map<std::string, std::stri
   if (!account["copy"].empty()) {
     const auto& [map, address, offset, coordinates] = report.tensor_copy.value();
     if (map) {
-      CHECK(account["copy"].starts_with(fmt::format("{:#x} {} {} {} {} ", map->base, map->element_bytes, account_list(map->sizes),
-                                                    account_list(map->strides), account_list(map->box))));
+      CHECK(account["copy"].starts_with(fmt::format("{:#x} {} {} {} {} ", map->base, map->element_bytes,
+                                                    account_list(map->sizes), account_list(map->strides),
+                                                    account_list(map->box))));
     }
     if (coordinates) CHECK(account["copy"].ends_with(" " + account_list(*coordinates)));
     is_whole &= map && coordinates;
@@ -95,7 +97,7 @@ TEST_CASE("no report states a false cause, index or tensor copy", "[causes]") {
   const std::set<std::string> incomplete{
       "assert_label_G",       "assert_label_O",     "assert_long_label_O",         "assert_negative_label_O",
       "constant_map_freed_O", "global_map_freed_O", "global_map_odd_coordinate_O", "index_double_O",
-      "index_two_floats_O",   "narrowed_offset_O",  "wrapped_product_G", "v_assert_in_a_loop_O"};
+      "index_two_floats_O",   "narrowed_offset_O",  "wrapped_product_G",           "v_assert_in_a_loop_O"};
   std::set<std::string> found;
   std::size_t count = 0;
   for (const auto& entry : std::filesystem::directory_iterator(cause_dumps())) {
@@ -115,13 +117,16 @@ TEST_CASE("no report states a false cause, index or tensor copy", "[causes]") {
 
 TEST_CASE("a cause is put in the user's terms, and replaces the general advice", "[causes]") {
   const auto wrapped = text_on_case("wrapped_product_O");
-  CHECK_THAT(wrapped, ContainsSubstring("270,000 * 8,192 is 2,211,840,000") && ContainsSubstring("element 1 of parameter 2 `rows`"));
+  CHECK_THAT(wrapped, ContainsSubstring("270,000 * 8,192 is 2,211,840,000") &&
+                          ContainsSubstring("element 1 of parameter 2 `rows`"));
   CHECK_THAT(wrapped, ContainsSubstring("in 64 bits") && !ContainsSubstring("Check the index"));
   CHECK_THAT(text_on_case("index_one_float_O"), ContainsSubstring("the float 1.0"));
   CHECK_THAT(text_on_case("host_stack_O"), ContainsSubstring("offset 16 of parameter 1 `scaling` is a host pointer"));
-  CHECK_THAT(text_on_case("misaligned_view_O"), ContainsSubstring("Parameter 2 `in` is itself 8 bytes off a 16-byte boundary"));
+  CHECK_THAT(text_on_case("misaligned_view_O"),
+             ContainsSubstring("Parameter 2 `in` is itself 8 bytes off a 16-byte boundary"));
   CHECK_THAT(text_on_case("assert_equal_O"), ContainsSubstring("`rows` is 64 and parameter 2 `columns` is 48"));
-  CHECK_THAT(text_on_case("assert_long_label_O_whole"), ContainsSubstring("The index 12 was loaded from element 37 of parameter 2 `labels`"));
+  CHECK_THAT(text_on_case("assert_long_label_O_whole"),
+             ContainsSubstring("The index 12 was loaded from element 37 of parameter 2 `labels`"));
   CHECK_THAT(text_on_case("load_odd_coordinate_O"), ContainsSubstring("The innermost coordinate, 33, makes 132 bytes"));
   CHECK_THAT(text_on_case("load_wide_stride_O"), ContainsSubstring("The row stride is 256 MiB, for 2 KiB of data"));
   CHECK_THAT(text_on_case("load_freed_O"), ContainsSubstring("the tensor was freed"));
@@ -141,14 +146,15 @@ TEST_CASE("a dump that ends before its section table is read as far as it goes",
   const auto whole = read_file(cause_dumps() / "hang_holder_locks_again_O.core");
   const auto all = open_dump(cause_dumps() / "hang_holder_locks_again_O.core");
   const TemporaryFolder folder;
-  write_file(folder / "cut.core", whole.substr(0, whole.size() * 3 / 4));
+  write_file_atomically(folder / "cut.core", whole.substr(0, whole.size() * 3 / 4));
   CHECK_THROWS_WITH(open_dump(folder / "cut.core"), ContainsSubstring("truncated"));
   const auto part = open_dump(folder / "cut.core", IfTruncated::recover);
   REQUIRE(part->is_partial());
   REQUIRE(!part->warps().empty());
   CHECK(part->warps().size() < all->warps().size());
   for (const auto& warp : part->warps()) {
-    const auto same = std::ranges::find_if(all->warps(), [&](const Warp& it) { return it.block == warp.block && it.rank == warp.rank; });
+    const auto same = std::ranges::find_if(
+        all->warps(), [&](const Warp& it) { return it.block == warp.block && it.rank == warp.rank; });
     REQUIRE(same != all->warps().end());
     CHECK(part->registers(warp).general == all->registers(*same).general);
     CHECK(part->lane_pcs({&warp, 1}) == all->lane_pcs({&*same, 1}));
@@ -161,7 +167,8 @@ TEST_CASE("a dump that ends before its section table is read as far as it goes",
 TEST_CASE("memory decodes a tensor map and an mbarrier in any build", "[causes]") {
   testing::Debugging debugging(cause_dumps() / "hang_short_copy_O.core");
   const auto map = debugging.run("memory param tensormap 112");
-  CHECK_THAT(map, ContainsSubstring("float32[256, 512]") && ContainsSubstring("{32, 4}") && ContainsSubstring("{2048}"));
+  CHECK_THAT(map,
+             ContainsSubstring("float32[256, 512]") && ContainsSubstring("{32, 4}") && ContainsSubstring("{2048}"));
   CHECK_THAT(debugging.run("memory shared mbarrier 0x2400"), ContainsSubstring("512"));
   CHECK_THAT(debugging.refusal("memory param tensormap 8"), ContainsSubstring("no tensor map"));
   CHECK_THAT(debugging.refusal("memory shared mbarrier[0] 0x2400"), ContainsSubstring("count"));

@@ -95,7 +95,10 @@ Line source_spans(const std::string& indent, int number, const std::string& sour
   const auto margin = fmt::format("{} | ", number);
   const auto room = widest_report_line - indent.size() - margin.size();
   const auto code = source.size() <= room ? std::string_view(source) : trim(source);
-  return {{indent}, {margin, Style::muted}, {code.size() <= room ? std::string(code) : std::string(code.substr(0, previous_character(code, room - 2))) + "..."}};
+  return {{indent},
+          {margin, Style::muted},
+          {code.size() <= room ? std::string(code)
+                               : std::string(code.substr(0, previous_character(code, room - 2))) + "..."}};
 }
 
 std::vector<Line> stack_clauses(const ReportPage& page, const std::vector<Frame>& all,

@@ -88,7 +88,8 @@ StyledText whole(const ReportPage& page, const Report& report) {
   if (!report.verdict.empty()) {
     // The first line is the one that people search logs for, so it is broken only where no screen would hold it.
     StyledText verdict;
-    add_paragraph(verdict, {std::max(page.width, widest_report_line) - report.title.size()}, "  ", report.verdict, Style::heading);
+    add_paragraph(verdict, {std::max(page.width, widest_report_line) - report.title.size()}, "  ", report.verdict,
+                  Style::heading);
     verdict.front().front() = {": ", Style::heading};
     text.back().insert(text.back().end(), verdict.front().begin(), verdict.front().end());
     text.insert(text.end(), verdict.begin() + 1, verdict.end());

@@ -12,8 +12,9 @@ constexpr std::size_t report_width = 110;
 constexpr std::size_t widest_report_line = 160;
 
 struct ReportPage {
-  std::size_t width = report_width;  // Sentences are wrapped to it. The verdict and code may take up to widest_report_line.
-  bool full = false;                 // Show every frame, every group and every template argument.
+  std::size_t width =
+      report_width;   // Sentences are wrapped to it. The verdict and code may take up to widest_report_line.
+  bool full = false;  // Show every frame, every group and every template argument.
 };
 
 // Verdict, place, evidence, next step.

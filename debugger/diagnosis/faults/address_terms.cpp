@@ -27,7 +27,8 @@ IndexTerm index_term(const Derivation& derivation, Term address, const Input& in
   const int width = static_cast<int>(8 * input.bytes);
   IndexTerm index{input, stride};
   const auto to_minus_one = derivation.difference(address, input.low, 0, low_bits(std::min(width, 32)));
-  index.is_signed = input.high || !to_minus_one || *to_minus_one != low_bits(width) * static_cast<std::uint64_t>(stride);
+  index.is_signed =
+      input.high || !to_minus_one || *to_minus_one != low_bits(width) * static_cast<std::uint64_t>(stride);
   index.known_bits = std::min(std::countr_one(input.value.known), width);
   if (index.known_bits == 0) return index;
   const auto bits = input.value.value & low_bits(index.known_bits);
@@ -165,7 +166,8 @@ AddressTerms address_terms(const Derivation& derivation, Term address) {
   });
   if (bases.size() > 1 || has_lost_pointer)
     std::erase_if(bases, [](const Input& it) { return !it.value.is_exact() || !is_in_user_space(it.value.value); });
-  if (bases.size() > 1 || has_lost_pointer) std::erase_if(bases, [](const Input& it) { return !is_high_mapping(it.value.value); });
+  if (bases.size() > 1 || has_lost_pointer)
+    std::erase_if(bases, [](const Input& it) { return !is_high_mapping(it.value.value); });
 
   AddressTerms terms;
   if (bases.size() == 1) terms.base = bases[0];
@@ -231,7 +233,7 @@ std::string describe_element(dataflow::WarpFacts& warp, const Derivation& deriva
   const auto offset = static_cast<std::int64_t>(*input.address - base->value.value);
   const std::int64_t size = pointee_bytes(warp, *parameter).value_or(input.bytes);
   return size >= input.bytes && offset % size == 0 ? fmt::format("element {} of {}", signed_number(offset / size), name)
-                                   : fmt::format("byte {} of {}", signed_number(offset), name);
+                                                   : fmt::format("byte {} of {}", signed_number(offset), name);
 }
 
 std::optional<Wrap> find_wrap(const Derivation& derivation, Term address, const Input& base, std::int64_t distance) {
@@ -244,7 +246,8 @@ std::optional<Wrap> find_wrap(const Derivation& derivation, Term address, const 
   }
   for (auto term = behind.rbegin(); term != behind.rend(); ++term) {
     const auto bits = derivation.values[*term];
-    if (has_base[*term] != 0 || derivation.nodes[*term].op < Op::add || !bits.is_exact() || bits.value >> 31 != 1) continue;
+    if (has_base[*term] != 0 || derivation.nodes[*term].op < Op::add || !bits.is_exact() || bits.value >> 31 != 1)
+      continue;
     if (auto wrap = wrap_at(derivation, address, *term, distance)) return wrap;
   }
   return std::nullopt;

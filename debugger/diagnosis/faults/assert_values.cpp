@@ -89,8 +89,8 @@ class FailedCondition {
     const auto is_an_outcome = [&](Term it) {
       const auto behind = derivation_.terms_behind(it, true);
       return derivation_.values[it].most() <= 0xff && std::ranges::any_of(behind, [&](Term each) {
-        return derivation_.nodes[each].op == Op::less || derivation_.nodes[each].op == Op::equal;
-      });
+               return derivation_.nodes[each].op == Op::less || derivation_.nodes[each].op == Op::equal;
+             });
     };
     if (is_an_outcome(a) || is_an_outcome(b)) return std::nullopt;
     const auto left = derivation_.values[a].exact();
@@ -143,14 +143,17 @@ class FailedCondition {
   std::optional<std::int64_t> limit_of(const Input& input) const {
     const auto fails = [&](std::int64_t value) { return fails_with(changes_for(input, value)); };
     std::int64_t passing = 0;
-    std::int64_t failing = input.high ? std::int64_t{1} << 48 : input.bytes < 4 ? (1 << (8 * input.bytes - 1)) - 1 : 1 << 30;
+    std::int64_t failing = input.high        ? std::int64_t{1} << 48
+                           : input.bytes < 4 ? (1 << (8 * input.bytes - 1)) - 1
+                                             : 1 << 30;
     if (fails(passing) != false || fails(failing) != true) return std::nullopt;
     while (failing - passing > 1) {
       const auto middle = passing + (failing - passing) / 2;
       (fails(middle) == false ? passing : failing) = middle;
     }
     for (std::int64_t step = 0; step < 8; ++step) {
-      if (fails(failing + step) != true || fails(std::max<std::int64_t>(passing - step, 0)) != false) return std::nullopt;
+      if (fails(failing + step) != true || fails(std::max<std::int64_t>(passing - step, 0)) != false)
+        return std::nullopt;
     }
     return failing > 1 ? std::optional(failing) : std::nullopt;
   }
@@ -166,7 +169,8 @@ class FailedCondition {
                           ? fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(input.value.value)))
                           : signed_number(signed_value(input));
     if (compares_floats_ && (input.bytes != 4 || std::ranges::count_if(inputs_, is_loaded) > 1)) return "";
-    return fmt::format("{} is {}", describe_source(describe_element(warp_, derivation_, input), global_address(warp_, input)), text);
+    return fmt::format(
+        "{} is {}", describe_source(describe_element(warp_, derivation_, input), global_address(warp_, input)), text);
   }
 
   std::string parameter_value(const Input& input) const {
@@ -176,8 +180,9 @@ class FailedCondition {
       if (*offset - parameter.offset >= parameter.size || parameter.size > 8) continue;
       const auto bits = warp_.parameter(parameter.offset, parameter.size);
       if (!bits || (parameter.type.empty() && compares_floats_)) return "";
-      const auto text = parameter.type == "float"    ? fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(*bits)))
-                        : parameter.type == "double" ? fmt::format("{}", std::bit_cast<double>(*bits))
+      const auto text = parameter.type == "float"
+                            ? fmt::format("{}", std::bit_cast<float>(static_cast<std::uint32_t>(*bits)))
+                        : parameter.type == "double"    ? fmt::format("{}", std::bit_cast<double>(*bits))
                         : parameter.type.ends_with('*') ? fmt::format("{:#x}", *bits)
                         : parameter.type.starts_with("unsigned")
                             ? with_commas(*bits)
@@ -202,7 +207,8 @@ std::vector<Address> assertion_calls(const sass::Function& function, Address kno
   bool has_fifth_argument = false;
   for (const auto& instruction : function.instructions) {
     const auto& operands = instruction.operands;
-    has_fifth_argument |= !operands.empty() && operands[0].is(sass::RegisterFile::general) && operands[0].reg.index == 12;
+    has_fifth_argument |=
+        !operands.empty() && operands[0].is(sass::RegisterFile::general) && operands[0].reg.index == 12;
     if (instruction.is_call() && has_fifth_argument && instruction.guard.always() && instruction.target() == nullptr &&
         function.at(known)->target() == nullptr)
       calls.push_back(instruction.address);
@@ -256,14 +262,17 @@ void add_assert_values(Report& report, const StoppedWarp& stopped, LaneId lane, 
   if (report.index) {
     report.next_steps = {"Find what wrote that index, and check it against the size that the kernel was given."};
   } else {
-    if (const auto compared = condition.comparison()) report.evidence.push_back(fmt::format("It compared {}.", *compared));
+    if (const auto compared = condition.comparison())
+      report.evidence.push_back(fmt::format("It compared {}.", *compared));
     if (const auto values = condition.input_values(); !values.empty())
       report.evidence.push_back(fmt::format("In the condition, {}.", join(values, " and ")));
-    if (condition.depends_on_parameters_alone()) report.next_steps = {"The condition is the same for every thread: check the launch's arguments."};
+    if (condition.depends_on_parameters_alone())
+      report.next_steps = {"The condition is the same for every thread: check the launch's arguments."};
   }
   if (condition.lacks_loaded_values() && stopped.facts.snapshot().is_dump() &&
       !stopped.facts.snapshot().allocations(stopped.warp().slot.device))
-    report.missing.emplace_back("The value is in global memory: debug the program live, or dump it without skip_global_memory.");
+    report.missing.emplace_back(
+        "The value is in global memory: debug the program live, or dump it without skip_global_memory.");
 }
 
 }  // namespace warpsight::faults

@@ -200,7 +200,8 @@ void report_bad_access(Report& report, const StoppedWarp& stopped, const Fault& 
 
   const bool has_address = !blame.guilty.empty() && blame.guilty[0].address.is_exact();
   if (has_address || blame.overflowed_stack) return;
-  if (stopped.facts.snapshot().is_dump() && !stopped.facts.snapshot().allocations(stopped.warp().slot.device) && !blame.pointers.empty() &&
+  if (stopped.facts.snapshot().is_dump() && !stopped.facts.snapshot().allocations(stopped.warp().slot.device) &&
+      !blame.pointers.empty() &&
       !stopped.facts.memory(stopped.warp().active.first(), {MemorySpace::global, blame.pointers[0].value}, 1)) {
     report.missing.emplace_back(
         "Global memory would tell more: debug the program live, or dump it without skip_global_memory.");

@@ -24,8 +24,8 @@ constexpr bool is_high_mapping(Address address) { return address >> 40 != 0 && a
 // glibc maps a large block by itself, and puts its header first.
 constexpr bool is_large_malloc_block(Address address) { return is_high_mapping(address) && address % 4096 == 16; }
 
-// "the float 1.0", "the double 2.5" or "two floats, 1.0 and 0.5", of a size that data has. One random word in nine passes,
-// and one random pair in forty.
+// "the float 1.0", "the double 2.5" or "two floats, 1.0 and 0.5", of a size that data has. One random word in nine
+// passes, and one random pair in forty.
 std::optional<std::string> as_float_data(std::uint64_t bits, std::uint32_t bytes);
 // The same, for values that a person would write: 1.0, 0.1, 37.5. Fewer than one random word in 10,000 passes, and no
 // power of two or round decimal number does.

@@ -23,25 +23,34 @@ constexpr std::uint64_t near_base = 2 << 20;
 constexpr std::uint64_t largest_tensor = std::uint64_t{256} << 30;
 // Enough to tell data from chance. Each costs a solution.
 constexpr std::size_t most_lanes_compared = 8;
-constexpr std::string_view copy_to_the_device = "Copy the data to device memory and pass that, or use pinned or managed memory.";
+constexpr std::string_view copy_to_the_device =
+    "Copy the data to device memory and pass that, or use pinned or managed memory.";
 
 class CauseFinder {
  public:
-  CauseFinder(Report& report, const StoppedWarp& stopped, const Fault& fault, const Blame& blame, std::vector<dataflow::LaneAccess> suspects)
-      : report_(report), stopped_(stopped), warp_(stopped.facts), fault_(fault), blame_(blame), suspects_(std::move(suspects)), first_(suspects_[0]) {
-    dataflow::DerivationRequest request{
-        .roots =
-            [&](dataflow::SymbolicExecution& execution, dataflow::StepId step) {
-              const auto [address, happens] = execution.next_access(step, access_position());
-              execution.require(happens);
-              return std::vector{address};
-            },
-        .return_addresses = first_.return_addresses.value_or(std::vector<Address>()),
-        .use_registers = !blame.ran_on};
+  CauseFinder(Report& report, const StoppedWarp& stopped, const Fault& fault, const Blame& blame,
+              std::vector<dataflow::LaneAccess> suspects)
+      : report_(report),
+        stopped_(stopped),
+        warp_(stopped.facts),
+        fault_(fault),
+        blame_(blame),
+        suspects_(std::move(suspects)),
+        first_(suspects_[0]) {
+    dataflow::DerivationRequest request{.roots =
+                                            [&](dataflow::SymbolicExecution& execution, dataflow::StepId step) {
+                                              const auto [address, happens] =
+                                                  execution.next_access(step, access_position());
+                                              execution.require(happens);
+                                              return std::vector{address};
+                                            },
+                                        .return_addresses = first_.return_addresses.value_or(std::vector<Address>()),
+                                        .use_registers = !blame.ran_on};
     for (const auto& guilty : suspects_) {
       if (request.lanes.size() < most_lanes_compared) request.lanes.emplace_back(guilty.lane, guilty.address);
     }
-    lanes_ = dataflow::AccessTracer(warp_, stopped.disassembler, stopped.function_at(*fault.pc), *fault.pc).derive(request);
+    lanes_ =
+        dataflow::AccessTracer(warp_, stopped.disassembler, stopped.function_at(*fault.pc), *fault.pc).derive(request);
     if (!lanes_.empty() && lanes_[0].lane != first_.lane) lanes_.clear();
     if (!lanes_.empty()) terms_ = address_terms(lanes_[0], lanes_[0].roots[0]);
     find_base();
@@ -72,9 +81,12 @@ class CauseFinder {
       report_.address_parts = {terms_.base->value.value, parameter_offset(warp_, *terms_.base),
                                global_address(warp_, *terms_.base)};
     } else if (const auto* const pointer = nearest_pointer(blame_.pointers, first_.address);
-               !terms_.base && pointer != nullptr && pointer->constant && !pointer->is_null && first_.address.is_exact() &&
-               first_.address.value - pointer->value < near_base && terms_.indexes.empty() &&
-               std::ranges::count_if(blame_.pointers, [&](const Pointer& it) { return first_.address.value - it.value < near_base; }) == 1) {
+               !terms_.base && pointer != nullptr && pointer->constant && !pointer->is_null &&
+               first_.address.is_exact() && first_.address.value - pointer->value < near_base &&
+               terms_.indexes.empty() &&
+               std::ranges::count_if(
+                   blame_.pointers, [&](const Pointer& it) { return first_.address.value - it.value < near_base; }) ==
+                   1) {
       report_.address_parts = {pointer->value, *pointer->constant - *warp_.layout().parameter_base};
     }
   }
@@ -96,7 +108,9 @@ class CauseFinder {
     if (report_.address_parts && report_.address_parts->parameter_offset)
       return describe_parameter(warp_, *report_.address_parts->parameter_offset, "the pointer");
     // A -G build keeps a copy of a structure that is a parameter on the stack.
-    const auto is_it = [&](const Pointer& it) { return report_.address_parts && it.value == report_.address_parts->base; };
+    const auto is_it = [&](const Pointer& it) {
+      return report_.address_parts && it.value == report_.address_parts->base;
+    };
     const bool was_loaded = terms_.base && terms_.base->space != MemorySpace::constant;
     if (!(was_loaded && global_address(warp_, *terms_.base)) && std::ranges::count_if(blame_.pointers, is_it) == 1)
       return std::ranges::find_if(blame_.pointers, is_it)->name;
@@ -110,15 +124,15 @@ class CauseFinder {
       if (parts->base >> 48 != 0 || parts->base >> 32 == 0)
         floats = parts->base >> 32 == 0 ? as_round_floats(parts->base, 8) : as_float_data(parts->base, 8);
       if (floats) floats = fmt::format("{} is {:#x}, which is {}", base_name(), parts->base, *floats);
-    } else if (const auto address = first_.address;
-               address.has(~dataflow::word_bits) && terms_.indexes.empty() &&
-               std::ranges::none_of(blame_.pointers, &Pointer::is_base)) {
+    } else if (const auto address = first_.address; address.has(~dataflow::word_bits) && terms_.indexes.empty() &&
+                                                    std::ranges::none_of(blame_.pointers, &Pointer::is_base)) {
       floats = as_round_floats(address.value >> 32, 4);
       if (floats) floats = describe_lost_floats(*floats);
     }
     if (!floats) return false;
-    add_cause(report_, CauseId::float_as_pointer, fmt::format("Float data was used as a pointer: {}.", *floats),
-              "Check what is passed for this pointer: the data itself may be given where an array of pointers is wanted.");
+    add_cause(
+        report_, CauseId::float_as_pointer, fmt::format("Float data was used as a pointer: {}.", *floats),
+        "Check what is passed for this pointer: the data itself may be given where an array of pointers is wanted.");
     return true;
   }
 
@@ -133,7 +147,9 @@ class CauseFinder {
       holders.push_back(each.name);
       pointer = *held;
     }
-    const auto both = holders.size() == 1 ? as_float_data(pointer, 8) : address.is_exact() ? as_round_floats(address.value, 8) : std::nullopt;
+    const auto both = holders.size() == 1  ? as_float_data(pointer, 8)
+                      : address.is_exact() ? as_round_floats(address.value, 8)
+                                           : std::nullopt;
     if (!both) return "the upper half of the address is " + upper;
     return holders.size() == 1 ? fmt::format("{} points at {}, which make {:#x}", holders[0], *both, pointer)
                                : fmt::format("{:#x} is {}", pointer, *both);
@@ -146,10 +162,13 @@ class CauseFinder {
     if (add_host_pointer(report_, stopped_, base_name(), base)) return true;
     // A view of freed GPU memory can start 16 bytes into a page too, but that is nearly always a page of 2 MiB.
     if (!report_.address_parts->parameter_offset || !is_large_malloc_block(base) || base % near_base < 4096 ||
-        first_.address.value / near_base != base / near_base || warp_.memory(first_.lane, {MemorySpace::global, base}, 1))
+        first_.address.value / near_base != base / near_base ||
+        warp_.memory(first_.lane, {MemorySpace::global, base}, 1))
       return false;
     add_cause(report_, CauseId::host_pointer,
-              capitalised(fmt::format("{} looks like a host pointer: {:#x} is 16 bytes into a page, as a large block from malloc is.", base_name(), base)),
+              capitalised(fmt::format(
+                  "{} looks like a host pointer: {:#x} is 16 bytes into a page, as a large block from malloc is.",
+                  base_name(), base)),
               std::string(copy_to_the_device));
     return true;
   }
@@ -162,11 +181,13 @@ class CauseFinder {
       return it.address.has(alignment - 1) && (it.address.value - parts->base) % alignment == 0;
     };
     if (!std::ranges::all_of(suspects_, has_aligned_offset)) return false;
-    add_cause(report_, CauseId::misaligned_parameter,
-              capitalised(fmt::format("{} is itself {} off a {}-byte boundary: it is {:#x}.", base_name(),
-                                      counted(parts->base % alignment, "byte"), alignment, parts->base)),
-              fmt::format("Pass a pointer that is aligned to {} bytes, as a fresh copy is and a slice may not be, or use "
-                          "narrower accesses.", alignment));
+    add_cause(
+        report_, CauseId::misaligned_parameter,
+        capitalised(fmt::format("{} is itself {} off a {}-byte boundary: it is {:#x}.", base_name(),
+                                counted(parts->base % alignment, "byte"), alignment, parts->base)),
+        fmt::format("Pass a pointer that is aligned to {} bytes, as a fresh copy is and a slice may not be, or use "
+                    "narrower accesses.",
+                    alignment));
     return true;
   }
 
@@ -191,8 +212,9 @@ class CauseFinder {
                           wrap->operation, signed_number(wrap->result), signed_number(wrap->wrapped)),
               "Compute the offset in 64 bits: make one operand an int64 before the arithmetic.");
     if (wrap->other_factor) {
-      report_.evidence.push_back(fmt::format("Only the low bits of the first factor are left. A negative one, {}, would give the same address.",
-                                             signed_number(*wrap->other_factor)));
+      report_.evidence.push_back(fmt::format(
+          "Only the low bits of the first factor are left. A negative one, {}, would give the same address.",
+          signed_number(*wrap->other_factor)));
     }
     if (terms_.indexes.size() == 1)
       report_.evidence.push_back(fmt::format("The offset comes from {}.", source_of(terms_.indexes[0].input)));
@@ -208,7 +230,8 @@ class CauseFinder {
   void describe_loaded_base() {
     const auto& parts = report_.address_parts;
     if (!parts || !terms_.base || terms_.base->space == MemorySpace::constant) return;
-    report_.evidence.push_back(fmt::format("The pointer, {:#x}, was loaded from {}.", parts->base, source_of(*terms_.base)));
+    report_.evidence.push_back(
+        fmt::format("The pointer, {:#x}, was loaded from {}.", parts->base, source_of(*terms_.base)));
   }
 
   // The index that accounts for what is wrong with the address. Null if the base or the stride may be to blame instead.
@@ -219,14 +242,19 @@ class CauseFinder {
     const bool is_global = blame_.access.space == MemorySpace::global;
     if (is_global && !is_alignment_fault()) {
       const auto base = report_.address_parts->base;
-      if (!is_in_user_space(base) || base / near_base == first_.address.value / near_base || is_unmapped(stopped_, base)) return nullptr;
+      if (!is_in_user_space(base) || base / near_base == first_.address.value / near_base ||
+          is_unmapped(stopped_, base))
+        return nullptr;
     }
     const auto accounts_for_it = [&](const IndexTerm& index) {
       const auto moved = static_cast<std::uint64_t>(index.value) * static_cast<std::uint64_t>(index.stride);
       if (index.known_bits == 0 || magnitude(index.stride) > longest_stride) return false;
-      if (is_alignment_fault()) return moved % blame_.access.alignment != 0 && (*apart - moved) % blame_.access.alignment == 0;
+      if (is_alignment_fault())
+        return moved % blame_.access.alignment != 0 && (*apart - moved) % blame_.access.alignment == 0;
       // The product may have wrapped on the way.
-      const auto rest = index.input.high && is_global ? *apart - moved : sign_extended((*apart - moved) / magnitude(lowest_step()), 32) * lowest_step();
+      const auto rest = index.input.high && is_global
+                            ? *apart - moved
+                            : sign_extended((*apart - moved) / magnitude(lowest_step()), 32) * lowest_step();
       return index.value != 0 && std::min(magnitude(*apart - moved), magnitude(rest)) <= magnitude(*apart) / 2;
     };
     const auto found = std::ranges::find_if(terms_.indexes, accounts_for_it);
@@ -234,13 +262,16 @@ class CauseFinder {
   }
 
   // An offset counts elements, which are taken to be as large as the access or as a word.
-  std::int64_t lowest_step() const { return blame_.access.space == MemorySpace::global ? std::min(blame_.access.bytes.value_or(1), 4U) : 1; }
+  std::int64_t lowest_step() const {
+    return blame_.access.space == MemorySpace::global ? std::min(blame_.access.bytes.value_or(1), 4U) : 1;
+  }
 
   // One value tells only if it is round. Otherwise several lanes must have different ones, and all of them floats.
   std::optional<std::string> float_data(const IndexTerm& index) const {
     constexpr std::size_t enough = 5;
     const auto bytes = index.input.bytes;
-    if (!index.input.value.is_exact()) return index.is_exact ? as_round_floats(index.value, bytes) : lost_float_data(index);
+    if (!index.input.value.is_exact())
+      return index.is_exact ? as_round_floats(index.value, bytes) : lost_float_data(index);
     if (auto round = as_round_floats(index.input.value.value, bytes)) return round;
     std::set<std::uint64_t> floats;
     std::size_t others = 0;
@@ -256,7 +287,8 @@ class CauseFinder {
     }
     // Large indexes that lie close together pass for floats too, but these would all have one sign and exponent.
     const bool varies = !floats.empty() && *floats.begin() >> (8 * bytes - 8) != *floats.rbegin() >> (8 * bytes - 8);
-    return floats.size() >= enough && others <= 1 && varies ? as_float_data(index.input.value.value, bytes) : std::nullopt;
+    return floats.size() >= enough && others <= 1 && varies ? as_float_data(index.input.value.value, bytes)
+                                                            : std::nullopt;
   }
 
   // Scaling loses the top bits of a 64-bit index, but the lower of two floats is whole.
@@ -272,7 +304,8 @@ class CauseFinder {
     const auto array = address_terms(lanes_[0], lanes_[0].nodes[input.low].operands[0]).base;
     const auto parameter = array ? parameter_offset(warp_, *array) : std::nullopt;
     const auto address = report_.index->loaded_from;
-    if (input.bytes != 4 || !parameter || pointee_bytes(warp_, *parameter) != 8U || !address || *address % 8 != 0) return false;
+    if (input.bytes != 4 || !parameter || pointee_bytes(warp_, *parameter) != 8U || !address || *address % 8 != 0)
+      return false;
     const auto whole = warp_.memory(first_.lane, {MemorySpace::global, *address}, 8);
     const bool was_cut = whole && index.is_exact && sign_extended(*whole, 32) == index.value && index.value < 0 &&
                          *whole < largest_tensor / magnitude(index.stride);
@@ -296,13 +329,15 @@ class CauseFinder {
     if (report_.address_parts && index->stride > 0) report_.address_parts->stride = index->stride;
     if (is_narrowed(*index)) return;
     if (const auto floats = float_data(*index)) {
-      add_cause(report_, CauseId::float_as_index, fmt::format("Float data was used as an index: its bits are {}.", *floats),
-                "Check the type of the index array, the order of the arguments, and that nothing else has reused its memory.");
+      add_cause(report_, CauseId::float_as_index,
+                fmt::format("Float data was used as an index: its bits are {}.", *floats),
+                "Check the type of the index array, the order of the arguments, and that nothing else has reused its "
+                "memory.");
       return;
     }
     if (!index->is_exact) {
-      report_.evidence.push_back(fmt::format("Only the low {} bits of the index are left. They make {}.", index->known_bits,
-                                             signed_number(index->value)));
+      report_.evidence.push_back(fmt::format("Only the low {} bits of the index are left. They make {}.",
+                                             index->known_bits, signed_number(index->value)));
     }
     report_.next_steps = {"Find what wrote that index, or check it against the array's size before using it."};
   }
@@ -319,7 +354,8 @@ class CauseFinder {
       report_.evidence.push_back(fmt::format("So {} is itself bad: freed, a host pointer, or another GPU's.",
                                              report_.address_parts->parameter_offset ? base_name() : "that pointer"));
     } else if (count <= UINT32_MAX && count > UINT32_MAX - small) {
-      report_.evidence.push_back(fmt::format("{} is what {} becomes in an unsigned 32-bit index.", count, sign_extended(count, 32)));
+      report_.evidence.push_back(
+          fmt::format("{} is what {} becomes in an unsigned 32-bit index.", count, sign_extended(count, 32)));
     } else if (count == INT32_MIN) {
       report_.evidence.emplace_back("That index is the lowest int, which is what a huge negative float converts to.");
     }
@@ -341,7 +377,8 @@ class CauseFinder {
 bool is_unmapped(const StoppedWarp& stopped, Address address) {
   auto& snapshot = stopped.facts.snapshot();
   if (snapshot.is_dump() && is_in_user_space(address) && !is_high_mapping(address)) return false;
-  return std::holds_alternative<Unmapped>(snapshot.read(stopped.warp(), stopped.warp().active.first(), {MemorySpace::global, address}, 1));
+  return std::holds_alternative<Unmapped>(
+      snapshot.read(stopped.warp(), stopped.warp().active.first(), {MemorySpace::global, address}, 1));
 }
 
 void add_cause(Report& report, CauseId id, std::string text, std::string remedy) {
@@ -364,7 +401,8 @@ void add_causes(Report& report, const StoppedWarp& stopped, const Fault& fault, 
   auto suspects = blame.guilty;
   // Where no lane can be named but all that are left have one address, that address is the bad one.
   if (suspects.empty() && !blame.ran_on) {
-    std::ranges::copy_if(blame.others, std::back_inserter(suspects), [&](const auto& it) { return blame.candidates.has(it.lane); });
+    std::ranges::copy_if(blame.others, std::back_inserter(suspects),
+                         [&](const auto& it) { return blame.candidates.has(it.lane); });
     const auto agrees = [&](const auto& it) { return it.address.is_exact() && it.address == suspects[0].address; };
     if (std::ssize(suspects) < blame.candidates.count() || !std::ranges::all_of(suspects, agrees)) return;
   }

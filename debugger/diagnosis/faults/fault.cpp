@@ -98,7 +98,8 @@ Report examine_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const 
 Report report_without_warp(Snapshot& snapshot, sass::Disassembler& disassembler, const Fault& fault) {
   auto report = report_of(fault);
   report.verdict = fmt::format("a thread on SM {} {}", number(fault.sm), exception_of(fault.code).action);
-  report.culprit = Culprit{.reason = snapshot.is_partial() ? "the warp is not in what is left of the dump." : "the warp had exited by the time that the GPU stopped."};
+  report.culprit = Culprit{.reason = snapshot.is_partial() ? "the warp is not in what is left of the dump."
+                                                           : "the warp had exited by the time that the GPU stopped."};
   report.next_steps.emplace_back("Catch the access as it happens: warpsight run --thorough -- COMMAND");
   const auto function = fault.pc ? disassembler.function_at(snapshot, fault.device, *fault.pc) : nullptr;
   for (const auto& grid : snapshot.grids()) {
@@ -139,8 +140,9 @@ Report report_faults(Snapshot& snapshot, sass::Disassembler& disassembler, std::
       report.culprit->threads.insert(report.culprit->threads.end(), threads.begin(), threads.end());
       continue;
     }
-    const auto other =
-        at < most_warps_examined ? examine_warp(snapshot, disassembler, alike[at], Depth::culprit).culprit : std::nullopt;
+    const auto other = at < most_warps_examined
+                           ? examine_warp(snapshot, disassembler, alike[at], Depth::culprit).culprit
+                           : std::nullopt;
     if (other && !other->threads.empty() && other->certainty <= report.culprit->certainty) {
       add_guilty(*report.culprit, other->threads);
     } else {

@@ -46,7 +46,8 @@ std::map<Address, Address> loads_on_the_way_to(dataflow::WarpFacts& warp, LaneId
     }
     auto taken = thread.step(*step.effect);
     // Both ways from a test for divergence do the same.
-    if (instruction != nullptr && (instruction->has("DIV") || instruction->has("CONV"))) taken = dataflow::Bits::exactly(0);
+    if (instruction != nullptr && (instruction->has("DIV") || instruction->has("CONV")))
+      taken = dataflow::Bits::exactly(0);
     auto ways = step.edges;
     std::erase_if(ways, [&](const dataflow::Edge& edge) {
       return (edge.when == When::taken && taken.is(0)) || (edge.when == When::not_taken && taken.is(1));

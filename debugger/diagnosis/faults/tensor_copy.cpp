@@ -24,7 +24,8 @@ enum Slot : std::uint8_t { map_low, map_high, shared_buffer, extra, first_coordi
 
 std::size_t dimensions_of(const sass::Instruction& copy) {
   for (const auto& modifier : copy.modifiers) {
-    if (modifier.size() == 2 && modifier[1] == 'D' && modifier[0] >= '1' && modifier[0] <= '5') return modifier[0] - '0';
+    if (modifier.size() == 2 && modifier[1] == 'D' && modifier[0] >= '1' && modifier[0] <= '5')
+      return modifier[0] - '0';
   }
   return 0;
 }
@@ -39,18 +40,21 @@ std::vector<sass::Register> registers_of(const sass::Instruction& copy) {
   const bool has_extra = operands.size() > 2 && operands[2].is(sass::RegisterFile::uniform);
   std::vector registers{operands[1].uniform, operands[1].uniform.plus(1), group, has_extra ? operands[2].reg : group};
   const int skipped = copy.is(Kind::tensor_load, Kind::tensor_prefetch) ? 2 : 1;
-  for (std::size_t at = 0; at < dimensions_of(copy); ++at) registers.push_back(group.plus(skipped + static_cast<int>(at)));
+  for (std::size_t at = 0; at < dimensions_of(copy); ++at)
+    registers.push_back(group.plus(skipped + static_cast<int>(at)));
   return std::ranges::any_of(registers, &sass::Register::is_fixed) ? std::vector<sass::Register>() : registers;
 }
 
 // One for each lane that can have come to the copy, those that are active first.
-std::vector<Derivation> derive_operands(const StoppedWarp& stopped, const std::shared_ptr<const sass::Function>& function,
+std::vector<Derivation> derive_operands(const StoppedWarp& stopped,
+                                        const std::shared_ptr<const sass::Function>& function,
                                         const sass::Instruction& copy) {
   dataflow::DerivationRequest request{.roots =
                                           [&](dataflow::SymbolicExecution& execution, dataflow::StepId) {
                                             if (const auto guard = dataflow::variable_of(copy.guard.predicate)) {
                                               const auto holds = execution.value_of(*guard);
-                                              copy.guard.negated ? execution.require_not(holds) : execution.require(holds);
+                                              copy.guard.negated ? execution.require_not(holds)
+                                                                 : execution.require(holds);
                                             }
                                             std::vector<dataflow::Term> roots;
                                             for (const auto reg : registers_of(copy))
@@ -76,7 +80,8 @@ std::vector<Derivation> derive_operands(const StoppedWarp& stopped, const std::s
   return found;
 }
 
-Culprit issuer_of(const StoppedWarp& stopped, const sass::Function& function, const sass::Instruction& copy, LaneMask able) {
+Culprit issuer_of(const StoppedWarp& stopped, const sass::Function& function, const sass::Instruction& copy,
+                  LaneMask able) {
   if (able.empty()) able = stopped.facts.launched_lanes();
   if (able.count() == 1)
     return stopped.culprit(able, Certainty::inferred, "no other lane of the warp can have come to the copy.");
@@ -85,7 +90,9 @@ Culprit issuer_of(const StoppedWarp& stopped, const sass::Function& function, co
     if (stopped.facts.pc(lane) == copy.address + sass::instruction_size) just_past.add(lane);
   }
   if (just_past.count() == 1) return stopped.culprit(just_past, Certainty::inferred, "it alone is just past the copy.");
-  const auto elects = [&](const sass::Instruction& it) { return it.is(Kind::elect) && it.guard.always() && it.address < copy.address; };
+  const auto elects = [&](const sass::Instruction& it) {
+    return it.is(Kind::elect) && it.guard.always() && it.address < copy.address;
+  };
   if (std::ranges::any_of(function.instructions, elects)) {
     return stopped.culprit(LaneMask::only(able.first()), Certainty::inferred,
                            "the warp elects one lane to issue the copy, and that is its lowest.");
@@ -102,14 +109,16 @@ std::optional<std::uint32_t> offset_among_parameters(dataflow::WarpFacts& warp, 
   const auto end = layout.parameters.back().offset + layout.parameters.back().size;
   for (std::uint32_t offset = (address - *layout.parameter_base) % bank_alignment; offset + bytes.size() <= end;
        offset += bank_alignment) {
-    const auto read = warp.snapshot().read(warp.warp(), warp.warp().active.first(), {MemorySpace::parameter, offset}, bytes.size());
+    const auto read =
+        warp.snapshot().read(warp.warp(), warp.warp().active.first(), {MemorySpace::parameter, offset}, bytes.size());
     const auto* const found = std::get_if<std::vector<std::uint8_t>>(&read);
     if (found != nullptr && *found == bytes) return offset;
   }
   return std::nullopt;
 }
 
-CopyOperands operands_of(const StoppedWarp& stopped, const sass::Instruction& instruction, const Derivation* derivation) {
+CopyOperands operands_of(const StoppedWarp& stopped, const sass::Instruction& instruction,
+                         const Derivation* derivation) {
   CopyOperands operands{.dimensions = dimensions_of(instruction),
                         .is_store = instruction.is(Kind::tensor_store, Kind::tensor_reduce),
                         .is_im2col = instruction.has("IM2COL")};
@@ -134,15 +143,17 @@ CopyOperands operands_of(const StoppedWarp& stopped, const sass::Instruction& in
     copy.map = decode_tensor_map(*bytes);
     copy.parameter_offset = offset_among_parameters(stopped.facts, *copy.map_address, *bytes);
   }
-  operands.map_name = copy.parameter_offset ? describe_parameter(stopped.facts, *copy.parameter_offset, "the tensor map")
-                                            : fmt::format("the tensor map at {:#x}", *copy.map_address);
+  operands.map_name = copy.parameter_offset
+                          ? describe_parameter(stopped.facts, *copy.parameter_offset, "the tensor map")
+                          : fmt::format("the tensor map at {:#x}", *copy.map_address);
   if (!operands.map_name.starts_with("the")) operands.map_name = "the tensor map in " + operands.map_name;
   return operands;
 }
 
 std::string describe_copy(const sass::Instruction& instruction, const TensorCopy& copy) {
-  const auto box = copy.coordinates ? fmt::format("box [{}]", fmt::join(copy.coordinates->rbegin(), copy.coordinates->rend(), ", "))
-                                    : "a box";
+  const auto box = copy.coordinates
+                       ? fmt::format("box [{}]", fmt::join(copy.coordinates->rbegin(), copy.coordinates->rend(), ", "))
+                       : "a box";
   const auto tensor = copy.map ? fmt::format("{} at {:#x}", describe_shape(*copy.map), copy.map->base) : "a tensor";
   const auto* const action = instruction.is(Kind::tensor_store)      ? "copy to"
                              : instruction.is(Kind::tensor_reduce)   ? "reduction into"
@@ -154,11 +165,13 @@ std::string describe_copy(const sass::Instruction& instruction, const TensorCopy
 // "tensor 2 of 3". A GEMM has a map for each of A, B, C and D, in that order and with no names.
 std::string place_among_maps(dataflow::WarpFacts& warp, std::uint32_t own_offset) {
   const auto& last = warp.layout().parameters.back();
-  const auto read = warp.snapshot().read(warp.warp(), warp.warp().active.first(), {MemorySpace::parameter, 0}, last.offset + last.size);
+  const auto read = warp.snapshot().read(warp.warp(), warp.warp().active.first(), {MemorySpace::parameter, 0},
+                                         last.offset + last.size);
   const auto* const bytes = std::get_if<std::vector<std::uint8_t>>(&read);
   std::size_t count = 0;
   std::size_t own = 0;
-  for (auto at = own_offset % tensor_map_alignment; bytes != nullptr && at + tensor_map_bytes <= bytes->size(); at += tensor_map_alignment) {
+  for (auto at = own_offset % tensor_map_alignment; bytes != nullptr && at + tensor_map_bytes <= bytes->size();
+       at += tensor_map_alignment) {
     const auto map = decode_tensor_map(std::span(*bytes).subspan(at));
     if (!map || !is_in_user_space(map->base)) continue;
     ++count;
@@ -170,10 +183,17 @@ std::string place_among_maps(dataflow::WarpFacts& warp, std::uint32_t own_offset
 
 std::string describe_map(dataflow::WarpFacts& warp, const CopyOperands& operands) {
   const auto& map = *operands.copy.map;
-  const auto box = map.is_im2col ? fmt::format("im2col boxes of {} by {}", counted(map.box[1], "pixel"), counted(map.box[0], "channel"))
+  const auto box = map.is_im2col ? fmt::format("im2col boxes of {} by {}", counted(map.box[1], "pixel"),
+                                               counted(map.box[0], "channel"))
                                  : fmt::format("boxes of [{}]", fmt::join(map.box.rbegin(), map.box.rend(), ", "));
-  const auto strides = map.strides.empty() ? "" : fmt::format(" and strides of [{}, {}] bytes", fmt::join(map.strides.rbegin(), map.strides.rend(), ", "), map.element_bytes);
-  return capitalised(fmt::format("{}{} has {}{}{}.", operands.map_name, operands.copy.parameter_offset ? place_among_maps(warp, *operands.copy.parameter_offset) : "", box, strides, map.sizes.size() > 1 ? ", outermost first" : ""));
+  const auto strides = map.strides.empty()
+                           ? ""
+                           : fmt::format(" and strides of [{}, {}] bytes",
+                                         fmt::join(map.strides.rbegin(), map.strides.rend(), ", "), map.element_bytes);
+  return capitalised(
+      fmt::format("{}{} has {}{}{}.", operands.map_name,
+                  operands.copy.parameter_offset ? place_among_maps(warp, *operands.copy.parameter_offset) : "", box,
+                  strides, map.sizes.size() > 1 ? ", outermost first" : ""));
 }
 
 }  // namespace

@@ -24,15 +24,16 @@ std::set<std::size_t> instructions_before(const sass::Function& function, std::s
   return found;
 }
 
-// Whether a thread that waits at `point` may have taken a lock on its way there. `wait` is the loop that it waits in, if
-// that is in this function. The compiler often puts a copy of the first try before it.
+// Whether a thread that waits at `point` may have taken a lock on its way there. `wait` is the loop that it waits in,
+// if that is in this function. The compiler often puts a copy of the first try before it.
 bool may_have_locked_before(CodePoint point, const sass::Loop* wait) {
   const auto& function = *point.function;
   if (wait != nullptr ? wait->parent.has_value() : function.flow.loop_of(point.index) != nullptr) return true;
   const auto& here = point.instruction();
   return std::ranges::any_of(instructions_before(function, point.index, wait), [&](std::size_t at) {
     const auto& earlier = function.instructions[at];
-    const bool calls_the_same = earlier.is_call() && here.is_call() && earlier.operands.back().text == here.operands.back().text;
+    const bool calls_the_same =
+        earlier.is_call() && here.is_call() && earlier.operands.back().text == here.operands.back().text;
     const bool is_first_try = function.flow.loop_of(at) == nullptr && wait != nullptr;
     return (poll_state(earlier) == WaitState::lock || calls_the_same) && !is_first_try;
   });
@@ -88,13 +89,16 @@ std::optional<Cause> lock_holder_exited(Snapshot& snapshot, Census& census, cons
     return one_for_each_block && group.report.grid.id == waiting.grid.id &&
            (state == WaitState::block_barrier || state == WaitState::warp_sync || state == WaitState::named_barrier);
   };
-  if (!std::ranges::all_of(groups, [&](const Group& it) { return is_lock(it) || waits_for_its_own(it); })) return std::nullopt;
+  if (!std::ranges::all_of(groups, [&](const Group& it) { return is_lock(it) || waits_for_its_own(it); }))
+    return std::nullopt;
   if (may_hold_while_waiting(*lock, census.code(waiting.grid.device))) return std::nullopt;
   const bool is_shared = waiting.polled && waiting.polled->space == MemorySpace::shared;
-  if (!(some_block_has_finished(snapshot, census, waiting.grid) && !is_shared) && !some_warp_has_finished(census, waiting.grid))
+  if (!(some_block_has_finished(snapshot, census, waiting.grid) && !is_shared) &&
+      !some_warp_has_finished(census, waiting.grid))
     return std::nullopt;
-  return Cause{CauseId::lock_holder_exited,
-               "The lock's holder has exited: every thread on the GPU is still waiting to take it, or waits for one that is."};
+  return Cause{
+      CauseId::lock_holder_exited,
+      "The lock's holder has exited: every thread on the GPU is still waiting to take it, or waits for one that is."};
 }
 
 }  // namespace warpsight::hangs

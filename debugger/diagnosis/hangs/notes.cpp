@@ -106,7 +106,8 @@ std::string verdict_by_roles(const std::vector<Group>& groups) {
   constexpr std::size_t most_roles = 3;
   const auto& first = groups.front().report;
   auto verdict = fmt::format("{} {} in {}", who(first), describe_wait(first), role_of(first));
-  if (lacks_only_bytes(first)) verdict += fmt::format(", for {} that no copy brings", counted(first.mbarrier->pending_bytes, "byte"));
+  if (lacks_only_bytes(first))
+    verdict += fmt::format(", for {} that no copy brings", counted(first.mbarrier->pending_bytes, "byte"));
   std::vector<std::string> others;
   std::uint64_t elsewhere = 0;
   for (const auto& group : std::span(groups).subspan(1)) {

@@ -142,8 +142,7 @@ class SourcePane : public Pane {
   void draw_nothing(Model& model, const Canvas& canvas) const {
     if (model.view.stop() != nullptr) {
       if (followed_ != model.view.view_number()) return;
-      draw_message(canvas,
-                   "This code has no line information. " + advice_for_lines(model.session));
+      draw_message(canvas, "This code has no line information. " + advice_for_lines(model.session));
     } else if (std::holds_alternative<NoTarget>(model.session.target())) {
       if (!model.busy()) draw_message(canvas, "Nothing is open. Type :file PROGRAM or :open DUMP.");
     } else if (main_.last().current && !model.session.has_process()) {
