@@ -9,19 +9,11 @@
 namespace warpsight {
 namespace {
 
-std::vector<ScriptedCommand> commands_in(const std::string& path) {
-  constexpr std::size_t max_script_size = 16 << 20;
-  const auto text = read_file(path, max_script_size);
+std::vector<ScriptedCommand> commands_in(const std::string& path, int file) {
+  if (path.ends_with(".py")) return {{"source " + path}};
   std::vector<ScriptedCommand> commands;
-  int number = 0;
-  for (const auto line : split_lines(text)) {
-    ++number;
-    if (!commands.empty() && Interpreter::is_unfinished(commands.back().text)) {
-      commands.back().text.append("\n").append(line);
-    } else {
-      commands.push_back({std::string(line), fmt::format("{}:{}", path, number)});
-    }
-  }
+  for (auto& command : split_script(read_file(path, max_script_size)))
+    commands.push_back({std::move(command.text), fmt::format("{}:{}", path, command.number), file});
   return commands;
 }
 
@@ -30,21 +22,28 @@ std::vector<ScriptedCommand> commands_in(const std::string& path) {
 void InteractiveOptions::declare(Flags& flags) {
   flags.flags.insert(flags.flags.end(),
                      {
-                         {"-ex", "COMMAND", "Run this command first. May be repeated",
+                         {"-ex,--eval-command", "COMMAND", "Run this command first. May be repeated",
                           [this](const std::string& text) { commands_.push_back({text}); }},
-                         {"-x", "FILE", "Run this file's commands first",
+                         {"-x,--command", "FILE", "Run this file's commands first",
                           [this](const std::string& path) {
-                            for (auto& command : commands_in(path)) commands_.push_back(std::move(command));
+                            for (auto& command : commands_in(path, ++files_)) commands_.push_back(std::move(command));
                           }},
+                         {"-nx,-n,-nh", "", "Don't read ~/.cuda-gdbinit", &skips_init_file_},
+                         {"-q,--quiet,--silent", "", "Accepted as in gdb. There is no greeting anyway", &quiet_},
                          {"--batch", "", "Leave after -ex and -x. The exit code is 1 if a command failed", &batch_},
                          {"--json", "", "Print each command's result as one line of JSON", &json_},
                          {"--plain", "", "A line prompt, not the full screen", &plain_},
                      });
 }
 
-int InteractiveOptions::run(Interpreter& interpreter, std::function<Outputs()> open,
-                            const std::function<void()>& before_closing) const {
-  const Startup startup{std::move(open), commands_};
+int InteractiveOptions::run(Interpreter& interpreter, const std::function<Outputs()>& open, const std::function<void()>& before_closing) const {
+  const auto prepare_and_open = [&] {
+    const bool is_replay = interpreter.find("next-stop") != nullptr;
+    auto outputs = skips_init_file_ || is_replay ? Outputs{} : run_init_file(interpreter);
+    for (auto& output : open()) outputs.push_back(std::move(output));
+    return outputs;
+  };
+  const Startup startup{prepare_and_open, commands_};
   const bool full_screen = !batch_ && !plain_ && !json_ && console_is_possible();
   try {
     const int code =

@@ -13,15 +13,18 @@ namespace warpsight {
 
 class InteractiveOptions {
  public:
-  // -ex, -x, --batch, --json and --plain.
+  // -ex, -x, -nx, -q, --batch, --json and --plain.
   void declare(Flags& flags);
   bool any_given() const { return !commands_.empty() || batch_ || json_ || plain_; }
   // Runs the session to its end, closes it, and returns the exit code.
-  int run(Interpreter& interpreter, std::function<Outputs()> open,
+  int run(Interpreter& interpreter, const std::function<Outputs()>& open,
           const std::function<void()>& before_closing = {}) const;
 
  private:
   std::vector<ScriptedCommand> commands_;
+  int files_ = 0;
+  bool skips_init_file_ = false;
+  bool quiet_ = false;
   bool batch_ = false;
   bool json_ = false;
   bool plain_ = false;

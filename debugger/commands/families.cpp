@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/session/values.hpp"
 
 namespace warpsight {
 
@@ -31,9 +32,34 @@ std::vector<CommandSpec> all_commands() {
 
 Outputs forward_to_gdb(const Call& call, Effect effect) {
   const auto moves = call.session.moves();
-  auto outputs = said(call.session.pass_through(std::string(call.line), effect));
-  if (call.session.moves() != moves) append(outputs, call.interpreter.show_state());
-  return outputs;
+  try {
+    call.interpreter.show(said(call.session.pass_through(std::string(call.line), effect)));
+  } catch (const Refusal&) {
+    if (call.session.moves() != moves) call.interpreter.show(call.interpreter.show_state());
+    throw;
+  }
+  return call.session.moves() != moves ? call.interpreter.show_state() : Outputs{};
+}
+
+std::int64_t whole_number(Session& session, std::string_view text) {
+  const auto number = parse_signed(text);
+  return number ? *number : evaluate_number(session, std::string(text));
+}
+
+std::string with_variables_read(Session& session, std::string_view list) {
+  std::string numbers;
+  for (auto at = list.find('$'); at != std::string_view::npos; at = list.find('$')) {
+    const auto name = list.substr(at, list.find_first_of(" \t-.,)", at) - at);
+    numbers += fmt::format("{}{}", list.substr(0, at), evaluate_number(session, std::string(name)));
+    list.remove_prefix(at + name.size());
+  }
+  return numbers.append(list);
+}
+
+bool parse_switch(std::string_view word) {
+  if (word.empty() || word == "on" || word == "1" || word == "yes" || word == "enable") return true;
+  if (word == "off" || word == "0" || word == "no" || word == "disable") return false;
+  fail("Expected 'on' or 'off', not '{}'.", word);
 }
 
 Outputs said(std::string_view text) { return trim(text).empty() ? Outputs{} : Outputs{Message{std::string(text)}}; }

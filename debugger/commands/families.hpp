@@ -14,6 +14,17 @@ std::vector<CommandSpec> all_commands();
 
 // Gives the call's line to cuda-gdb as it was typed, and shows the stop if the program moves.
 Outputs forward_to_gdb(const Call& call, Effect effect);
+// Declares a command of gdb's. Without `run`, it is forwarded.
+CommandSpec gdb_command(std::string name, std::size_t shortest, Effect effect,
+                        std::function<Outputs(const Call&)> run = {});
+// A number, or an expression for one.
+std::int64_t whole_number(Session& session, std::string_view text);
+// A list such as "1 $bpnum $first-$last" or "thread ($i, 0)", with the values of its convenience variables.
+std::string with_variables_read(Session& session, std::string_view list);
+// gdb's "on", "off" and their other spellings. Nothing means on.
+bool parse_switch(std::string_view word);
+// A location that means the same in the next run, whatever is listed or selected then.
+std::string lasting_location(Interpreter& interpreter, const std::string& location);
 // A Message, or nothing for blank text.
 Outputs said(std::string_view text);
 // The frame's line, or why it can't be shown.

@@ -82,8 +82,8 @@ Outputs show_new_focus(const Call& call) {
 
 Outputs cuda_focus(const Call& call) {
   if (call.arguments.empty()) return {FocusShown{call.session.focus()}};
-  if (call.arguments.find_first_of("0123456789(") == std::string_view::npos) return query_focus(call);
-  call.session.set_focus(parse_focus(call.arguments));
+  if (call.arguments.find_first_of("0123456789($") == std::string_view::npos) return query_focus(call);
+  call.session.set_focus(parse_focus(with_variables_read(call.session, call.arguments)));
   return show_new_focus(call);
 }
 
@@ -97,13 +97,14 @@ Outputs host_focus(const Call& call) {
 
 std::function<Outputs(const Call&)> climbing(int direction) {
   return [direction](const Call& call) {
-    const auto count = call.arguments.empty() ? 1 : parse_signed(call.arguments);
-    if (!count || std::abs(static_cast<double>(*count)) > 1e9) fail("'{}' is not a count of frames.", call.arguments);
+    const auto count = call.arguments.empty() ? 1 : whole_number(call.session, call.arguments);
+    if (std::abs(static_cast<double>(count)) > 1e9) fail("'{}' is not a count of frames.", call.arguments);
     selected_frame(call.session);
     const int level = call.session.context().frame;
-    const auto outermost = std::ssize(stack_of(call.session, call.session.focus())) - 1;
-    const auto reached = std::clamp<std::int64_t>(level + direction * *count, 0, outermost);
-    if (reached == level && *count != 0) {
+    const auto limit = static_cast<int>(std::max<std::int64_t>(default_stack_limit, level + direction * count + 1));
+    const auto outermost = std::ssize(stack_of(call.session, call.session.focus(), limit)) - 1;
+    const auto reached = std::clamp<std::int64_t>(level + direction * count, 0, outermost);
+    if (reached == level && count != 0) {
       throw Error(direction > 0 ? "Initial frame selected; you can't go up."
                                 : "Bottom (innermost) frame selected; you can't go down.");
     }

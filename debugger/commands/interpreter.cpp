@@ -1,6 +1,8 @@
 #include "debugger/commands/interpreter.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/scoped_value.hpp"
@@ -14,34 +16,48 @@ namespace {
 
 constexpr std::size_t max_command_length = 1 << 20;
 
-// As in gdb, a command's name ends at the first letter that can't be in one: "p/x", "p*ptr", "b.".
-std::string_view take_name(std::string_view& text) {
-  constexpr std::string_view letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
-  text = trim(text);
-  const auto name = text.substr(0, text.starts_with('!') ? 1 : text.find_first_not_of(letters));
-  text = trim(text.substr(name.size()));
-  return name;
-}
-
 bool abbreviates(std::string_view word, std::string_view name, std::size_t shortest) {
   return name.starts_with(word) && word.size() >= (shortest == 0 ? name.size() : shortest);
 }
+
+// The first words of longer names, and the fewest letters that stand for each.
+using Abbreviation = std::pair<std::string_view, std::size_t>;
+constexpr auto prefix_commands = std::to_array<Abbreviation>({{"info", 1}, {"delete", 3}, {"enable", 2}, {"disable", 3}});
 
 // What follows the name in `line`, if `line` starts with it.
 std::optional<std::string_view> after_name(std::string_view line, std::string_view name, std::size_t shortest) {
   while (!name.empty()) {
     const auto wanted = take_word(name);
-    const auto word = take_name(line);
-    const bool is_info = wanted == "info" && (word == "i" || word == "inf");
-    if (!is_info && !abbreviates(word, wanted, name.empty() ? shortest : 0)) return std::nullopt;
+    const auto word = take_command_word(line);
+    const auto* const prefix = std::ranges::find(prefix_commands, wanted, &Abbreviation::first);
+    const auto fewest = name.empty() ? shortest : prefix != prefix_commands.end() ? prefix->second : 0;
+    if (!abbreviates(word, wanted, fewest) && !(word == "d" && wanted == "delete")) return std::nullopt;
   }
   return line;
 }
 
-bool opens_block(std::string_view line) {
-  const auto word = take_name(line);
-  if (word == "python" || word == "py" || word == "guile") return line.empty();
-  return word == "if" || word == "while" || word == "define" || word == "document" || abbreviates(word, "commands", 4);
+// gdb runs a command in the background if it ends in "&".
+void refuse_background(const CommandSpec& command, std::string_view line) {
+  if (command.effect != Effect::runs || command.runs_others || !line.ends_with('&') || line.ends_with("\\&")) return;
+  fail("warpsight runs no command while the program does, so it refuses '&'. Leave it out, and stop the program with Ctrl-C.");
+}
+
+Outputs notes_at_exit(const Session& session) {
+  if (session.has_process())
+    return said("Another inferior is still there. 'info inferiors' lists them, and 'inferior N' turns to one.");
+  Outputs notes;
+  for (const auto& breakpoint : session.breakpoints()) {
+    const auto& request = breakpoint.request;
+    if (request.kind != BreakpointRequest::Kind::code || !request.enabled || breakpoint.was_placed ||
+        breakpoint.hits > 0)
+      continue;
+    notes.emplace_back(
+        Message{fmt::format("Breakpoint {} was never placed: no code for {} was loaded. Check the name, that the "
+                            "kernel was launched, and that it was built with -G or -lineinfo.",
+                            breakpoint.number, request.location),
+                true});
+  }
+  return notes;
 }
 
 // The command with the longest name that the line starts with.
@@ -66,12 +82,13 @@ const CommandSpec* find_in(const std::vector<CommandSpec>& commands, std::string
 }  // namespace
 
 Interpreter::Interpreter(Session& session) : session_(session) {
-  for (auto& command : all_commands()) (command.is_gdbs ? gdb_commands_ : commands_).push_back(std::move(command));
+  for (auto& command : all_commands()) add(std::move(command));
 }
 
 void Interpreter::add(CommandSpec command) {
-  std::erase_if(commands_, [&](const auto& known) { return known.name == command.name; });
-  commands_.push_back(std::move(command));
+  auto& list = command.is_gdbs ? gdb_commands_ : commands_;
+  std::erase_if(list, [&](const auto& known) { return known.name == command.name; });
+  list.push_back(std::move(command));
 }
 
 const CommandSpec* Interpreter::find(std::string_view line, std::string_view* arguments) const {
@@ -79,8 +96,13 @@ const CommandSpec* Interpreter::find(std::string_view line, std::string_view* ar
 }
 
 const CommandSpec* Interpreter::find_any(std::string_view line, std::string_view* arguments) const {
-  const auto* const ours = find(line, arguments);
-  return ours != nullptr ? ours : find_in(gdb_commands_, line, arguments);
+  std::string_view our_rest;
+  std::string_view gdb_rest;
+  const auto* const ours = find(line, &our_rest);
+  const auto* const gdbs = find_in(gdb_commands_, line, &gdb_rest);
+  const bool is_ours = ours != nullptr && (gdbs == nullptr || our_rest.size() <= gdb_rest.size());
+  if (arguments != nullptr) *arguments = is_ours ? our_rest : gdb_rest;
+  return is_ours ? ours : gdbs;
 }
 
 Effect Interpreter::effect_of(std::string_view line) const {
@@ -89,25 +111,28 @@ Effect Interpreter::effect_of(std::string_view line) const {
 }
 
 bool Interpreter::is_unfinished(std::string_view text) {
-  int depth = 0;
-  bool in_other_language = false;
-  for (const auto raw : split_lines(text)) {
-    const auto line = trim(raw);
-    if (line == "end") {
-      --depth;
-      in_other_language = false;
-    } else if (!in_other_language && opens_block(line)) {
-      ++depth;
-      in_other_language = line.starts_with("py") || line.starts_with("guile") || line.starts_with("document");
-    }
-  }
-  return depth > 0;
+  const auto commands = split_script(text);
+  return !commands.empty() && (commands.back().unfinished || text.ends_with('\\'));
 }
 
 Outputs Interpreter::execute(std::string_view text) {
   Outputs outputs;
-  execute(text, [&](const Output& output) { outputs.push_back(output); });
+  execute(text, [&](const Output& output) {
+    const auto* const more = std::get_if<Message>(&output);
+    auto* const last = outputs.empty() ? nullptr : std::get_if<Message>(&outputs.back());
+    if (more != nullptr && last != nullptr && last->verbatim && !last->text.ends_with('\n')) {
+      last->text += more->text;
+      last->verbatim = more->verbatim;
+    } else {
+      outputs.push_back(output);
+    }
+  });
   return outputs;
+}
+
+void Interpreter::execute_file(const std::string& name, std::string_view script, const Show& show_output) {
+  const ScopedValue showing(show_, show_output);
+  scripts_.run_file(name, script);
 }
 
 void Interpreter::execute(std::string_view given, const Show& show_output) {
@@ -121,7 +146,12 @@ void Interpreter::execute(std::string_view given, const Show& show_output) {
     show_output(output);
   });
   try {
-    show(dispatch(text));
+    repetition_.clear();
+    if (text.size() > max_command_length) fail("A command may be at most {} long.", byte_size(max_command_length));
+    const auto commands = split_script(text);
+    if (commands.size() > 1) fail("A command must be on one line.");
+    // A backslash at the very end continues nothing.
+    if (!commands.empty()) scripts_.run_outermost(commands.front().text + (text.ends_with('\\') ? "\\" : ""));
   } catch (const Error& error) {
     for (const auto& observer : observers_) observer(text, outputs, error.what());
     throw;
@@ -133,57 +163,83 @@ void Interpreter::show(const Outputs& outputs) {
   if (show_) std::ranges::for_each(outputs, show_);
 }
 
-Outputs Interpreter::dispatch(std::string_view text) {
-  repetition_.clear();
-  if (text.size() > max_command_length) fail("A command may be at most {} long.", byte_size(max_command_length));
-  const auto lines = split_lines(text);
-  if (lines.empty()) return {};  // It was only a byte order mark.
-  if (is_unfinished(text)) fail("'{}' has no 'end'.", lines.front());
-  const bool is_block = opens_block(lines.front());
-  if (!is_block && text.find_first_of("\r\n") != std::string_view::npos) fail("A command must be on one line.");
+void Interpreter::run(const std::string& text) {
+  const auto head_end = std::min(text.find('\n'), text.size());
+  const auto head = std::string_view(text).substr(0, head_end);
+  if (memory_.traces_commands) show(said(std::string(scripts_.depth() + 1, '+').append(head)));
+  auto rest = head;
+  const std::string word(take_command_word(rest));
+  if (const auto alias = memory_.aliases.find(word); alias != memory_.aliases.end())
+    return scripts_.run_body({{fmt::format("{} {}{}", alias->second, rest, text.substr(head_end))}});
+  if (opens_block(head) && is_unfinished(text)) fail("'{}' has no 'end'.", head);
+  const auto body = opens_block(head) ? std::string_view(text).substr(head_end, text.rfind('\n') - head_end) : "";
 
-  std::string_view arguments;
-  if (const auto* found = is_block ? nullptr : find_any(text, &arguments)) {
-    const CommandSpec command = *found;  // It may add commands while it runs.
-    if (command.repeat != Repeat::never)
-      repetition_ = command.repeat == Repeat::same ? std::string(text) : command.name;
-    return command.run({*this, session_, arguments, text});
+  const auto* const command = scripts_.is_defined(word) ? nullptr : find_any(head);
+  const auto name = command != nullptr ? command->name : word;
+  const int newest = session_.breakpoints().empty() ? 0 : session_.breakpoints().back().number;
+  const bool runs_others = scripts_.is_defined(word) || (command != nullptr && command->runs_others);
+  scripts_.run_hook("hook-" + name);
+  show(dispatch(text, head, body));
+  std::vector<int> added;
+  for (const auto& breakpoint : session_.breakpoints()) {
+    if (breakpoint.number > newest) added.push_back(breakpoint.number);
   }
+  if (!added.empty() && !runs_others) memory_.newest_breakpoints = std::move(added);
+  scripts_.run_hook("hookpost-" + name);
+}
+
+Outputs Interpreter::dispatch(const std::string& text, std::string_view head, std::string_view body) {
+  const bool was_typed = scripts_.depth() == 0;
+  auto arguments = head;
+  if (const std::string word(take_command_word(arguments)); scripts_.is_defined(word)) {
+    if (was_typed) repetition_ = text;
+    scripts_.call(word, arguments);
+    return {};
+  }
+  const auto* const found = find_any(head, &arguments);
+  if (found == nullptr || (found->runs_others && is_left_to_gdb_ && is_left_to_gdb_(text))) return forward_unknown(text);
+  const CommandSpec command = *found;  // It may add commands while it runs.
+  refuse_background(command, head);
+  if (was_typed && command.repeat != Repeat::never) repetition_ = command.repeat == Repeat::same ? text : command.name;
+  return command.run({*this, session_, arguments, text, body});
+}
+
+Outputs Interpreter::forward_unknown(const std::string& text) {
   try {
-    const bool was_stopped = session_.stop() != nullptr;
+    const bool may_repeat = session_.stop() != nullptr && scripts_.depth() == 0 && !contains(text, "\n");
     const auto moves = session_.moves();
     auto outputs = forward_to_gdb({*this, session_, {}, text}, Effect::changes);
-    if (was_stopped && session_.moves() != moves && !is_block) repetition_ = text;
+    if (may_repeat && session_.moves() != moves) repetition_ = text;
     return outputs;
   } catch (const Refusal& refusal) {
-    if (refusal.kind() != Refusal::Kind::unknown_command) throw;
-    std::vector<std::string> names(commands_.size());
-    std::ranges::transform(commands_, names.begin(), &CommandSpec::name);
-    const auto word = take_name(text);
+    std::string_view rest = text;
+    const auto word = take_command_word(rest);
+    if (refusal.kind() != Refusal::Kind::unknown_command || !contains(refusal.what(), fmt::format("\"{}\"", word))) throw;
+    auto names = scripts_.defined_names();
+    for (const auto& command : commands_) names.push_back(command.name);
     const auto meant = closest_word(word, names);
-    throw UnknownCommand(fmt::format("Undefined command: \"{}\". {}", word,
-                                     meant ? fmt::format("Did you mean '{}'?", *meant) : "Try 'help'."));
+    fail("Undefined command: \"{}\". {}", word, meant ? fmt::format("Did you mean '{}'?", *meant) : "Try 'help'.");
   }
 }
 
 Outputs Interpreter::show_state() {
+  const auto moves = session_.moves();
+  const bool was_opened = session_.stop() != nullptr && session_.stop()->kind == StopKind::opened;
+  if (std::exchange(hooked_moves_, moves) != moves && show_ && !was_opened && session_.has_process()) {
+    try {
+      scripts_.run_hook("hook-stop");
+    } catch (const Error& error) {
+      show({Message{fmt::format("Error while running hook-stop: {}", error.what()), true}});
+    }
+    if (session_.moves() != moves) return {};  // The hook has resumed the program, and shown its next stop.
+  }
   if (const auto* exit = std::get_if<Exited>(&session_.state())) {
     shown_place_ = {};
     Outputs outputs{ExitShown{*exit}};
-    for (const auto& breakpoint : session_.breakpoints()) {
-      const auto& request = breakpoint.request;
-      if (request.kind != BreakpointRequest::Kind::code || !request.enabled || breakpoint.was_placed ||
-          breakpoint.hits > 0)
-        continue;
-      outputs.emplace_back(
-          Message{fmt::format("Breakpoint {} was never placed: no code for {} was loaded. Check the name, that the "
-                              "kernel was launched, and that it was built with -G or -lineinfo.",
-                              breakpoint.number, request.location),
-                  true});
-    }
+    append(outputs, notes_at_exit(session_));
     return outputs;
   }
-  if (session_.stop() == nullptr) return {};
+  if (session_.stop() == nullptr || scripts_.stop_is_silent()) return {};
   const auto stop = *session_.stop();
   const bool moved = stop.kind != StopKind::step || stop.focus != shown_context_.focus ||
                      stop.place.function != shown_place_.function || !same_file(stop.place.file, shown_place_.file);
@@ -207,6 +263,9 @@ std::vector<std::string> Interpreter::complete(std::string_view start) {
       const auto line = fmt::format("{} {}", command.name, word);
       if (start.size() > command.name.size() && line.starts_with(start)) lines.push_back(line);
     }
+  }
+  for (auto& name : scripts_.defined_names()) {
+    if (name.starts_with(start)) lines.push_back(std::move(name));
   }
   // gdb completes our own commands' expressions as it would those of `print`.
   const auto* command = find(start);

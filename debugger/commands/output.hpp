@@ -22,6 +22,7 @@ namespace warpsight {
 struct Message {
   std::string text;
   bool warning = false;
+  bool verbatim = false;  // From `echo` or `printf`: without a final newline, the next output goes on in its line.
 };
 
 struct SourceListing {

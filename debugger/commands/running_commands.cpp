@@ -1,6 +1,10 @@
+#include <algorithm>
+#include <limits>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
+#include "debugger/session/breakpoint_table.hpp"
 #include "debugger/session/machine_state.hpp"
 
 namespace warpsight {
@@ -27,12 +31,30 @@ Outputs next_instruction_of(Session& session) {
   }
 }
 
+// `continue N` passes over the next N - 1 hits. Returns the argument that is left for gdb, which can't count those of a
+// block, a thread or a launch.
+std::string ignore_next_hits(const Call& call, const std::string& count) {
+  const auto hit = call.session.breakpoints_hit();
+  if (hit.empty() && call.session.stop() != nullptr)
+    call.interpreter.show({Message{"Not stopped at any breakpoint, so the count is ignored.", true}});
+  if (std::ranges::none_of(hit, is_filtered, &Breakpoint::request)) return count;
+  gdb::check_argument(Motion::resume, count);
+  const auto ignored = std::min<std::uint64_t>(parse_unsigned(count).value_or(1) - 1, std::numeric_limits<int>::max());
+  for (const auto& breakpoint : hit) {
+    if (!breakpoint.request.temporary) call.session.set_ignore_count(breakpoint.number, static_cast<int>(ignored));
+  }
+  return {};
+}
+
 std::function<Outputs(const Call&)> moving(Motion motion) {
   return [motion](const Call& call) {
     std::string argument(call.arguments);
     const bool takes_location = motion == Motion::until || motion == Motion::advance;
     if (takes_location && parse_unsigned(argument))
       argument = fmt::format("{}:{}", base_name(current_file(call.interpreter)), argument);
+    if (!takes_location && motion != Motion::finish && !argument.empty())
+      argument = std::to_string(whole_number(call.session, argument));
+    if (motion == Motion::resume && !argument.empty()) argument = ignore_next_hits(call, argument);
     call.session.move(motion, argument);
     auto outputs = call.interpreter.show_state();
     if (motion == Motion::step_instruction || motion == Motion::next_instruction)
@@ -98,7 +120,7 @@ std::vector<CommandSpec> running_commands() {
        .summary = "Run to the start of main",
        .effect = Effect::runs,
        .run = start_program},
-      stepper("continue", {"c", "fg"}, 4, "", "Resume every thread. Ctrl-C interrupts", Motion::resume),
+      stepper("continue", {"c", "fg"}, 4, "[COUNT]", "Resume every thread. Ctrl-C interrupts", Motion::resume),
       stepper("next", {"n"}, 0, "[COUNT]", "Run the focused warp to its next line, over calls", Motion::next),
       stepper("step", {"s"}, 0, "[COUNT]", "Run the focused warp to its next line, into calls", Motion::step),
       stepper("nexti", {"ni"}, 0, "[COUNT]", "Run one instruction, over calls", Motion::next_instruction),

@@ -7,11 +7,10 @@
 #include "debugger/model/report.hpp"
 #include "debugger/session/build_advice.hpp"
 #include "debugger/session/stack.hpp"
+#include "debugger/targets/breakpoints.hpp"
 
 namespace warpsight {
 namespace {
-
-constexpr int listing_size = 10;
 
 // The last listing counts until the program or the focus moves.
 const SourceListing* recent_listing(Interpreter& interpreter) {
@@ -61,12 +60,14 @@ Outputs list_lines(Interpreter& interpreter, const std::string& name, int first,
 }
 
 Outputs list_around(Interpreter& interpreter, const Frame& frame) {
+  const int listing_size = interpreter.memory().listing_size;
   const int first = std::max(1, frame.line.value_or(1) - listing_size / 2);
   return list_lines(interpreter, frame.line ? frame.file : "", first, first + listing_size - 1);
 }
 
 Outputs list_source(const Call& call) {
   auto& interpreter = call.interpreter;
+  const int listing_size = interpreter.memory().listing_size;
   const auto arguments = call.arguments;
   if (arguments.empty() || arguments == "+" || arguments == "-" || arguments == ".") {
     const auto* recent = recent_listing(interpreter);
@@ -90,6 +91,29 @@ Outputs list_source(const Call& call) {
                     : parse_unsigned(to) ? std::min<std::uint64_t>(*parse_unsigned(to), 1'000'000'000)
                                          : place_named(interpreter, to).line.value_or(1);
   return list_lines(interpreter, known.file, line, static_cast<int>(last));
+}
+
+Outputs set_listing_size(const Call& call) {
+  constexpr std::int64_t unlimited = 100'000'000;
+  const auto size = call.arguments == "unlimited" ? 0 : whole_number(call.session, call.arguments);
+  auto printed = said(call.session.apply_setting(std::string(call.line)));
+  call.interpreter.memory().listing_size = static_cast<int>(size <= 0 ? unlimited : std::min(size, unlimited));
+  return printed;
+}
+
+// gdb searches from the line that it listed last, so it is made to list the line that warpsight did.
+std::function<Outputs(const Call&)> searching(std::string_view command) {
+  return [command](const Call& call) {
+    const auto* const recent = recent_listing(call.interpreter);
+    const auto from = recent == nullptr ? current_place(call.session)
+                                        : Frame{.file = recent->file, .line = recent->first_line + std::ssize(recent->lines) - 1};
+    const int line = from.line.value_or(1);
+    call.session.query(fmt::format("list {},{}", gdb::line_location(from.file, line), line));
+    const auto found = call.session.query(fmt::format("{} {}", command, call.arguments));
+    const auto number = parse_unsigned(split(found, '\t').front());
+    if (!number) fail("Expression not found.");
+    return list_lines(call.interpreter, from.file, static_cast<int>(*number), static_cast<int>(*number));
+  };
 }
 
 Outputs add_directory(const Call& call) {
@@ -139,6 +163,10 @@ std::vector<CommandSpec> source_commands() {
                     {"list faults.cu:80,95", ""}},
        .repeat = Repeat::without_arguments,
        .run = list_source},
+      gdb_command("set listsize", 2, Effect::settings, set_listing_size),
+      gdb_command("search", 3, Effect::none, searching("search")),
+      gdb_command("forward-search", 2, Effect::none, searching("search")),
+      gdb_command("reverse-search", 11, Effect::none, searching("reverse-search")),
       {.name = "disassemble",
        .shortest = 5,
        .usage = "[/s] [FUNCTION | START,END]",

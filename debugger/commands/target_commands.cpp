@@ -38,10 +38,10 @@ Outputs run_shell(const Call& call) {
 }
 
 Outputs quit_session(const Call& call) {
-  const auto code = call.arguments.empty() ? 0 : parse_unsigned(call.arguments);
-  if (!code || *code > 255) fail("'quit' takes an exit code from 0 to 255, or nothing.");
+  const auto code = call.arguments.empty() ? 0 : whole_number(call.session, call.arguments);
+  if (code < 0 || code > 255) fail("'quit' takes an exit code from 0 to 255, or nothing.");
   call.interpreter.memory().wants_quit = true;
-  call.interpreter.memory().quit_code = static_cast<int>(*code);
+  call.interpreter.memory().quit_code = static_cast<int>(code);
   return {};
 }
 

@@ -119,10 +119,24 @@ Outputs remove_displays(const Call& call) {
   return {};
 }
 
+std::function<Outputs(const Call&)> enabling_displays(bool enabled) {
+  return [enabled](const Call& call) {
+    auto& displays = call.interpreter.memory().displays;
+    const auto numbers = numbers_in(call.arguments);
+    for (const int number : numbers) {
+      if (std::ranges::count(displays, number, &Display::number) == 0) fail("No display number {}.", number);
+    }
+    for (auto& display : displays) {
+      if (numbers.empty() || std::ranges::count(numbers, display.number) > 0) display.enabled = enabled;
+    }
+    return Outputs{};
+  };
+}
+
 Outputs list_displays(const Call& call) {
   std::string text;
   for (const auto& display : call.interpreter.memory().displays)
-    text += fmt::format("{}: {}\n", display.number, display.arguments);
+    text += fmt::format("{}: {}{}\n", display.number, display.arguments, display.enabled ? "" : " (disabled)");
   return said(text.empty() ? "There are no displays." : text);
 }
 
@@ -146,7 +160,7 @@ Outputs show_displays(Interpreter& interpreter) {
   Outputs outputs;
   const bool on_gpu = std::holds_alternative<GpuFocus>(interpreter.session().focus());
   for (const auto& display : std::vector(interpreter.memory().displays)) {
-    if (!on_gpu && parse_print(display.arguments).reach != Reach::thread) continue;
+    if (!display.enabled || (!on_gpu && parse_print(display.arguments).reach != Reach::thread)) continue;
     try {
       outputs.push_back(show_display(interpreter.session(), display));
     } catch (const Error& error) {
@@ -183,11 +197,13 @@ std::vector<CommandSpec> value_commands() {
        .run = add_display,
        .keywords = {"-lanes", "-block"}},
       {.name = "undisplay",
-       .aliases = {"delete display", "d display"},
+       .aliases = {"delete display"},
        .shortest = 3,
        .usage = "[NUMBERS]",
        .summary = "Remove those displays, or all",
        .run = remove_displays},
+      gdb_command("enable display", 1, Effect::none, enabling_displays(true)),
+      gdb_command("disable display", 1, Effect::none, enabling_displays(false)),
       {.name = "info display", .shortest = 2, .summary = "List the displays", .run = list_displays},
       {.name = "find-thread",
        .usage = "EXPRESSION",

@@ -67,6 +67,12 @@ std::optional<std::string> Player::end_command() {
   return std::exchange(difference_, std::nullopt);
 }
 
+bool Player::has_action(std::string_view lines) const {
+  return std::ranges::any_of(recording_.timeline, [&](const auto& event) {
+    return event.kind == Kind::action && (event.text == lines || console_line(event.text) == lines);
+  });
+}
+
 std::string Player::explain_difference() const {
   if (window_end_ > window_start_)
     return fmt::format("This warpsight does it in a way that the recording doesn't hold. {}", record_again);

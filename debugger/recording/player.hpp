@@ -33,6 +33,8 @@ class Player {
   void begin_command(const std::string& command);
   // Says how the session has left the recording, if it has.
   std::optional<std::string> end_command();
+  // Whether cuda-gdb was given just these lines of its own language.
+  bool has_action(std::string_view lines) const;
 
  private:
   class PlayedBackend;

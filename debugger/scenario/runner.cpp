@@ -159,9 +159,13 @@ class Run {
 
   void execute_as_given(const std::string& text, Duration allowed) {
     captured_.printed.clear();
+    if (player_) interpreter_.leave_scripts_to_gdb([this](std::string_view script) { return player_->has_action(script); });
     captured_.error = interrupting_after(allowed, [&] {
       if (player_) player_->begin_command(recording::canonical_command(interpreter_, text));
-      captured_.printed += options_.render(interpreter_.execute(text));
+      interpreter_.execute(text, [this](const Output& output) {
+        const auto* const message = std::get_if<Message>(&output);
+        captured_.printed += message != nullptr && message->verbatim ? message->text : options_.render({output});
+      });
     });
     if (!player_) return;
     if (const auto mismatch = player_->end_command()) record_failure("a command that the recording has", *mismatch);

@@ -191,6 +191,7 @@ bool BreakpointControl::claim(Stop& stop, const std::function<bool()>& interrupt
   const auto moves = link_.moves();
   if (named != nullptr && table_.has_gdb_script(named->number)) link_.await_breakpoint_script();
   if (link_.moves() != moves) return true;
+  if (named != nullptr && is_wanted) count_hit(named->number);
   if (!gpu_.cause().focus) return is_wanted;
 
   // cuda-gdb names one breakpoint, but resuming passes every one that any warp is at.

@@ -66,12 +66,14 @@ void Console::start(const Startup& startup) {
       model_.interrupt();
     }
   });
+  const auto failed_file = std::make_shared<int>(0);
   for (const auto& command : startup.commands) {
     if (open_failure_) break;
     const auto* const spec = model_.interpreter.find(command.text);
     const bool is_final_run =
         &command == &startup.commands.back() && spec != nullptr && (spec->name == "run" || spec->name == "start");
-    model_.enqueue([this, command, is_final_run] {
+    model_.enqueue([this, command, is_final_run, failed_file] {
+      if (command.file != 0 && command.file == *failed_file) return;
       if (is_final_run) preference_sync_.restore_breakpoints();
       try {
         const auto outputs = model_.execute(command.text, Echo::everything);
@@ -81,6 +83,7 @@ void Console::start(const Startup& startup) {
         };
         if (!outputs.empty() && only_here(outputs[0])) model_.raise(PaneId::commands);
       } catch (const Error& error) {
+        *failed_file = command.file;
         fail("{}{}{}", command.origin, command.origin.empty() ? "" : ": ", error.what());
       }
     });

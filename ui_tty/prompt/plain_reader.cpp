@@ -14,16 +14,16 @@ class PlainReader : public LineReader {
  public:
   std::optional<std::string> read(const std::string& /*prompt*/) override {
     constexpr std::size_t max_line_length = 1 << 20;
-    while (!ended_ && !contains(buffer_, "\n")) {
+    while (!ended_ && buffer_.find_first_of("\r\n") == std::string::npos) {
       if (buffer_.size() > max_line_length)
         fail("A line of input is longer than the limit of {}.", byte_size(max_line_length));
       fill();
     }
     if (buffer_.empty()) return std::nullopt;
-    const auto end = std::min(buffer_.find('\n'), buffer_.size() - 1) + 1;
+    const auto end = std::min(buffer_.find_first_of("\r\n"), buffer_.size());
     const auto lines = split_lines(std::string_view(buffer_).substr(0, end));
     std::string line(lines.empty() ? "" : lines.front());
-    buffer_.erase(0, end);
+    buffer_.erase(0, end + (buffer_.compare(end, 2, "\r\n") == 0 ? 2 : 1));
     return line;
   }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cctype>
 #include <csignal>
 
 #include "base/error.hpp"
@@ -11,6 +12,7 @@
 #include "base/text.hpp"
 #include "debugger/json/command_json.hpp"
 #include "ui_tty/prompt/line_reader.hpp"
+#include "ui_tty/prompt/session_log.hpp"
 #include "ui_tty/terminal/output.hpp"
 #include "ui_tty/views/output_view.hpp"
 
@@ -22,6 +24,19 @@ using namespace std::chrono_literals;
 std::size_t screen_width() {
   winsize size{};
   return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 120;
+}
+
+constexpr std::string_view end_of_file = "\x04";
+
+// The program reads from a terminal, which acts on control characters and drops what doesn't fit in a line of 4,096.
+// Ctrl-V makes a character literal, and Ctrl-D after some text hands that text over without ending the input.
+std::string literal_input(std::string_view bytes) {
+  std::string typed;
+  for (const unsigned char byte : bytes) {
+    if (std::iscntrl(byte) != 0 && byte != '\n') typed += '\x16';
+    typed += static_cast<char>(byte);
+  }
+  return bytes.ends_with('\n') ? typed : typed.append(end_of_file);
 }
 
 class Prompt {
@@ -39,8 +54,10 @@ class Prompt {
   int run(const Startup& startup) {
     if (!attempt(startup.open, {})) return ending_.value_or(exit_bad_input);
     record_.outputs.clear();  // Opening is no command. `explain` gives a dump's report.
+    int failed_file = 0;
     for (const auto& command : startup.commands) {
-      if (!is_over()) execute(command.text, command.origin);
+      if (is_over() || (command.file != 0 && command.file == failed_file)) continue;
+      if (!execute(command.text, command.origin)) failed_file = command.file;
     }
     while (!batch_ && !is_over() && read_and_execute()) {
     }
@@ -53,6 +70,7 @@ class Prompt {
   bool is_over() const { return ending_ || interpreter_.memory().wants_quit; }
 
   bool read_and_execute() {
+    if (on_terminal_ && std::exchange(script_mid_line_, false)) show([] { print_raw("\n"); });
     auto text = reader_->read(prompt_text(session_.state(), session_.focus()));
     while (text && !text->ends_with(LineReader::discarded_line) && Interpreter::is_unfinished(*text)) {
       const auto more = reader_->read("> ");
@@ -65,17 +83,19 @@ class Prompt {
     return true;
   }
 
-  void execute(const std::string& text, const std::string& origin) {
-    failed_ |= !attempt(
+  bool execute(const std::string& text, const std::string& origin) {
+    const bool succeeded = attempt(
         [&] {
           interpreter_.execute(text, [this](const Output& output) { present(output); });
           return Outputs{};
         },
         origin);
+    failed_ |= !succeeded;
     const auto command = trim(text);
-    if (!json_ || command.empty() || command.starts_with('#')) return;
+    if (!json_ || command.empty() || command.starts_with('#')) return succeeded;
     record_.command = command;
     show([&] { print_raw(command_json_line(std::exchange(record_, {}))); });
+    return succeeded;
   }
 
   // The command runs in a task, so that a signal or a closed output can end the session while it waits.
@@ -88,6 +108,7 @@ class Prompt {
       for (const auto& output : outputs.get()) present(output);
     } catch (const Error& error) {
       record_.error = error.what();
+      log_.note_failure(error.what());
       if (!ending_)
         show([&] { print_error(origin.empty() ? error.what() : fmt::format("{}: {}", origin, error.what())); });
       succeeded = false;
@@ -98,10 +119,14 @@ class Prompt {
   }
 
   void present(const Output& output) {
+    const auto* const message = std::get_if<Message>(&output);
+    const bool verbatim = message != nullptr && message->verbatim;
+    if (log_.is_on()) log_.write(verbatim ? message->text : render(output_text(output, screen_width()), false));
     if (json_) {
       record_.outputs.push_back(output);
-    } else {
-      show([&] { print(output_text(output, screen_width())); });
+    } else if (!log_.takes_all()) {
+      show([&] { verbatim ? print_raw(printable(message->text)) : print(output_text(output, screen_width())); });
+      script_mid_line_ = verbatim && !message->text.ends_with('\n');
     }
   }
 
@@ -134,7 +159,9 @@ class Prompt {
     } else if (const auto* output = std::get_if<ProgramOutput>(&event)) {
       show([&] { print_raw(output->bytes); }, false);
       mid_line_ = !output->bytes.ends_with('\n');
-    } else if (const auto* notice = std::get_if<Notice>(&event)) {
+    } else if (const auto* notice = std::get_if<Notice>(&event); notice != nullptr && notice->from_gdb && !notice->warning) {
+      present(Message{notice->text});  // The text of a dprintf is a result, not an aside.
+    } else if (notice != nullptr) {
       show([&] { print_aside(styled(notice->text, notice->warning ? Style::warning : Style::plain)); });
     } else if (const auto* lost = std::get_if<Lost>(&session_.state()); lost != nullptr && !busy_) {
       show([&] { print_error(lost->how + "\nBreakpoints are kept: 'run' starts again with a new cuda-gdb."); });
@@ -147,16 +174,14 @@ class Prompt {
 
   // While the program runs, what is typed is its input. Piped commands are not, except with --batch, which reads none.
   void forward_input() {
-    constexpr std::string_view end_of_file = "\x04";
-    std::array<char, 4096> bytes;
+    std::array<char, 1024> bytes;
     const bool in_background = on_terminal_ && tcgetpgrp(STDIN_FILENO) != getpgrp() && tcgetpgrp(STDIN_FILENO) > 0;
     const ssize_t count = in_background ? -1 : read(STDIN_FILENO, bytes.data(), bytes.size());
     if (count > 0) {
-      session_.send_input({bytes.data(), static_cast<std::size_t>(count)});
-      input_mid_line_ = bytes.at(count - 1) != '\n';
+      const std::string_view input(bytes.data(), count);
+      session_.send_input(on_terminal_ ? std::string(input) : literal_input(input));
       return;
     }
-    if (count == 0 && std::exchange(input_mid_line_, false)) session_.send_input(end_of_file);
     if (count == 0) session_.send_input(end_of_file);
     if (count < 0 || !on_terminal_) program_input_.reset();
     input_ended_ = count < 0;
@@ -178,6 +203,7 @@ class Prompt {
   bool batch_;
   bool json_;
   CommandRecord record_;  // With --json, what the next line will hold.
+  SessionLog log_{interpreter_};
   bool on_terminal_;
   std::unique_ptr<LineReader> reader_;
   std::optional<ReadWatch> program_input_;
@@ -185,7 +211,7 @@ class Prompt {
   bool busy_ = false;
   bool failed_ = false;
   bool mid_line_ = false;
-  bool input_mid_line_ = false;
+  bool script_mid_line_ = false;  // After `echo` or `printf`.
   bool input_ended_ = false;
   bool output_failed_ = false;
   Subscription subscription_ = session_.subscribe([this](const SessionEvent& event) { on_event(event); });
