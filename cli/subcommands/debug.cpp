@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "cli/subcommands/live.hpp"
 #include "cli/subcommands/subcommand.hpp"
+#include "debugger/commands/attaching.hpp"
 #include "debugger/dump/remote_dumps.hpp"
 #include "debugger/machine/gpu_processes.hpp"
 

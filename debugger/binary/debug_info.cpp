@@ -193,6 +193,31 @@ std::vector<InlinedCall> DebugInfo::inlined_calls(std::uint32_t section) const {
   return calls;
 }
 
+std::map<std::string, int> DebugInfo::declarations(std::uint32_t section, Address pc, int inlining) const {
+  const auto address = start_of(section) + (pc - cubin_.sections().at(section).address);
+  std::map<std::string, int> lines;
+  int depth = 0;
+  const auto note = [&](Dwarf_Die& entry) {
+    const auto tag = dwarf_tag(&entry);
+    if (tag == DW_TAG_namespace) return true;
+    if (dwarf_haspc(&entry, address) != 1) return false;
+    if (tag == DW_TAG_inlined_subroutine) ++depth;
+    Dwarf_Die child;
+    for (int end = dwarf_child(&entry, &child); end == 0 && depth == inlining; end = dwarf_siblingof(&child, &child)) {
+      int line = 0;
+      if (dwarf_tag(&child) == DW_TAG_variable && dwarf_decl_line(&child, &line) == 0)
+        lines[std::string(text_or_empty(dwarf_diename(&child)))] = line;
+    }
+    return true;
+  };
+  Dwarf_Die root;
+  for (Dwarf_CU* unit = nullptr;
+       dwarf_ && dwarf_get_units(dwarf(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0;) {
+    if (root.addr != nullptr) walk_entries(root, note);
+  }
+  return lines;
+}
+
 std::vector<std::string> DebugInfo::parameter_names(std::string_view function) const {
   std::vector<std::string> names;
   const auto note = [&](Dwarf_Die& entry) {

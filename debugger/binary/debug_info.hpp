@@ -7,6 +7,7 @@
 // is in. So libdw is given a copy in which each section has an address of its own.
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -56,6 +57,10 @@ class DebugInfo {
   std::vector<InlinedCall> inlined_calls(std::uint32_t section) const;
   // As a -G build records them for the function of that mangled name.
   std::vector<std::string> parameter_names(std::string_view function) const;
+
+  // The line that declares each local variable in scope at `pc`. `inlining` says how many inlined calls deep the frame
+  // is in its function.
+  std::map<std::string, int> declarations(std::uint32_t section, Address pc, int inlining) const;
 
   // For reading variables and types. Null if the cubin has no DWARF.
   Dwarf* dwarf() const { return dwarf_.get(); }

@@ -13,6 +13,12 @@ namespace {
 
 Outputs ask_gdb(const Call& call) { return said(call.session.query(std::string(call.line))); }
 
+// Under MI, gdb announces every change of the frame.
+Outputs forward_silently(const Call& call) {
+  call.session.pass_through(std::string(call.line), Effect::none);
+  return {};
+}
+
 Outputs keep_setting(const Call& call) { return said(call.session.apply_setting(std::string(call.line))); }
 
 // gdb's `set` both changes settings and assigns.
@@ -73,6 +79,9 @@ std::vector<CommandSpec> gdb_commands() {
       gdb_command("apropos", 3, none, ask_gdb),
       gdb_command("pwd", 0, none, ask_gdb),
       gdb_command("info line", 2, none, locating("info line", none)),
+      gdb_command("select-frame", 3, none, forward_silently),
+      gdb_command("up-silently", 3, none, forward_silently),
+      gdb_command("down-silently", 5, none, forward_silently),
       gdb_command("find", 0, none, find_in_memory),
       gdb_command("dump", 3, none, dump_memory),
       gdb_command("append", 3, none, dump_memory),

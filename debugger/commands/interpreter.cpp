@@ -178,14 +178,14 @@ void Interpreter::run(const std::string& text) {
   const auto name = command != nullptr ? command->name : word;
   const int newest = session_.breakpoints().empty() ? 0 : session_.breakpoints().back().number;
   const bool runs_others = scripts_.is_defined(word) || (command != nullptr && command->runs_others);
-  scripts_.run_hook("hook-" + name);
+  scripts_.run_hook("hook", name);
   show(dispatch(text, head, body));
   std::vector<int> added;
   for (const auto& breakpoint : session_.breakpoints()) {
     if (breakpoint.number > newest) added.push_back(breakpoint.number);
   }
   if (!added.empty() && !runs_others) memory_.newest_breakpoints = std::move(added);
-  scripts_.run_hook("hookpost-" + name);
+  scripts_.run_hook("hookpost", name);
 }
 
 Outputs Interpreter::dispatch(const std::string& text, std::string_view head, std::string_view body) {
@@ -224,10 +224,11 @@ Outputs Interpreter::forward_unknown(const std::string& text) {
 
 Outputs Interpreter::show_state() {
   const auto moves = session_.moves();
-  const bool was_opened = session_.stop() != nullptr && session_.stop()->kind == StopKind::opened;
-  if (std::exchange(hooked_moves_, moves) != moves && show_ && !was_opened && session_.has_process()) {
+  const bool has_run = session_.stop() != nullptr ? session_.stop()->kind != StopKind::opened
+                                                  : std::holds_alternative<Exited>(session_.state());
+  if (std::exchange(hooked_moves_, moves) != moves && show_ && has_run) {
     try {
-      scripts_.run_hook("hook-stop");
+      scripts_.run_hook("hook", "stop");
     } catch (const Error& error) {
       show({Message{fmt::format("Error while running hook-stop: {}", error.what()), true}});
     }

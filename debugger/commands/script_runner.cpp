@@ -117,9 +117,10 @@ void ScriptRunner::call(const std::string& name, std::string_view arguments) {
   run_body(std::vector(definitions_.at(name)));  // A copy, since it may redefine itself.
 }
 
-void ScriptRunner::run_hook(const std::string& name) {
-  if (!is_defined(name) || !running_hooks_.insert(name).second) return;
-  const std::shared_ptr<void> release(nullptr, [&](void*) { running_hooks_.erase(name); });
+void ScriptRunner::run_hook(std::string_view prefix, const std::string& command) {
+  const auto name = fmt::format("{}-{}", prefix, command);
+  if (!is_defined(name) || !running_hooks_.insert(command).second) return;
+  const std::shared_ptr<void> release(nullptr, [&](void*) { running_hooks_.erase(command); });
   call(name, {});
 }
 

@@ -37,8 +37,8 @@ class ScriptRunner {
   bool is_defined(const std::string& name) const { return definitions_.contains(name); }
   std::vector<std::string> defined_names() const;
   void call(const std::string& name, std::string_view arguments);
-  // Does nothing if it is not defined, or is running already.
-  void run_hook(const std::string& name);
+  // `prefix` is "hook" or "hookpost". Does nothing if there is none, or one of that command's is running already.
+  void run_hook(std::string_view prefix, const std::string& command);
   // With the arguments of the user-defined command that is running.
   std::string substituted(const std::string& command) const;
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "debugger/targets/expressions.hpp"
 #include "debugger/targets/threads.hpp"
 
@@ -192,7 +193,7 @@ bool BreakpointControl::claim(Stop& stop, const std::function<bool()>& interrupt
   if (named != nullptr && table_.has_gdb_script(named->number)) link_.await_breakpoint_script();
   if (link_.moves() != moves) return true;
   if (named != nullptr && is_wanted) count_hit(named->number);
-  if (!gpu_.cause().focus) return is_wanted;
+  if (!gpu_.cause().focus) return is_wanted || (is_for_host_thread(*named, stop) && count_hit(named->number));
 
   // cuda-gdb names one breakpoint, but resuming passes every one that any warp is at.
   auto candidates = table_.all();
@@ -209,6 +210,27 @@ bool BreakpointControl::claim(Stop& stop, const std::function<bool()>& interrupt
     stop.breakpoint = breakpoint.number;
   }
   return claimed || is_wanted;
+}
+
+// In the host's code, `thread T` has gdb's meaning.
+bool BreakpointControl::is_for_host_thread(const Breakpoint& breakpoint, const Stop& stop) {
+  const auto& request = breakpoint.request;
+  const auto* const thread = std::get_if<HostFocus>(&stop.focus);
+  if (thread == nullptr || request.block || request.thread != ThreadIndex{static_cast<std::uint32_t>(thread->thread)} ||
+      side_of(request.location, stop.place) != CodeSide::host)
+    return false;
+  if (request.condition.empty()) return true;
+  const auto result = gdb::evaluate(link_, {{stop.focus}}, gdb::truth_of(request.condition)).front();
+  return std::holds_alternative<Refusal>(result) || std::get<std::string>(result) != "0";
+}
+
+// `place` is where gdb has put the location, which for a line of a kernel may be far from that line.
+CodeSide BreakpointControl::side_of(const std::string& location, const Frame& place) {
+  const auto source = sources_.find(place.file);
+  if (!source || !place.line) return CodeSide::host;
+  const auto colon = location.rfind(':');
+  const auto line = colon == std::string::npos ? std::nullopt : parse_unsigned(location.substr(colon + 1));
+  return side_of_line(source->lines, static_cast<int>(line.value_or(*place.line)));
 }
 
 std::vector<GpuFocus> BreakpointControl::threads_at(const Breakpoint& breakpoint) {

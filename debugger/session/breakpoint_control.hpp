@@ -12,7 +12,9 @@
 #include <string>
 #include <vector>
 
+#include "debugger/machine/sources.hpp"
 #include "debugger/session/breakpoint_table.hpp"
+#include "debugger/session/device_source.hpp"
 #include "debugger/session/events.hpp"
 #include "debugger/session/gpu_state.hpp"
 
@@ -23,8 +25,8 @@ enum class LaunchStopUser { counting, watching };
 
 class BreakpointControl {
  public:
-  BreakpointControl(gdb::Link& link, GpuState& gpu, Listeners& listeners)
-      : link_(link), gpu_(gpu), listeners_(listeners) {}
+  BreakpointControl(gdb::Link& link, GpuState& gpu, Sources& sources, Listeners& listeners)
+      : link_(link), gpu_(gpu), sources_(sources), listeners_(listeners) {}
 
   const std::vector<Breakpoint>& all() const { return table_.all(); }
   // Those that the program has hit since it last resumed, as they were then.
@@ -75,11 +77,14 @@ class BreakpointControl {
   void refresh();
   void restore_one(const Breakpoint& breakpoint, bool has_gdb_script);
   bool claim_launch(Stop& stop);
+  bool is_for_host_thread(const Breakpoint& breakpoint, const Stop& stop);
+  CodeSide side_of(const std::string& location, const Frame& place);
   std::vector<GpuFocus> threads_at(const Breakpoint& breakpoint);
   std::optional<GpuFocus> wanted_thread_at(const Breakpoint& breakpoint, const std::function<bool()>& interrupted);
 
   gdb::Link& link_;
   GpuState& gpu_;
+  Sources& sources_;
   Listeners& listeners_;
   BreakpointTable table_;
   std::vector<Breakpoint> hit_;

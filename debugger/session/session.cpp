@@ -25,7 +25,7 @@ struct Session::Parts {
         history(options, link, listeners),
         gpu(link, *options.machine),
         focus(link, gpu, listeners),
-        breakpoints(link, gpu, listeners),
+        breakpoints(link, gpu, sources, listeners),
         run(session, gpu, focus, breakpoints, listeners, link),
         target(options, sources, link, gpu, breakpoints, run, listeners) {}
 

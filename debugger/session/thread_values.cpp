@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/session/stack.hpp"
+#include "debugger/session/unset_variables.hpp"
 #include "debugger/session/values.hpp"
 
 namespace warpsight {
@@ -34,14 +35,16 @@ ThreadValue thread_value(const LaneState& thread, const gdb::Evaluation& result,
   return {.thread = thread.focus, .active = thread.active, .value = std::get<std::string>(result), .frame = frame};
 }
 
+enum class ValuesFor { show, search };
+
 // Threads that have diverged may be in another call, where the same name means something else. So their stacks are
 // fetched along with the values, one for each place, and the few that differ are asked again in the right frame.
 std::vector<ThreadValue> evaluate_in(Session& session, const Context& here, const std::vector<LaneState>& threads,
-                                     const std::string& expression, char format) {
+                                     const std::string& expression, char format, UnsetVariables& unset, ValuesFor use) {
   if (has_side_effects(expression)) fail("That would change every thread. Use 'set var' in one, or == to compare.");
   const auto own = std::ranges::find(threads, std::get<GpuFocus>(here.focus), &LaneState::focus);
   const bool together =
-      own != threads.end() && std::ranges::count(threads, own->pc, &LaneState::pc) == std::ssize(threads);
+      use == ValuesFor::show && own != threads.end() && std::ranges::count(threads, own->pc, &LaneState::pc) == std::ssize(threads);
   Tasks tasks;
   std::map<Address, Future<std::vector<Frame>>> stacks;
   std::vector<Context> contexts;
@@ -61,11 +64,20 @@ std::vector<ThreadValue> evaluate_in(Session& session, const Context& here, cons
   contexts.clear();
   for (std::size_t at = 0; at < threads.size(); ++at) {
     const auto level = matching_level(stacks[threads[at].pc].get(), model, here.frame);
+    const auto& stack = stacks[threads[at].pc].get();
+    // Where the user's own thread is, `print` would show the same.
+    const bool is_beside = use == ValuesFor::show && level && std::cmp_less(*level, stack.size()) && std::cmp_less(here.frame, model.size()) &&
+                           stack[*level].line == model[here.frame].line;
+    if (const auto name = level && !is_beside ? unset.find(threads[at].focus.slot.device, stack, *level) : std::nullopt) {
+      values[at] = {threads[at].focus, threads[at].active,
+                    fmt::format("{} is not set yet at line {}", *name, stack[*level].line.value_or(0)), true};
+      continue;
+    }
     if (level == here.frame) continue;
     if (level) {
       again.push_back(at);
       contexts.push_back({threads[at].focus, *level});
-    } else if (!expression.starts_with('$') && !expression.starts_with("threadIdx")) {
+    } else if (unset.names_variables()) {
       values[at] = {threads[at].focus, threads[at].active, fmt::format("not in {}", model[here.frame].function), true};
     }
   }
@@ -102,7 +114,8 @@ std::vector<ThreadValue> evaluate_in_warp(Session& session, const Context& conte
   const auto epoch = session.epoch();
   const auto lanes = lanes_of(session, gpu_thread_of(session, here));
   if (session.epoch() != epoch) fail("The program has moved on.");
-  return evaluate_in(session, here, lanes, expression, format);
+  UnsetVariables unset(session, expression);
+  return evaluate_in(session, here, lanes, expression, format, unset, ValuesFor::show);
 }
 
 std::vector<ThreadValue> evaluate_in_block(Session& session, const Context& context, const std::string& expression,
@@ -114,7 +127,8 @@ std::vector<ThreadValue> evaluate_in_block(Session& session, const Context& cont
   std::erase_if(warps, [&](const Warp& warp) {
     return warp.slot.device != focus.slot.device || warp.grid != focus.grid || warp.block != focus.block;
   });
-  return evaluate_in(session, here, lanes_in(session, *gpu, warps), expression, format);
+  UnsetVariables unset(session, expression);
+  return evaluate_in(session, here, lanes_in(session, *gpu, warps), expression, format, unset, ValuesFor::show);
 }
 
 std::optional<Context> find_thread(Session& session, const Context& context, const std::string& condition) {
@@ -125,10 +139,11 @@ std::optional<Context> find_thread(Session& session, const Context& context, con
   std::size_t untested = 0;
   std::size_t tested = 0;
   ThreadValue failure;
+  UnsetVariables unset(session, condition);
   for (std::size_t start = 0; start < warps.size(); start += warps_at_once) {
     if (session.interrupted()) fail("Interrupted after {}, with no match.", counted(tested, "thread"));
     const auto batch = std::span(warps).subspan(start, std::min(warps_at_once, warps.size() - start));
-    for (const auto& value : evaluate_in(session, here, lanes_in(session, *gpu, batch), gdb::truth_of(condition), 0)) {
+    for (const auto& value : evaluate_in(session, here, lanes_in(session, *gpu, batch), gdb::truth_of(condition), 0, unset, ValuesFor::search)) {
       if (!value.failed && value.value == "1") return Context{value.thread, value.frame};
       ++(value.failed ? untested : tested);
       if (value.failed) failure = value;

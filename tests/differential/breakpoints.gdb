@@ -72,8 +72,9 @@ run
 clear 33
 continue
 ## a host thread's breakpoint
+start
 break add thread 1
-run
+continue
 print b
 ## a watchpoint
 start

@@ -7,8 +7,8 @@ print ratio
 backtrace
 ## a loop over lanes
 # dump: diverge_G
-set $lane = 0
-while $lane < 4
+set $lane = 1
+while $lane < 5
 eval "cuda lane %d", $lane
 printf "tid=%d\n", tid
 set $lane++

@@ -34,16 +34,16 @@ print add(2, 3)
 call bump()
 print total
 ## a display follows a call through a pointer
-start
 display total
+start
 print (*indirect)()
 display
 next
 ## displays
 break 33
-run
 display total
-display/x i
+display/x total * 4
+run
 continue
 disable display 1
 continue

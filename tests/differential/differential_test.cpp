@@ -4,6 +4,7 @@
 // a GPU dump in place of subject.cpp. "# refused: TEXT" marks a deliberate difference, which must be explained.
 
 #include <algorithm>
+#include <array>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <regex>
@@ -37,39 +38,52 @@ std::vector<GdbScript> scripts_of(const Path& chapter) {
   return scripts;
 }
 
-// The two word their announcements differently. Those of a stop become "stop", since its source line follows, and those
-// of an exit become its code. Every line that no rule matches must be the same.
+// The two word their announcements differently, and gdb leaves some out in a script. These are dropped. A stop is still
+// compared, by its reason and its source line.
+bool is_announcement(const std::string& line) {
+  static const auto starts = std::to_array<std::string_view>(
+      {"[", "=> 0x", "(More stack frames", "A debugging session", "\tInferior", "Another inferior", "Continuing ", "Deleted breakpoint",
+       "Input and output radices", "Kill the program", "Output radix", "Quit anyway", "Run till", "Saved to file", "Signal  ",
+       "SIGUSR1  ", "The program has been ended", "The program no longer", "Using host", "Value returned", "Will ignore next", "process "});
+  static const std::regex setting_or_frame(
+      R"(^((Temporary b|B)reakpoint \d+( at |: | now|'s).*|(Hardware w|W)atchpoint \d.*|Catchpoint \d+ \(\w+\))"
+      R"(|(0x\w+ in )?\w+( \(.*\))? at \S+:\d+(, host thread \d+)?|0x\w+ in .* from /.*)$)");
+  const bool is_the_programs = line.starts_with('[') && line.size() < 12;
+  return line.empty() || std::regex_match(line, setting_or_frame) ||
+         (!is_the_programs && std::ranges::any_of(starts, [&](auto start) { return line.starts_with(start); }));
+}
+
+// Exits, stops and frames are brought to one form. Every other line must be the same.
 std::string comparable(std::string_view output) {
   static const std::vector<std::pair<std::regex, std::string>> rules = {
-      {std::regex(R"(^\[Inferior \d+ .* exited normally\]|^The program exited normally\.)"), "exit 0"},
-      {std::regex(R"(^\[Inferior \d+ .* exited with code 0?(\d)\]|^The program exited with code (\d)\.)"), "exit $1$2"},
-      {std::regex(R"(^Program terminated with signal (SIGSEGV).*|^The program was ended by (\w+)\.)"), "exit $1$2"},
-      {std::regex(R"(^Program received signal (\w+),.*|^(SIG\w+), .*)"), "signal $1$2"},
-      {std::regex(R"(^(Thread .* hit )?(Temporary b|B)reakpoint (\d+)(\.\d+)?, .*)"), "breakpoint $3"},
-      {std::regex(R"(^(Temporary b|B)reakpoint \d+( at |: ).*|^(Hardware w|W)atchpoint \d.*|^Catchpoint \d.*)"), ""},
+      {std::regex(R"(^(\[Inferior \d+ .*|The program) exited normally.)"), "exit 0"},
+      {std::regex(R"(^(\[Inferior \d+ .*|The program) exited with code 0?(\d).)"), "exit $2"},
+      {std::regex(R"(^(Program terminated with signal|The program was ended by) (\w+).*)"), "exit $2"},
+      {std::regex(R"(^(Program received signal )?(SIG\w+), .*)"), "signal $2"},
+      {std::regex(R"(^(Thread .* hit )?(Temporary break|Break|Catch)point (\d+)(\.\d+| \(.*\))?, .*)"), "breakpoint $3"},
       {std::regex(R"(^(#\d+) +(0x\w+ in )?(\w+)\b.* at (.*/)?(\w+\.c\w+:\d+)$)"), "$1 $3 $5"},
-      {std::regex(R"(^(0x\w+ in )?\w+( \(.*\))? at \S+:\d+(, host thread \d+)?$|^0x\w+ in .* from /.*)"), ""},
       {std::regex(R"(^(0x\w+\t)?(\d+)( =>)?\t)"), "$2\t"},
-      {std::regex(R"(^(\[|Using host|Run till|The program (no longer|has been ended)|Another inferior|process \d|=> 0x|Will ignore next).*)"), ""},
-      {std::regex(R"(0x7f[0-9a-f]{10}|(process|LWP) \d+)"), "ADDRESS"},
+      {std::regex(R"(0x7fffffff\w{4})"), "STACK"},
   };
   std::string kept;
   for (const auto given : split_lines(output)) {
     std::string line(given);
     for (const auto& [pattern, replacement] : rules) line = std::regex_replace(line, pattern, replacement);
-    if (!trim(line).empty()) kept += line + '\n';
+    if (!is_announcement(line)) kept += line + '\n';
   }
   return kept;
 }
 
-Path differential_subject() { return testing::host_program("tests/differential/subject.cpp"); }
+Path differential_subject() { return testing::host_program("tests/data/programs/subject.cpp"); }
 
 // Opening a dump prints a report, or a greeting, which is not the script's doing.
 constexpr std::string_view script_start = "the script starts";
 
 ProcessResult run_script_in(std::vector<std::string> command, const GdbScript& script, bool is_gdb) {
   const TemporaryFolder folder;
-  write_file_atomically(folder / "script.gdb", fmt::format("echo {}\\n\n{}", script_start, script.text));
+  // Reading libc's debug information, where it is installed, would take most of the time.
+  write_file_atomically(folder / "script.gdb",
+                        fmt::format("set debug-file-directory none\nset width 0\necho {}\\n\n{}", script_start, script.text));
   const auto target = script.dump.empty() ? differential_subject() : testing::dump(script.dump);
   const bool needs_command = is_gdb && !script.dump.empty();
   if (needs_command) command.insert(command.end(), {"-ex", "directory " + target.parent_path().string(), "-ex", "target cudacore " + target.string()});

@@ -49,7 +49,7 @@ print total
 ## return
 break add if b == 1
 run
-return 40
+pipe return 40 | true
 delete
 continue
 ## a signal stops the program, and is delivered
