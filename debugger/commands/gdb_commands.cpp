@@ -21,6 +21,13 @@ Outputs forward_silently(const Call& call) {
 
 Outputs keep_setting(const Call& call) { return said(call.session.apply_setting(std::string(call.line))); }
 
+// gdb reports a change of each radix, which warpsight must know of, but not one of both together.
+Outputs set_both_radixes(const Call& call) {
+  const auto radix = call.arguments.empty() ? 10 : evaluate_number(call.session, std::string(call.arguments));
+  auto printed = call.session.apply_setting(fmt::format("set output-radix {:#x}", radix));
+  return said(printed + call.session.apply_setting(fmt::format("set input-radix {:#x}", radix)));
+}
+
 // gdb's `set` both changes settings and assigns.
 Outputs set_or_assign(const Call& call) {
   auto rest = call.arguments;
@@ -88,6 +95,7 @@ std::vector<CommandSpec> gdb_commands() {
       gdb_command("restore", 4, changes, restore_memory),
       gdb_command("call", 3, changes, forward_with_gpu_casts),
       gdb_command("set", 0, changes, set_or_assign),
+      gdb_command("set radix", 2, settings, set_both_radixes),
       gdb_command("unset", 3, settings, keep_setting),
       gdb_command("handle", 3, settings, keep_setting),
       gdb_command("skip", 3, settings, keep_setting),

@@ -53,8 +53,9 @@ Outputs notes_at_exit(const Session& session) {
       continue;
     notes.emplace_back(
         Message{fmt::format("Breakpoint {} was never placed: no code for {} was loaded. Check the name, that the "
-                            "kernel was launched, and that it was built with -G or -lineinfo.",
-                            breakpoint.number, request.location),
+                            "kernel was launched, and that it was built with -G or -lineinfo.{}",
+                            breakpoint.number, request.location,
+                            request.condition.empty() ? "" : " A condition with a name that is unknown there has the same effect."),
                 true});
   }
   return notes;
@@ -222,24 +223,28 @@ Outputs Interpreter::forward_unknown(const std::string& text) {
   }
 }
 
-Outputs Interpreter::show_state() {
+bool Interpreter::run_stop_hook() {
   const auto moves = session_.moves();
-  const bool has_run = session_.stop() != nullptr ? session_.stop()->kind != StopKind::opened
-                                                  : std::holds_alternative<Exited>(session_.state());
-  if (std::exchange(hooked_moves_, moves) != moves && show_ && has_run) {
-    try {
-      scripts_.run_hook("hook", "stop");
-    } catch (const Error& error) {
-      show({Message{fmt::format("Error while running hook-stop: {}", error.what()), true}});
-    }
-    if (session_.moves() != moves) return {};  // The hook has resumed the program, and shown its next stop.
+  if (std::exchange(hooked_moves_, moves) == moves || !show_) return false;
+  try {
+    scripts_.run_hook("hook", "stop");
+  } catch (const Error& error) {
+    show({Message{fmt::format("Error while running hook-stop: {}", error.what()), true}});
   }
+  return session_.moves() != moves;
+}
+
+Outputs Interpreter::show_state() {
   if (const auto* exit = std::get_if<Exited>(&session_.state())) {
     shown_place_ = {};
     Outputs outputs{ExitShown{*exit}};
     append(outputs, notes_at_exit(session_));
-    return outputs;
+    if (!show_ || !scripts_.is_defined("hook-stop")) return outputs;
+    show(outputs);
+    run_stop_hook();
+    return {};
   }
+  if (session_.stop() != nullptr && session_.stop()->kind != StopKind::opened && run_stop_hook()) return {};
   if (session_.stop() == nullptr || scripts_.stop_is_silent()) return {};
   const auto stop = *session_.stop();
   const bool moved = stop.kind != StopKind::step || stop.focus != shown_context_.focus ||

@@ -122,6 +122,8 @@ class Interpreter {
   void leave_scripts_to_gdb(std::function<bool(std::string_view text)> which) { is_left_to_gdb_ = std::move(which); }
 
  private:
+  // Returns whether the hook has resumed the program, and so shown a later stop.
+  bool run_stop_hook();
   void run(const std::string& text);
   Outputs dispatch(const std::string& text, std::string_view head, std::string_view body);
   Outputs forward_unknown(const std::string& text);

@@ -1,10 +1,6 @@
-#include <algorithm>
-#include <limits>
-
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
-#include "debugger/session/breakpoint_table.hpp"
 #include "debugger/session/machine_state.hpp"
 
 namespace warpsight {
@@ -31,21 +27,6 @@ Outputs next_instruction_of(Session& session) {
   }
 }
 
-// `continue N` passes over the next N - 1 hits. Returns the argument that is left for gdb, which can't count those of a
-// block, a thread or a launch.
-std::string ignore_next_hits(const Call& call, const std::string& count) {
-  const auto hit = call.session.breakpoints_hit();
-  if (hit.empty() && call.session.stop() != nullptr)
-    call.interpreter.show({Message{"Not stopped at any breakpoint, so the count is ignored.", true}});
-  if (std::ranges::none_of(hit, is_filtered, &Breakpoint::request)) return count;
-  gdb::check_argument(Motion::resume, count);
-  const auto ignored = std::min<std::uint64_t>(parse_unsigned(count).value_or(1) - 1, std::numeric_limits<int>::max());
-  for (const auto& breakpoint : hit) {
-    if (!breakpoint.request.temporary) call.session.set_ignore_count(breakpoint.number, static_cast<int>(ignored));
-  }
-  return {};
-}
-
 std::function<Outputs(const Call&)> moving(Motion motion) {
   return [motion](const Call& call) {
     std::string argument(call.arguments);
@@ -54,7 +35,8 @@ std::function<Outputs(const Call&)> moving(Motion motion) {
       argument = fmt::format("{}:{}", base_name(current_file(call.interpreter)), argument);
     if (!takes_location && motion != Motion::finish && !argument.empty())
       argument = std::to_string(whole_number(call.session, argument));
-    if (motion == Motion::resume && !argument.empty()) argument = ignore_next_hits(call, argument);
+    if (motion == Motion::resume && !argument.empty() && call.session.stop() != nullptr && call.session.breakpoints_hit().empty())
+      call.interpreter.show({Message{"Not stopped at any breakpoint, so the count is ignored.", true}});
     call.session.move(motion, argument);
     auto outputs = call.interpreter.show_state();
     if (motion == Motion::step_instruction || motion == Motion::next_instruction)

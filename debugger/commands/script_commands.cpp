@@ -102,10 +102,12 @@ Outputs change_folder(const Call& call) {
 
 // The text goes out as it is, so that several commands can make one line.
 std::string print_text(const Call& call, std::string_view command) {
+  // What is in quotes is printf's format, and no expression.
+  const auto text = call.arguments.substr(0, command == "echo" ? std::string_view::npos : call.arguments.rfind('"') + 1);
   const bool may_change = command != "echo" && (has_side_effects(call.arguments) || contains(call.arguments, "("));
-  const auto focus = command == "echo" ? Focus() : call.session.focus();
+  const auto expressions = gdb::expression_for(call.session.focus(), call.arguments.substr(text.size()));
   const auto* const space = call.arguments.starts_with('/') && command == "output" ? "" : " ";
-  return call.session.pass_through(fmt::format("{}{}{}", command, space, gdb::expression_for(focus, call.arguments)),
+  return call.session.pass_through(fmt::format("{}{}{}{}", command, space, text, expressions),
                                    may_change ? Effect::changes : Effect::none);
 }
 

@@ -25,6 +25,7 @@ class LocalTerminal : public ProgramTerminal {
     if (!theirs_ || tcgetattr(theirs_.get(), &modes) != 0) fail_with_errno(path_);
     modes.c_lflag &= ~ECHO;
     modes.c_oflag &= ~OPOST;
+    modes.c_iflag &= ~IXON;  // Else a Ctrl-S in piped input can stop the output for good.
     tcsetattr(theirs_.get(), TCSANOW, &modes);
     stream_.emplace(std::move(ours)).read(std::move(on_output));
   }

@@ -6,20 +6,75 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/targets/expressions.hpp"
+#include "debugger/targets/symbols.hpp"
 #include "debugger/targets/threads.hpp"
 
 namespace warpsight {
+namespace {
+
+std::string bad_condition_message(const BreakpointRequest& request) {
+  return fmt::format("The condition '{}' has a name that is unknown at {}, or is not an expression.", request.condition,
+                     request.location);
+}
+
+}  // namespace
 
 Breakpoint& BreakpointControl::existing(int number) {
   link_.ensure_started();
   return table_.at(number);
 }
 
+gdb::BreakpointStatus BreakpointControl::without_stand_ins(gdb::BreakpointStatus status) {
+  if (status.type == "breakpoint" && remove_host_stand_ins(sources_, status.location, status.places)) {
+    table_.count_here(status.number);
+    if (std::ranges::none_of(status.places, [](const Frame& place) { return is_in_executable(place.pc.value_or(0)); }))
+      has_stand_ins_.insert(status.number);
+  }
+  return status;
+}
+
+Breakpoint& BreakpointControl::insert(const BreakpointRequest& request, const Context& context) {
+  auto wanted = insertion(request);
+  // cuda-gdb would delete a temporary breakpoint at its first hit, which may be on the host.
+  const auto line = wanted.temporary && !request.location.starts_with('*') ? gdb::loaded_line(link_, context, request.location) : std::nullopt;
+  const bool is_for_gpu = line && side_of_location(sources_, request.location, *line) == CodeSide::device;
+  if (is_for_gpu) wanted.temporary = false;
+  const auto status = without_stand_ins(gdb::insert_breakpoint(link_, context, wanted));
+  if (is_for_gpu) table_.count_here(status.number);
+  return table_.add(request, status, link_.code_is_loaded());
+}
+
+// cuda-gdb leaves a breakpoint pending if it can't read the condition, even where the code is loaded.
+bool BreakpointControl::has_bad_condition(const Breakpoint& breakpoint, const Context& context) {
+  const auto& request = breakpoint.request;
+  if (request.condition.empty() || is_filtered(request) || !breakpoint.places.empty() ||
+      request.kind != BreakpointRequest::Kind::code)
+    return false;
+  const auto line = gdb::loaded_line(link_, context, request.location);
+  if (!line || !line->pc) return false;
+  if (!is_in_executable(*line->pc)) return std::holds_alternative<GpuFocus>(context.focus);
+  const bool names_gpu_thread = contains(request.condition, "threadIdx") || contains(request.condition, "blockIdx");
+  const bool may_have_kernels = line->file.ends_with(".cu") || line->file.ends_with(".cuh");
+  if (may_have_kernels && !sources_.find(line->file)) return false;
+  return !names_gpu_thread && side_of_location(sources_, request.location, *line) == CodeSide::host;
+}
+
+void BreakpointControl::warn_of_bad_conditions(const Context& context) {
+  for (const auto& breakpoint : std::vector(table_.all())) {
+    if (warned_.contains(breakpoint.number) || !has_bad_condition(breakpoint, context)) continue;
+    warned_.insert(breakpoint.number);
+    listeners_.warn(fmt::format("Breakpoint {} will never stop. {}", breakpoint.number, bad_condition_message(breakpoint.request)));
+  }
+}
+
 Breakpoint BreakpointControl::add(const BreakpointRequest& request, const Context& context) {
   link_.ensure_started();
   if (request.kind == BreakpointRequest::Kind::code) link_.read_all_symbols();
-  const auto status = gdb::insert_breakpoint(link_, context, insertion(request));
-  auto added = table_.add(request, status, link_.code_is_loaded());
+  auto added = insert(request, context);
+  if (has_bad_condition(added, context)) {
+    remove(added.number);
+    throw Error(bad_condition_message(request));
+  }
   update_launch_setting();
   listeners_.emit(StateChanged{});
   return added;
@@ -46,12 +101,14 @@ void BreakpointControl::set_condition(int number, const std::string& condition) 
   } else {
     // The names in it may belong to a kernel that is not loaded yet.
     gdb::set_condition(link_, number, condition, breakpoint.places.empty());
+    table_.at(number).request.condition = condition;
+    warned_.erase(number);
   }
   refresh();
 }
 
 void BreakpointControl::set_ignore_count(int number, int count) {
-  if (!is_filtered(existing(number).request)) gdb::set_ignore_count(link_, number, count);
+  if (!table_.is_counted_here(existing(number))) gdb::set_ignore_count(link_, number, count);
   table_.at(number).ignore_count = count;
   listeners_.emit(StateChanged{});
 }
@@ -68,7 +125,7 @@ void BreakpointControl::set_commands(int number, std::vector<std::string> lines)
 
 void BreakpointControl::refresh() {
   for (const auto& status : gdb::list_breakpoints(link_)) {
-    if (!is_hidden(status.number)) table_.update(status, link_.code_is_loaded());
+    if (!is_hidden(status.number)) table_.update(without_stand_ins(status), link_.code_is_loaded());
   }
   update_launch_setting();
   listeners_.emit(StateChanged{});
@@ -106,6 +163,7 @@ void BreakpointControl::restore() {
   launch_stop_users_.clear();
   const auto before = table_;
   const auto kept = table_.take_all();
+  has_stand_ins_.clear();
   int next_number = 1;
   for (const auto& breakpoint : kept) {
     if (breakpoint.request.kind == BreakpointRequest::Kind::other) {
@@ -133,10 +191,10 @@ void BreakpointControl::restore() {
 }
 
 void BreakpointControl::restore_one(const Breakpoint& breakpoint, bool has_gdb_script) {
-  const auto status = gdb::insert_breakpoint(link_, {}, insertion(breakpoint.request));
-  table_.add(breakpoint.request, status, link_.code_is_loaded()).commands = breakpoint.commands;
-  if (has_gdb_script) gdb::set_script(link_, status.number, breakpoint.commands);
-  if (breakpoint.ignore_count > 0) set_ignore_count(status.number, breakpoint.ignore_count);
+  const int number = insert(breakpoint.request, {}).number;
+  table_.at(number).commands = breakpoint.commands;
+  if (has_gdb_script) gdb::set_script(link_, number, breakpoint.commands);
+  if (breakpoint.ignore_count > 0) set_ignore_count(number, breakpoint.ignore_count);
 }
 
 void BreakpointControl::assume(std::vector<Breakpoint> breakpoints) { table_.replace_all(std::move(breakpoints)); }
@@ -146,8 +204,12 @@ void BreakpointControl::on_changed(const gdb::BreakpointStatus& status) {
   if (is_hidden(status.number)) return;
   const auto* const known = table_.find(status.number);
   const bool was_hit =
-      known != nullptr && !is_filtered(known->request) && known->ignore_count == 0 && status.hits > known->hits;
-  const auto& breakpoint = table_.update(status, link_.code_is_loaded());
+      known != nullptr && !table_.is_counted_here(*known) && known->ignore_count == 0 && status.hits > known->hits;
+  auto real = status;
+  // This must not wait for a source file, so the stand-ins are told by the address alone.
+  if (has_stand_ins_.contains(status.number))
+    std::erase_if(real.places, [](const Frame& place) { return is_in_executable(place.pc.value_or(0)); });
+  const auto& breakpoint = table_.update(real, link_.code_is_loaded());
   if (was_hit && status.script.empty()) hit_.push_back(breakpoint);
   if (!link_.is_executing()) listeners_.emit(StateChanged{});
 }
@@ -160,7 +222,7 @@ void BreakpointControl::on_deleted(int number) {
 
 bool BreakpointControl::count_hit(int number) {
   auto& breakpoint = table_.at(number);
-  if (!is_filtered(breakpoint.request)) {
+  if (!table_.is_counted_here(breakpoint)) {
     if (std::ranges::count(hit_, number, &Breakpoint::number) == 0 && !table_.has_gdb_script(number))
       hit_.push_back(breakpoint);
     return true;
@@ -175,6 +237,29 @@ bool BreakpointControl::count_hit(int number) {
   return true;
 }
 
+bool BreakpointControl::ignore_hits_here(int count) {
+  if (std::ranges::none_of(hit_, [&](const auto& breakpoint) { return table_.is_counted_here(breakpoint); })) return false;
+  for (const auto& breakpoint : std::vector(hit_)) {
+    if (table_.find(breakpoint.number) != nullptr) set_ignore_count(breakpoint.number, count);
+  }
+  return true;
+}
+
+// cuda-gdb names one breakpoint, but others may be at the same place.
+bool BreakpointControl::claim_on_host(Stop& stop) {
+  const auto named = table_.at(*stop.breakpoint);
+  const bool is_stand_in = named.request.kind == BreakpointRequest::Kind::code && !named.request.location.starts_with('*') &&
+                           side_of_location(sources_, named.request.location, stop.place) == CodeSide::device;
+  if (is_stand_in) {
+    table_.count_here(named.number);
+    std::erase_if(hit_, [&](const auto& breakpoint) { return breakpoint.number == named.number; });
+  } else if (!is_filtered(named.request) || is_for_host_thread(named, stop)) {
+    if (count_hit(named.number)) return true;
+  }
+  if (!hit_.empty()) stop.breakpoint = hit_.front().number;
+  return !hit_.empty();
+}
+
 bool BreakpointControl::claim_launch(Stop& stop) {
   if (!table_.wants_launches()) return !resumed_for_launch_stops_;  // The user has set cuda-gdb's own switch.
   const auto stack = gdb::stack(link_, stop.focus);
@@ -187,13 +272,14 @@ bool BreakpointControl::claim_launch(Stop& stop) {
 bool BreakpointControl::claim(Stop& stop, const std::function<bool()>& interrupted) {
   if (stop.kind == StopKind::launch) return claim_launch(stop);
 
-  const auto* const named = table_.find(stop.breakpoint.value_or(0));
-  const bool is_wanted = named != nullptr ? !is_filtered(named->request) : !is_hidden(stop.breakpoint.value_or(0));
   const auto moves = link_.moves();
-  if (named != nullptr && table_.has_gdb_script(named->number)) link_.await_breakpoint_script();
+  if (table_.has_gdb_script(stop.breakpoint.value_or(0))) link_.await_breakpoint_script();
   if (link_.moves() != moves) return true;
-  if (named != nullptr && is_wanted) count_hit(named->number);
-  if (!gpu_.cause().focus) return is_wanted || (is_for_host_thread(*named, stop) && count_hit(named->number));
+  const auto* const named = table_.find(stop.breakpoint.value_or(0));
+  const bool is_passed_over = named != nullptr ? is_filtered(named->request) : is_hidden(stop.breakpoint.value_or(0));
+  if (!gpu_.cause().focus) return named != nullptr ? claim_on_host(stop) : !is_passed_over;
+  const bool is_wanted = !is_passed_over && (named == nullptr || count_hit(named->number));
+  warn_of_bad_conditions({stop.focus});
 
   // cuda-gdb names one breakpoint, but resuming passes every one that any warp is at.
   auto candidates = table_.all();
@@ -202,7 +288,7 @@ bool BreakpointControl::claim(Stop& stop, const std::function<bool()>& interrupt
   for (const auto& breakpoint : candidates) {
     const auto& request = breakpoint.request;
     if (request.kind != BreakpointRequest::Kind::code || !request.enabled) continue;
-    if (!is_filtered(request) && (is_wanted || claimed || breakpoint.ignore_count > 0)) continue;
+    if (!is_filtered(request) && (!is_passed_over || claimed || breakpoint.ignore_count > 0)) continue;
     const auto thread = wanted_thread_at(breakpoint, interrupted);
     if (!thread || !count_hit(breakpoint.number) || std::exchange(claimed, true)) continue;
     stop.focus = *thread;
@@ -217,20 +303,11 @@ bool BreakpointControl::is_for_host_thread(const Breakpoint& breakpoint, const S
   const auto& request = breakpoint.request;
   const auto* const thread = std::get_if<HostFocus>(&stop.focus);
   if (thread == nullptr || request.block || request.thread != ThreadIndex{static_cast<std::uint32_t>(thread->thread)} ||
-      side_of(request.location, stop.place) != CodeSide::host)
+      side_of_location(sources_, request.location, stop.place) != CodeSide::host)
     return false;
   if (request.condition.empty()) return true;
   const auto result = gdb::evaluate(link_, {{stop.focus}}, gdb::truth_of(request.condition)).front();
   return std::holds_alternative<Refusal>(result) || std::get<std::string>(result) != "0";
-}
-
-// `place` is where gdb has put the location, which for a line of a kernel may be far from that line.
-CodeSide BreakpointControl::side_of(const std::string& location, const Frame& place) {
-  const auto source = sources_.find(place.file);
-  if (!source || !place.line) return CodeSide::host;
-  const auto colon = location.rfind(':');
-  const auto line = colon == std::string::npos ? std::nullopt : parse_unsigned(location.substr(colon + 1));
-  return side_of_line(source->lines, static_cast<int>(line.value_or(*place.line)));
 }
 
 std::vector<GpuFocus> BreakpointControl::threads_at(const Breakpoint& breakpoint) {

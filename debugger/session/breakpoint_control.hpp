@@ -42,6 +42,9 @@ class BreakpointControl {
   void set_ignore_count(int number, int count);
   void set_commands(int number, std::vector<std::string> lines);
 
+  // For `continue N`: the breakpoints of this stop ignore their next hits. Returns false if that is left to cuda-gdb.
+  bool ignore_hits_here(int count);
+
   // Sets them all again in a new cuda-gdb, with the same numbers.
   void restore();
   // For a stop of a recording.
@@ -74,11 +77,15 @@ class BreakpointControl {
 
   // Fails if there is no such breakpoint. Starts a new cuda-gdb first, if the last has died.
   Breakpoint& existing(int number);
+  Breakpoint& insert(const BreakpointRequest& request, const Context& context);
+  gdb::BreakpointStatus without_stand_ins(gdb::BreakpointStatus status);
+  bool has_bad_condition(const Breakpoint& breakpoint, const Context& context);
+  void warn_of_bad_conditions(const Context& context);
   void refresh();
+  bool claim_on_host(Stop& stop);
   void restore_one(const Breakpoint& breakpoint, bool has_gdb_script);
   bool claim_launch(Stop& stop);
   bool is_for_host_thread(const Breakpoint& breakpoint, const Stop& stop);
-  CodeSide side_of(const std::string& location, const Frame& place);
   std::vector<GpuFocus> threads_at(const Breakpoint& breakpoint);
   std::optional<GpuFocus> wanted_thread_at(const Breakpoint& breakpoint, const std::function<bool()>& interrupted);
 
@@ -91,6 +98,8 @@ class BreakpointControl {
   std::map<Address, int> hidden_;
   std::set<LaunchStopUser> launch_stop_users_;
   bool resumed_for_launch_stops_ = false;
+  std::set<int> has_stand_ins_;  // Those whose every place in the executable stands in for GPU code.
+  std::set<int> warned_;         // Of a condition that can't be evaluated.
   LaunchSetting launch_setting_ = LaunchSetting::none;  // As cuda-gdb has it.
 };
 

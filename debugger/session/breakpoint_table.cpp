@@ -52,13 +52,19 @@ Breakpoint& BreakpointTable::update(const gdb::BreakpointStatus& status, bool lo
   breakpoint->was_placed |= loaded && !breakpoint->places.empty();
   if (gdb_scripts_.erase(status.number) > 0 || !status.script.empty()) breakpoint->commands = status.script;
   if (!status.script.empty()) gdb_scripts_.insert(status.number);
-  if (!is_filtered(breakpoint->request)) {
+  // cuda-gdb 13.0 doesn't report the condition of a pending breakpoint.
+  if (!is_filtered(breakpoint->request) && (!status.condition.empty() || !status.places.empty()))
     breakpoint->request.condition = status.condition;
+  if (!is_counted_here(*breakpoint)) {
     breakpoint->request.temporary = status.temporary;
     breakpoint->hits = status.hits;
     breakpoint->ignore_count = status.ignore_count;
   }
   return *breakpoint;
+}
+
+bool BreakpointTable::is_counted_here(const Breakpoint& breakpoint) const {
+  return is_filtered(breakpoint.request) || counted_here_.contains(breakpoint.number);
 }
 
 Breakpoint& BreakpointTable::add(const BreakpointRequest& request, const gdb::BreakpointStatus& status, bool loaded) {
@@ -71,10 +77,12 @@ Breakpoint& BreakpointTable::add(const BreakpointRequest& request, const gdb::Br
 void BreakpointTable::erase(int number) {
   std::erase_if(breakpoints_, [&](const auto& breakpoint) { return breakpoint.number == number; });
   gdb_scripts_.erase(number);
+  counted_here_.erase(number);
 }
 
 std::vector<Breakpoint> BreakpointTable::take_all() {
   gdb_scripts_.clear();
+  counted_here_.clear();
   return std::exchange(breakpoints_, {});
 }
 

@@ -39,6 +39,11 @@ class BreakpointTable {
   // The enabled launch breakpoints whose patterns match.
   std::vector<int> launch_breakpoints_for(const std::string& kernel) const;
 
+  // Whether warpsight counts its hits, and deletes it if it is temporary, since cuda-gdb also stops there for hits that
+  // are not the user's: a filtered breakpoint, or one for GPU code that cuda-gdb has put in the host's code too.
+  bool is_counted_here(const Breakpoint& breakpoint) const;
+  void count_here(int number) { counted_here_.insert(number); }
+
   // Whether cuda-gdb runs commands of its own at a hit, as it does for a dprintf.
   bool has_gdb_script(int number) const { return gdb_scripts_.contains(number); }
   bool any_has_gdb_script() const { return !gdb_scripts_.empty(); }
@@ -46,6 +51,7 @@ class BreakpointTable {
  private:
   std::vector<Breakpoint> breakpoints_;
   std::set<int> gdb_scripts_;
+  std::set<int> counted_here_;
 };
 
 }  // namespace warpsight

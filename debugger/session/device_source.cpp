@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "base/text.hpp"
 
@@ -59,6 +60,32 @@ CodeSide side_of_line(const std::vector<std::string>& source, int line) {
   std::erase(declaration, ' ');
   // The host's code on this line makes a lambda for the GPU.
   return contains(declaration, "]__device__") ? CodeSide::both : side;
+}
+
+CodeSide side_of_location(Sources& sources, const std::string& location, const Frame& place) {
+  const auto source = place.line ? sources.find(place.file) : nullptr;
+  if (!source) return CodeSide::host;
+  const auto colon = location.rfind(':');
+  const auto line = colon == std::string::npos ? std::nullopt : parse_unsigned(location.substr(colon + 1));
+  return side_of_line(source->lines, static_cast<int>(line.value_or(*place.line)));
+}
+
+bool is_in_executable(Address address) {
+  const auto region = address >> 40;
+  return address >> 32 == 0 || region == 0x55 || region == 0x56 || region == 0xaaaa;
+}
+
+bool remove_host_stand_ins(Sources& sources, const std::string& location, std::vector<Frame>& places) {
+  if (location.starts_with('*')) return false;
+  // By function, since a launch stub that is inlined may have any line.
+  std::set<std::string> functions;
+  for (const auto& place : places) {
+    if (is_in_executable(place.pc.value_or(0)) && side_of_location(sources, location, place) == CodeSide::device)
+      functions.insert(place.function);
+  }
+  return std::erase_if(places, [&](const Frame& place) {
+           return is_in_executable(place.pc.value_or(0)) && functions.contains(place.function);
+         }) > 0;
 }
 
 }  // namespace warpsight

@@ -1,5 +1,8 @@
 #include "debugger/session/session.hpp"
 
+#include <algorithm>
+#include <climits>
+
 #include "base/error.hpp"
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
@@ -144,7 +147,10 @@ void Session::move(const Context& context, Motion motion, const std::string& arg
     parts_->target.prepare_to_run();
     parts_->history.prepare_to_run();
   }
-  parts_->run.move(context, motion, argument);
+  const auto count = motion == Motion::resume ? parse_unsigned(argument) : std::nullopt;
+  const bool is_counted =
+      count && parts_->breakpoints.ignore_hits_here(static_cast<int>(std::min<std::uint64_t>(*count - 1, INT_MAX)));
+  parts_->run.move(context, motion, is_counted ? "" : argument);
   if (const auto* exit = std::get_if<Exited>(&state()); exit != nullptr && exit->code != 0)
     parts_->target.mention_missing_gpu();
 }

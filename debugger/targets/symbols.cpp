@@ -50,6 +50,18 @@ Frame resolve_location(Link& link, const Context& context, std::string_view want
   return {.file = full_source_name(link, parts[1]), .line = *line};
 }
 
+std::optional<Frame> loaded_line(Link& link, const Context& context, const std::string& location) {
+  constexpr std::string_view has_code = " starts at address ";
+  const auto reply = link.ask(context, mi::Command::console("info line " + location)).get();
+  const auto parts = split(reply.output, '"');
+  auto words = parts[0];
+  const auto line = take_word(words) == "Line" ? parse_unsigned(take_word(words)) : std::nullopt;
+  if (!line || parts.size() < 3) return std::nullopt;
+  return Frame{.file = std::string(parts[1]),
+               .line = *line,
+               .pc = parts[2].starts_with(has_code) ? dialect::address_in(parts[2].substr(has_code.size())) : std::nullopt};
+}
+
 std::vector<std::string> source_files(Link& link) {
   std::vector<std::string> files;
   const auto reply = link.ask({}, mi::Command("-file-list-exec-source-files")).get();

@@ -23,6 +23,7 @@ condition 1
 continue
 print b
 ## a condition with an unknown name
+# refused: has a name that is unknown at add
 break add if nosuch > 1
 echo not reached\n
 ## an unknown name in a new condition
@@ -91,8 +92,8 @@ continue
 end
 continue
 ## dprintf
-dprintf subject.cpp:17,"sum is %d\n", sum
-run
+dprintf subject.cpp:23,"n is %d\n", n
+run recurse
 ## rbreak gives commands to each
 rbreak ^fact
 commands

@@ -43,8 +43,8 @@ std::vector<GdbScript> scripts_of(const Path& chapter) {
 bool is_announcement(const std::string& line) {
   static const auto starts = std::to_array<std::string_view>(
       {"[", "=> 0x", "(More stack frames", "A debugging session", "\tInferior", "Another inferior", "Continuing ", "Deleted breakpoint",
-       "Input and output radices", "Kill the program", "Output radix", "Quit anyway", "Run till", "Saved to file", "Signal  ",
-       "SIGUSR1  ", "The program has been ended", "The program no longer", "Using host", "Value returned", "Will ignore next", "process "});
+       "Input radix", "Kill the program", "Output radix", "Quit anyway", "Run till", "Saved to file", "Signal  ",
+       "SIGUSR1  ", "The program has been ended", "The program no longer", "Thread-specific", "Using host", "Value returned", "Will ignore next", "process "});
   static const std::regex setting_or_frame(
       R"(^((Temporary b|B)reakpoint \d+( at |: | now|'s).*|(Hardware w|W)atchpoint \d.*|Catchpoint \d+ \(\w+\))"
       R"(|(0x\w+ in )?\w+( \(.*\))? at \S+:\d+(, host thread \d+)?|0x\w+ in .* from /.*)$)");

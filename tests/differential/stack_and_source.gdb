@@ -42,7 +42,7 @@ info locals
 ## in every thread and frame
 break factorial if n == 3
 run recurse
-thread apply all print n
+thread apply all -q print n
 frame apply 2 -q print n
 ## listing
 list add

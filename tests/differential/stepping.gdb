@@ -49,7 +49,7 @@ print total
 ## return
 break add if b == 1
 run
-pipe return 40 | true
+pipe return 40 | cat > /dev/null
 delete
 continue
 ## a signal stops the program, and is delivered

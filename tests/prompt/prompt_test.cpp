@@ -22,13 +22,13 @@ TEST_CASE("a batch runs over a dump", "[prompt]") {
   CHECK(result.errors.empty());
 }
 
-TEST_CASE("-ex and -x run in the order given, and a failure names its line", "[prompt]") {
+TEST_CASE("-ex and -x run in the order given, and a failure names its line and ends its file", "[prompt]") {
   const TemporaryFolder folder;
   write_file_atomically(folder / "script",
                         "\xef\xbb\xbf# note\r\nif 1\r\n  print 2\r\nend\r\nprint nothing\r\nprint 3");
   const auto result =
       run_warpsight({"-batch", "-ex", "p 1", "-x", folder / "script", "-ex=p -4", "--args", counter_program(), "-ex"});
-  CHECK(result.output == "$1 = 1\n$2 = 2\n$3 = 3\n$4 = -4\n");
+  CHECK(result.output == "$1 = 1\n$2 = 2\n$3 = -4\n");
   CHECK(result.errors.starts_with((folder / "script").string() + ":5: "));
   CHECK(result.status.code == 1);
 }

@@ -50,8 +50,7 @@ TEST_CASE("our state follows commands that go through to cuda-gdb", "[session]")
   host.run("d");
   host.run("break twice");
   host.run("commands\nprintf \"saw %d\\n\", value\ncontinue\nend");
-  CHECK_THAT(host.run("continue"), ContainsSubstring("exited normally"));
-  CHECK_THAT(host.notices, ContainsSubstring("saw 2"));
+  CHECK_THAT(host.run("continue"), ContainsSubstring("saw 2") && ContainsSubstring("exited normally"));
   host.run("disable");
   host.run("start");
   CHECK_THAT(host.run("signal SIGABRT"), ContainsSubstring("ended by SIGABRT"));
