@@ -14,9 +14,10 @@ namespace {
 // In gdb's command line, what follows the program is a dump, a process or an option. Here it is the program's.
 Outputs hint_at_gdb_habit(Machine& machine, const std::vector<std::string>& operands) {
   const auto hint = [](std::string_view word, std::string_view advice) -> Outputs {
-    return {Message{fmt::format("'{}' is taken as the program's argument. {} --args before the program hides this note.",
-                                word, advice),
-                    true}};
+    return {
+        Message{fmt::format("'{}' is taken as the program's argument. {} --args before the program hides this note.",
+                            word, advice),
+                true}};
   };
   const std::vector<std::string> options{"-ex", "--ex", "-x", "-batch", "--batch", "-nx"};
   const auto option = std::ranges::find_first_of(operands, options);
@@ -24,10 +25,12 @@ Outputs hint_at_gdb_habit(Machine& machine, const std::vector<std::string>& oper
   if (operands.size() != 2) return {};
   const auto& word = operands[1];
   // The kernel's own threads have no command line. Their numbers, and 1, are far more often sizes or counts.
-  if (parse_unsigned(word) && !machine.read_file(fmt::format("/proc/{}/cmdline", word), 1).value_or("").empty() && word != "1")
+  if (parse_unsigned(word) && !machine.read_file(fmt::format("/proc/{}/cmdline", word), 1).value_or("").empty() &&
+      word != "1")
     return hint(word, fmt::format("To debug that process: warpsight attach {}.", word));
   if (!machine.read_file(word, 0)) return {};
-  if (remote::is_dump_on(machine, word)) return hint(word, fmt::format("To open the dump: warpsight {}.", shell_quote(word)));
+  if (remote::is_dump_on(machine, word))
+    return hint(word, fmt::format("To open the dump: warpsight {}.", shell_quote(word)));
   if (!base_name(word).starts_with("core")) return {};
   return hint(word, "warpsight opens GPU core dumps, by their name alone. For a host's core file, use cuda-gdb.");
 }

@@ -36,7 +36,8 @@ void InteractiveOptions::declare(Flags& flags) {
                      });
 }
 
-int InteractiveOptions::run(Interpreter& interpreter, const std::function<Outputs()>& open, const std::function<void()>& before_closing) const {
+int InteractiveOptions::run(Interpreter& interpreter, const std::function<Outputs()>& open,
+                            const std::function<void()>& before_closing) const {
   const auto prepare_and_open = [&] {
     const bool is_replay = interpreter.find("next-stop") != nullptr;
     auto outputs = skips_init_file_ || is_replay ? Outputs{} : run_init_file(interpreter);

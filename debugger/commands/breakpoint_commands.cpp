@@ -42,7 +42,8 @@ std::optional<std::vector<int>> chosen_breakpoints(Session& session, std::string
   return chosen;
 }
 
-// gdb counts for `enable once`, `enable count` and `enable delete`, but it also sees the hits that a filter passes over.
+// gdb counts for `enable once`, `enable count` and `enable delete`, but it also sees the hits that a filter passes
+// over.
 void check_gdb_can_count(const Call& call) {
   auto rest = call.arguments;
   const auto word = take_word(rest);
@@ -103,7 +104,8 @@ std::string command_that_sets(const Breakpoint& breakpoint) {
   if (!breakpoint.type.ends_with("watchpoint"))
     fail("The {} {} can't be saved together with commands or GPU coordinates.", breakpoint.type, breakpoint.number);
   const auto* const prefix = breakpoint.type.starts_with("read") ? "r" : breakpoint.type.starts_with("acc") ? "a" : "";
-  return fmt::format("{}watch {}{}{}", prefix, request.location, request.condition.empty() ? "" : " if ", request.condition);
+  return fmt::format("{}watch {}{}{}", prefix, request.location, request.condition.empty() ? "" : " if ",
+                     request.condition);
 }
 
 // gdb knows neither the filters nor the commands.

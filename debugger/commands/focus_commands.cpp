@@ -130,8 +130,22 @@ Outputs inlined_calls_of(Session& session, const GpuFocus& thread) {
   return {Message{"With its inlined calls:"}, Backtrace{stack}};
 }
 
+// The frames go with gdb's text, unless that has only the outermost ones, or `backtrace full`'s variables.
+Outputs backtrace_of(const Call& call) {
+  auto text = call.session.query(fmt::format("backtrace {}", call.arguments));
+  if (!text.starts_with("#0 ") || (!call.arguments.empty() && !parse_unsigned(call.arguments))) return said(text);
+  const auto count = std::ranges::count_if(split_lines(text), [](auto line) { return line.starts_with('#'); });
+  try {
+    auto frames = stack_of(call.session, call.session.focus(), std::max(default_stack_limit, static_cast<int>(count)));
+    frames.resize(std::min<std::size_t>(frames.size(), count));
+    return {Backtrace{.frames = std::move(frames), .gdb_text = std::move(text)}};
+  } catch (const Refusal&) {
+    return said(text);
+  }
+}
+
 Outputs show_backtrace(const Call& call) {
-  auto outputs = said(call.session.query(fmt::format("backtrace {}", call.arguments)));
+  auto outputs = backtrace_of(call);
   const auto* stop = call.session.stop();
   if (const auto* const thread = std::get_if<GpuFocus>(&call.session.focus());
       thread != nullptr && call.arguments.empty())

@@ -52,8 +52,9 @@ std::function<Outputs(const Call&)> locating(std::string_view command, Effect ef
 }
 
 CommandSpec refused(std::string name, std::size_t shortest, std::string_view reason) {
-  return gdb_command(name, shortest, Effect::none,
-                     [name, reason](const Call&) -> Outputs { fail("'{}' doesn't work in warpsight: {}", name, reason); });
+  return gdb_command(name, shortest, Effect::none, [name, reason](const Call&) -> Outputs {
+    fail("'{}' doesn't work in warpsight: {}", name, reason);
+  });
 }
 
 // A setting that warpsight depends on. Scripts often set it to the value that it has anyway.

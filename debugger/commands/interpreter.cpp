@@ -22,7 +22,8 @@ bool abbreviates(std::string_view word, std::string_view name, std::size_t short
 
 // The first words of longer names, and the fewest letters that stand for each.
 using Abbreviation = std::pair<std::string_view, std::size_t>;
-constexpr auto prefix_commands = std::to_array<Abbreviation>({{"info", 1}, {"delete", 3}, {"enable", 2}, {"disable", 3}});
+constexpr auto prefix_commands =
+    std::to_array<Abbreviation>({{"info", 1}, {"delete", 3}, {"enable", 2}, {"disable", 3}});
 
 // What follows the name in `line`, if `line` starts with it.
 std::optional<std::string_view> after_name(std::string_view line, std::string_view name, std::size_t shortest) {
@@ -39,7 +40,9 @@ std::optional<std::string_view> after_name(std::string_view line, std::string_vi
 // gdb runs a command in the background if it ends in "&".
 void refuse_background(const CommandSpec& command, std::string_view line) {
   if (command.effect != Effect::runs || command.runs_others || !line.ends_with('&') || line.ends_with("\\&")) return;
-  fail("warpsight runs no command while the program does, so it refuses '&'. Leave it out, and stop the program with Ctrl-C.");
+  fail(
+      "warpsight runs no command while the program does, so it refuses '&'. Leave it out, and stop the program with "
+      "Ctrl-C.");
 }
 
 Outputs notes_at_exit(const Session& session) {
@@ -51,12 +54,13 @@ Outputs notes_at_exit(const Session& session) {
     if (request.kind != BreakpointRequest::Kind::code || !request.enabled || breakpoint.was_placed ||
         breakpoint.hits > 0)
       continue;
-    notes.emplace_back(
-        Message{fmt::format("Breakpoint {} was never placed: no code for {} was loaded. Check the name, that the "
-                            "kernel was launched, and that it was built with -G or -lineinfo.{}",
-                            breakpoint.number, request.location,
-                            request.condition.empty() ? "" : " A condition with a name that is unknown there has the same effect."),
-                true});
+    notes.emplace_back(Message{
+        fmt::format(
+            "Breakpoint {} was never placed: no code for {} was loaded. Check the name, that the "
+            "kernel was launched, and that it was built with -G or -lineinfo.{}",
+            breakpoint.number, request.location,
+            request.condition.empty() ? "" : " A condition with a name that is unknown there has the same effect."),
+        true});
   }
   return notes;
 }
@@ -198,7 +202,8 @@ Outputs Interpreter::dispatch(const std::string& text, std::string_view head, st
     return {};
   }
   const auto* const found = find_any(head, &arguments);
-  if (found == nullptr || (found->runs_others && is_left_to_gdb_ && is_left_to_gdb_(text))) return forward_unknown(text);
+  if (found == nullptr || (found->runs_others && is_left_to_gdb_ && is_left_to_gdb_(text)))
+    return forward_unknown(text);
   const CommandSpec command = *found;  // It may add commands while it runs.
   refuse_background(command, head);
   if (was_typed && command.repeat != Repeat::never) repetition_ = command.repeat == Repeat::same ? text : command.name;
@@ -215,7 +220,8 @@ Outputs Interpreter::forward_unknown(const std::string& text) {
   } catch (const Refusal& refusal) {
     std::string_view rest = text;
     const auto word = take_command_word(rest);
-    if (refusal.kind() != Refusal::Kind::unknown_command || !contains(refusal.what(), fmt::format("\"{}\"", word))) throw;
+    if (refusal.kind() != Refusal::Kind::unknown_command || !contains(refusal.what(), fmt::format("\"{}\"", word)))
+      throw;
     auto names = scripts_.defined_names();
     for (const auto& command : commands_) names.push_back(command.name);
     const auto meant = closest_word(word, names);

@@ -45,7 +45,7 @@ struct CommandSpec {
   std::function<Outputs(const Call&)> run;
   std::vector<std::string> keywords;  // First arguments, for completion.
   bool is_gdbs = false;               // It is gdb's own, declared for its effect. `help` leaves it to gdb.
-  bool runs_others = false;  // It runs or stores other commands.
+  bool runs_others = false;           // It runs or stores other commands.
 };
 
 struct Display {

@@ -56,6 +56,7 @@ struct Backtrace {
   std::vector<Frame> frames;
   int first_level = 0;
   std::optional<int> selected;
+  std::string gdb_text;  // With the arguments' values. People are shown this, if there is any.
 };
 
 // `print` and `display`: "$1 = 21", "1: tid = 21".

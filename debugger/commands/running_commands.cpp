@@ -35,7 +35,8 @@ std::function<Outputs(const Call&)> moving(Motion motion) {
       argument = fmt::format("{}:{}", base_name(current_file(call.interpreter)), argument);
     if (!takes_location && motion != Motion::finish && !argument.empty())
       argument = std::to_string(whole_number(call.session, argument));
-    if (motion == Motion::resume && !argument.empty() && call.session.stop() != nullptr && call.session.breakpoints_hit().empty())
+    if (motion == Motion::resume && !argument.empty() && call.session.stop() != nullptr &&
+        call.session.breakpoints_hit().empty())
       call.interpreter.show({Message{"Not stopped at any breakpoint, so the count is ignored.", true}});
     call.session.move(motion, argument);
     auto outputs = call.interpreter.show_state();

@@ -103,7 +103,8 @@ Outputs change_folder(const Call& call) {
 // The text goes out as it is, so that several commands can make one line.
 std::string print_text(const Call& call, std::string_view command) {
   // What is in quotes is printf's format, and no expression.
-  const auto text = call.arguments.substr(0, command == "echo" ? std::string_view::npos : call.arguments.rfind('"') + 1);
+  const auto text =
+      call.arguments.substr(0, command == "echo" ? std::string_view::npos : call.arguments.rfind('"') + 1);
   const bool may_change = command != "echo" && (has_side_effects(call.arguments) || contains(call.arguments, "("));
   const auto expressions = gdb::expression_for(call.session.focus(), call.arguments.substr(text.size()));
   const auto* const space = call.arguments.starts_with('/') && command == "output" ? "" : " ";

@@ -37,7 +37,8 @@ void ScriptRunner::run_outermost(const std::string& command) {
 void ScriptRunner::run_breakpoint_commands(std::uint64_t moves_before) {
   const ScopedValue running(in_breakpoint_commands_, true);
   const ScopedValue depth(depth_, deeper());
-  for (auto moves = moves_before; session_.stop() != nullptr && std::exchange(moves, session_.moves()) != session_.moves();) {
+  for (auto moves = moves_before;
+       session_.stop() != nullptr && std::exchange(moves, session_.moves()) != session_.moves();) {
     for (const auto& breakpoint : std::vector(session_.breakpoints_hit())) {
       for (const auto& command : split_script(join(breakpoint.commands, "\n"))) {
         if (session_.moves() != moves || quitting_) break;

@@ -18,7 +18,7 @@ bool opens_block(std::string_view line);
 // One line, or a whole block with its `end`.
 struct ScriptLine {
   std::string text;
-  int number = 0;          // Of its first line, from 1.
+  int number = 0;           // Of its first line, from 1.
   bool unfinished = false;  // The script ends before the block does.
 };
 

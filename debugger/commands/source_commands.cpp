@@ -105,8 +105,9 @@ Outputs set_listing_size(const Call& call) {
 std::function<Outputs(const Call&)> searching(std::string_view command) {
   return [command](const Call& call) {
     const auto* const recent = recent_listing(call.interpreter);
-    const auto from = recent == nullptr ? current_place(call.session)
-                                        : Frame{.file = recent->file, .line = recent->first_line + std::ssize(recent->lines) - 1};
+    const auto from = recent == nullptr
+                          ? current_place(call.session)
+                          : Frame{.file = recent->file, .line = recent->first_line + std::ssize(recent->lines) - 1};
     const int line = from.line.value_or(1);
     call.session.query(fmt::format("list {},{}", gdb::line_location(from.file, line), line));
     const auto found = call.session.query(fmt::format("{} {}", command, call.arguments));

@@ -159,7 +159,8 @@ class Run {
 
   void execute_as_given(const std::string& text, Duration allowed) {
     captured_.printed.clear();
-    if (player_) interpreter_.leave_scripts_to_gdb([this](std::string_view script) { return player_->has_action(script); });
+    if (player_)
+      interpreter_.leave_scripts_to_gdb([this](std::string_view script) { return player_->has_action(script); });
     captured_.error = interrupting_after(allowed, [&] {
       if (player_) player_->begin_command(recording::canonical_command(interpreter_, text));
       interpreter_.execute(text, [this](const Output& output) {

@@ -36,7 +36,9 @@ gdb::BreakpointStatus BreakpointControl::without_stand_ins(gdb::BreakpointStatus
 Breakpoint& BreakpointControl::insert(const BreakpointRequest& request, const Context& context) {
   auto wanted = insertion(request);
   // cuda-gdb would delete a temporary breakpoint at its first hit, which may be on the host.
-  const auto line = wanted.temporary && !request.location.starts_with('*') ? gdb::loaded_line(link_, context, request.location) : std::nullopt;
+  const auto line = wanted.temporary && !request.location.starts_with('*')
+                        ? gdb::loaded_line(link_, context, request.location)
+                        : std::nullopt;
   const bool is_for_gpu = line && side_of_location(sources_, request.location, *line) == CodeSide::device;
   if (is_for_gpu) wanted.temporary = false;
   const auto status = without_stand_ins(gdb::insert_breakpoint(link_, context, wanted));
@@ -63,7 +65,8 @@ void BreakpointControl::warn_of_bad_conditions(const Context& context) {
   for (const auto& breakpoint : std::vector(table_.all())) {
     if (warned_.contains(breakpoint.number) || !has_bad_condition(breakpoint, context)) continue;
     warned_.insert(breakpoint.number);
-    listeners_.warn(fmt::format("Breakpoint {} will never stop. {}", breakpoint.number, bad_condition_message(breakpoint.request)));
+    listeners_.warn(
+        fmt::format("Breakpoint {} will never stop. {}", breakpoint.number, bad_condition_message(breakpoint.request)));
   }
 }
 
@@ -238,7 +241,8 @@ bool BreakpointControl::count_hit(int number) {
 }
 
 bool BreakpointControl::ignore_hits_here(int count) {
-  if (std::ranges::none_of(hit_, [&](const auto& breakpoint) { return table_.is_counted_here(breakpoint); })) return false;
+  if (std::ranges::none_of(hit_, [&](const auto& breakpoint) { return table_.is_counted_here(breakpoint); }))
+    return false;
   for (const auto& breakpoint : std::vector(hit_)) {
     if (table_.find(breakpoint.number) != nullptr) set_ignore_count(breakpoint.number, count);
   }
@@ -248,7 +252,8 @@ bool BreakpointControl::ignore_hits_here(int count) {
 // cuda-gdb names one breakpoint, but others may be at the same place.
 bool BreakpointControl::claim_on_host(Stop& stop) {
   const auto named = table_.at(*stop.breakpoint);
-  const bool is_stand_in = named.request.kind == BreakpointRequest::Kind::code && !named.request.location.starts_with('*') &&
+  const bool is_stand_in = named.request.kind == BreakpointRequest::Kind::code &&
+                           !named.request.location.starts_with('*') &&
                            side_of_location(sources_, named.request.location, stop.place) == CodeSide::device;
   if (is_stand_in) {
     table_.count_here(named.number);

@@ -31,7 +31,8 @@ std::string code_of_line(std::string_view line, bool& in_comment) {
       continue;
     } else if (pair == "//") {
       break;
-    } else if (line[at] == '"' || (line[at] == '\'' && (line.substr(at + 1, 1) == "\\" || line.find('\'', at + 1) == at + 2))) {
+    } else if (line[at] == '"' ||
+               (line[at] == '\'' && (line.substr(at + 1, 1) == "\\" || line.find('\'', at + 1) == at + 2))) {
       quote = line[at];
     } else {
       code += line[at];

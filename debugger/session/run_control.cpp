@@ -301,8 +301,9 @@ std::optional<Stop> RunControl::judge(const gdb::Halted& halted) {
     stop.detail.clear();
     stop.kind = interrupted_ ? StopKind::interrupt : StopKind::step;
     if (!interrupted_) {
-      stop.detail = "The command was cut short where another thread or kernel met a breakpoint that is not for it. "
-                    "'continue' goes on to the one that it is for.";
+      stop.detail =
+          "The command was cut short where another thread or kernel met a breakpoint that is not for it. "
+          "'continue' goes on to the one that it is for.";
     }
     stop.breakpoint.reset();
     return stop;

@@ -43,8 +43,8 @@ std::vector<ThreadValue> evaluate_in(Session& session, const Context& here, cons
                                      const std::string& expression, char format, UnsetVariables& unset, ValuesFor use) {
   if (has_side_effects(expression)) fail("That would change every thread. Use 'set var' in one, or == to compare.");
   const auto own = std::ranges::find(threads, std::get<GpuFocus>(here.focus), &LaneState::focus);
-  const bool together =
-      use == ValuesFor::show && own != threads.end() && std::ranges::count(threads, own->pc, &LaneState::pc) == std::ssize(threads);
+  const bool together = use == ValuesFor::show && own != threads.end() &&
+                        std::ranges::count(threads, own->pc, &LaneState::pc) == std::ssize(threads);
   Tasks tasks;
   std::map<Address, Future<std::vector<Frame>>> stacks;
   std::vector<Context> contexts;
@@ -66,9 +66,10 @@ std::vector<ThreadValue> evaluate_in(Session& session, const Context& here, cons
     const auto level = matching_level(stacks[threads[at].pc].get(), model, here.frame);
     const auto& stack = stacks[threads[at].pc].get();
     // Where the user's own thread is, `print` would show the same.
-    const bool is_beside = use == ValuesFor::show && level && std::cmp_less(*level, stack.size()) && std::cmp_less(here.frame, model.size()) &&
-                           stack[*level].line == model[here.frame].line;
-    if (const auto name = level && !is_beside ? unset.find(threads[at].focus.slot.device, stack, *level) : std::nullopt) {
+    const bool is_beside = use == ValuesFor::show && level && std::cmp_less(*level, stack.size()) &&
+                           std::cmp_less(here.frame, model.size()) && stack[*level].line == model[here.frame].line;
+    if (const auto name =
+            level && !is_beside ? unset.find(threads[at].focus.slot.device, stack, *level) : std::nullopt) {
       values[at] = {threads[at].focus, threads[at].active,
                     fmt::format("{} is not set yet at line {}", *name, stack[*level].line.value_or(0)), true};
       continue;
@@ -143,7 +144,8 @@ std::optional<Context> find_thread(Session& session, const Context& context, con
   for (std::size_t start = 0; start < warps.size(); start += warps_at_once) {
     if (session.interrupted()) fail("Interrupted after {}, with no match.", counted(tested, "thread"));
     const auto batch = std::span(warps).subspan(start, std::min(warps_at_once, warps.size() - start));
-    for (const auto& value : evaluate_in(session, here, lanes_in(session, *gpu, batch), gdb::truth_of(condition), 0, unset, ValuesFor::search)) {
+    for (const auto& value : evaluate_in(session, here, lanes_in(session, *gpu, batch), gdb::truth_of(condition), 0,
+                                         unset, ValuesFor::search)) {
       if (!value.failed && value.value == "1") return Context{value.thread, value.frame};
       ++(value.failed ? untested : tested);
       if (value.failed) failure = value;

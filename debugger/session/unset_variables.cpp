@@ -14,7 +14,8 @@ namespace {
 // The names in an expression, without members, built-in variables, registers and convenience variables.
 std::vector<std::string> variables_named_in(std::string_view expression) {
   const auto is_letter = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
-  constexpr auto built_in = std::to_array<std::string_view>({"threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"});
+  constexpr auto built_in =
+      std::to_array<std::string_view>({"threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"});
   std::vector<std::string> names;
   for (const auto* at = expression.begin(); (at = std::find_if(at, expression.end(), is_letter)) != expression.end();) {
     const auto* const end = std::find_if_not(at, expression.end(), is_letter);
@@ -60,7 +61,8 @@ std::map<std::string, int> UnsetVariables::declarations_at(DeviceId device, Addr
 std::optional<std::string> UnsetVariables::find(DeviceId device, const std::vector<Frame>& stack, int level) {
   if (names_.empty() || level >= std::ssize(stack) || !stack[level].pc || !stack[level].line) return std::nullopt;
   const auto frame = stack.begin() + level;
-  const std::pair key(*frame->pc, static_cast<int>(std::ranges::find(frame, stack.end(), false, &Frame::inlined) - frame));
+  const std::pair key(*frame->pc,
+                      static_cast<int>(std::ranges::find(frame, stack.end(), false, &Frame::inlined) - frame));
   if (!declarations_.contains(key)) declarations_.emplace(key, declarations_at(device, key.first, key.second));
   const auto& declared = declarations_[key];
   for (const auto& name : names_) {

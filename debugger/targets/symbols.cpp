@@ -57,9 +57,10 @@ std::optional<Frame> loaded_line(Link& link, const Context& context, const std::
   auto words = parts[0];
   const auto line = take_word(words) == "Line" ? parse_unsigned(take_word(words)) : std::nullopt;
   if (!line || parts.size() < 3) return std::nullopt;
-  return Frame{.file = std::string(parts[1]),
-               .line = *line,
-               .pc = parts[2].starts_with(has_code) ? dialect::address_in(parts[2].substr(has_code.size())) : std::nullopt};
+  return Frame{
+      .file = std::string(parts[1]),
+      .line = *line,
+      .pc = parts[2].starts_with(has_code) ? dialect::address_in(parts[2].substr(has_code.size())) : std::nullopt};
 }
 
 std::vector<std::string> source_files(Link& link) {

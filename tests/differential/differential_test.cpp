@@ -41,10 +41,29 @@ std::vector<GdbScript> scripts_of(const Path& chapter) {
 // The two word their announcements differently, and gdb leaves some out in a script. These are dropped. A stop is still
 // compared, by its reason and its source line.
 bool is_announcement(const std::string& line) {
-  static const auto starts = std::to_array<std::string_view>(
-      {"[", "=> 0x", "(More stack frames", "A debugging session", "\tInferior", "Another inferior", "Continuing ", "Deleted breakpoint",
-       "Input radix", "Kill the program", "Output radix", "Quit anyway", "Run till", "Saved to file", "Signal  ",
-       "SIGUSR1  ", "The program has been ended", "The program no longer", "Thread-specific", "Using host", "Value returned", "Will ignore next", "process "});
+  static const auto starts = std::to_array<std::string_view>({"[",
+                                                              "=> 0x",
+                                                              "(More stack frames",
+                                                              "A debugging session",
+                                                              "\tInferior",
+                                                              "Another inferior",
+                                                              "Continuing ",
+                                                              "Deleted breakpoint",
+                                                              "Input radix",
+                                                              "Kill the program",
+                                                              "Output radix",
+                                                              "Quit anyway",
+                                                              "Run till",
+                                                              "Saved to file",
+                                                              "Signal  ",
+                                                              "SIGUSR1  ",
+                                                              "The program has been ended",
+                                                              "The program no longer",
+                                                              "Thread-specific",
+                                                              "Using host",
+                                                              "Value returned",
+                                                              "Will ignore next",
+                                                              "process "});
   static const std::regex setting_or_frame(
       R"(^((Temporary b|B)reakpoint \d+( at |: | now|'s).*|(Hardware w|W)atchpoint \d.*|Catchpoint \d+ \(\w+\))"
       R"(|(0x\w+ in )?\w+( \(.*\))? at \S+:\d+(, host thread \d+)?|0x\w+ in .* from /.*)$)");
@@ -60,7 +79,8 @@ std::string comparable(std::string_view output) {
       {std::regex(R"(^(\[Inferior \d+ .*|The program) exited with code 0?(\d).)"), "exit $2"},
       {std::regex(R"(^(Program terminated with signal|The program was ended by) (\w+).*)"), "exit $2"},
       {std::regex(R"(^(Program received signal )?(SIG\w+), .*)"), "signal $2"},
-      {std::regex(R"(^(Thread .* hit )?(Temporary break|Break|Catch)point (\d+)(\.\d+| \(.*\))?, .*)"), "breakpoint $3"},
+      {std::regex(R"(^(Thread .* hit )?(Temporary break|Break|Catch)point (\d+)(\.\d+| \(.*\))?, .*)"),
+       "breakpoint $3"},
       {std::regex(R"(^(#\d+) +(0x\w+ in )?(\w+)\b.* at (.*/)?(\w+\.c\w+:\d+)$)"), "$1 $3 $5"},
       {std::regex(R"(^(0x\w+\t)?(\d+)( =>)?\t)"), "$2\t"},
       {std::regex(R"(0x7fffffff\w{4})"), "STACK"},
@@ -82,11 +102,13 @@ constexpr std::string_view script_start = "the script starts";
 ProcessResult run_script_in(std::vector<std::string> command, const GdbScript& script, bool is_gdb) {
   const TemporaryFolder folder;
   // Reading libc's debug information, where it is installed, would take most of the time.
-  write_file_atomically(folder / "script.gdb",
-                        fmt::format("set debug-file-directory none\nset width 0\necho {}\\n\n{}", script_start, script.text));
+  write_file_atomically(folder / "script.gdb", fmt::format("set debug-file-directory none\nset width 0\necho {}\\n\n{}",
+                                                           script_start, script.text));
   const auto target = script.dump.empty() ? differential_subject() : testing::dump(script.dump);
   const bool needs_command = is_gdb && !script.dump.empty();
-  if (needs_command) command.insert(command.end(), {"-ex", "directory " + target.parent_path().string(), "-ex", "target cudacore " + target.string()});
+  if (needs_command)
+    command.insert(command.end(),
+                   {"-ex", "directory " + target.parent_path().string(), "-ex", "target cudacore " + target.string()});
   command.insert(command.end(), {"-nx", "-q", "--batch", "-x", "script.gdb"});
   if (!needs_command) command.push_back(target);
   auto result = local_machine()->run({.arguments = command, .folder = folder.path()});

@@ -23,7 +23,8 @@ Path script_subject() { return host_program("tests/data/programs/subject.cpp"); 
 }  // namespace
 
 TEST_CASE("a script's lines may end in any way, and be continued", "[scripts]") {
-  const auto commands = split_script("\xef\xbb\xbf# note\rprint \\\r\n 1\rif 1\r\n\tpython\nif x:\nend\nend\n\nwhile 1");
+  const auto commands =
+      split_script("\xef\xbb\xbf# note\rprint \\\r\n 1\rif 1\r\n\tpython\nif x:\nend\nend\n\nwhile 1");
   REQUIRE(commands.size() == 3);
   CHECK(commands[0].text == "print  1");
   CHECK(commands[1].text == "if 1\n\tpython\nif x:\nend\nend");
@@ -99,12 +100,15 @@ TEST_CASE("the init file is read unless -nx says otherwise", "[scripts]") {
     return run_process({.arguments = {warpsight_program(), flag, "--batch", "-ex", "hex 17", "-ex", "print 17"},
                         .environment = {{"HOME", home.path()}}});
   };
-  CHECK_THAT(run("-q").output, ContainsSubstring(".cuda-gdbinit:4: Undefined") && ContainsSubstring("$1 = 0x11\n$2 = 17\n"));
+  CHECK_THAT(run("-q").output,
+             ContainsSubstring(".cuda-gdbinit:4: Undefined") && ContainsSubstring("$1 = 0x11\n$2 = 17\n"));
   CHECK(run("-nx").output == "$1 = 17\n");
 }
 
 TEST_CASE("what gdb would take for a dump, a process or an option gets a hint", "[scripts]") {
-  const auto hint_for = [](const std::string& word) { return run_warpsight({"--batch", script_subject(), word}).output; };
+  const auto hint_for = [](const std::string& word) {
+    return run_warpsight({"--batch", script_subject(), word}).output;
+  };
   CHECK_THAT(hint_for(dump("diverge_G")), ContainsSubstring("To open the dump"));
   CHECK_THAT(hint_for(std::to_string(getpid())), ContainsSubstring("warpsight attach"));
   CHECK_THAT(hint_for("-ex"), ContainsSubstring("options go before"));

@@ -159,7 +159,8 @@ class Prompt {
     } else if (const auto* output = std::get_if<ProgramOutput>(&event)) {
       show([&] { print_raw(output->bytes); }, false);
       mid_line_ = !output->bytes.ends_with('\n');
-    } else if (const auto* notice = std::get_if<Notice>(&event); notice != nullptr && notice->from_gdb && !notice->warning) {
+    } else if (const auto* notice = std::get_if<Notice>(&event);
+               notice != nullptr && notice->from_gdb && !notice->warning) {
       present(Message{notice->text});  // The text of a dprintf is a result, not an aside.
     } else if (notice != nullptr) {
       show([&] { print_aside(styled(notice->text, notice->warning ? Style::warning : Style::plain)); });

@@ -104,6 +104,7 @@ StyledText listing_text(const SourceListing& listing) {
 }
 
 StyledText backtrace_text(const Backtrace& backtrace) {
+  if (!backtrace.gdb_text.empty()) return styled(backtrace.gdb_text);
   StyledText text;
   int level = backtrace.first_level;
   for (const auto& frame : backtrace.frames) {
