@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/targets/expressions.hpp"
+#include "debugger/targets/programs.hpp"
 #include "debugger/targets/symbols.hpp"
 #include "debugger/targets/threads.hpp"
 
@@ -25,7 +26,11 @@ Breakpoint& BreakpointControl::existing(int number) {
 }
 
 gdb::BreakpointStatus BreakpointControl::without_stand_ins(gdb::BreakpointStatus status) {
-  if (status.type == "breakpoint" && remove_host_stand_ins(sources_, status.location, status.places)) {
+  // A build for the host alone may define __device__ as nothing.
+  if (auto places = status.places; status.type == "breakpoint" &&
+                                   remove_host_stand_ins(sources_, status.location, places) &&
+                                   gdb::program_has_kernels(link_)) {
+    status.places = std::move(places);
     table_.count_here(status.number);
     if (std::ranges::none_of(status.places, [](const Frame& place) { return is_in_executable(place.pc.value_or(0)); }))
       has_stand_ins_.insert(status.number);
@@ -254,7 +259,8 @@ bool BreakpointControl::claim_on_host(Stop& stop) {
   const auto named = table_.at(*stop.breakpoint);
   const bool is_stand_in = named.request.kind == BreakpointRequest::Kind::code &&
                            !named.request.location.starts_with('*') &&
-                           side_of_location(sources_, named.request.location, stop.place) == CodeSide::device;
+                           side_of_location(sources_, named.request.location, stop.place) == CodeSide::device &&
+                           gdb::program_has_kernels(link_);
   if (is_stand_in) {
     table_.count_here(named.number);
     std::erase_if(hit_, [&](const auto& breakpoint) { return breakpoint.number == named.number; });

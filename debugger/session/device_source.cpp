@@ -1,6 +1,7 @@
 #include "debugger/session/device_source.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <optional>
 #include <set>
 
@@ -9,9 +10,21 @@
 namespace warpsight {
 namespace {
 
+// A macro such as CUTLASS_DEVICE is followed by a type, where a constant such as COPY_TO_DEVICE is followed by an
+// operator.
+bool has_device_macro(std::string_view text) {
+  while (!text.empty()) {
+    const bool is_candidate =
+        take_word(text).ends_with("_DEVICE") && !text.starts_with("and ") && !text.starts_with("or ");
+    if (is_candidate && !text.empty() && (std::isalpha(static_cast<unsigned char>(text[0])) != 0 || text[0] == '_'))
+      return true;
+  }
+  return false;
+}
+
 std::optional<CodeSide> side_declared_in(std::string_view text) {
   const auto has = [&](std::string_view word) { return contains(text, word); };
-  if (!has("__global__") && !has("__device__") && !has("_DEVICE ")) return std::nullopt;
+  if (!has("__global__") && !has("__device__") && !has_device_macro(text)) return std::nullopt;
   return has("__host__") || has("HOST_") ? CodeSide::both : CodeSide::device;
 }
 

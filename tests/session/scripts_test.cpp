@@ -131,6 +131,8 @@ TEST_CASE("a source line is known to be the host's or the GPU's", "[scripts]") {
   std::string sides;
   for (int line = 2; line <= std::ssize(source); ++line) sides += "hdb"[static_cast<int>(side_of_line(source, line))];
   CHECK(sides == "dddddbbhbdh");
+  CHECK(side_of_line({"CUTLASS_DEVICE", "void f() {", "g();"}, 3) == CodeSide::device);
+  CHECK(side_of_line({"void f() {", "if (kind == TO_DEVICE && n) {", "g();"}, 3) == CodeSide::host);
 
   const TemporaryFolder folder;
   write_file_atomically(folder / "k.cu", join(source, "\n"));
