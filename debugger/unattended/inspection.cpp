@@ -100,6 +100,9 @@ class Inspector {
     for (const auto& [pid, sample] : first_) facts[pid] = sample.facts;
     const auto users = those_with_a_gpu_open(machine_, request_.processes);
     gpu_users_ = {users.begin(), users.end()};
+    for (const auto& [pid, sample] : first_) {
+      if (sample.status && sample.status->has_context) gpu_users_.insert(pid);
+    }
     roles_ = assign_roles(facts, gpu_users_);
     for (const int pid : request_.named) {
       if (!roles_.contains(pid) || roles_[pid] != Role::launcher) roles_[pid] = Role::worker;

@@ -32,8 +32,8 @@ std::vector<std::size_t> visible_displays(Machine& machine) {
 }
 
 std::optional<Obstacle> obstacle_of_platform(Machine& machine, const GpuPlatform& platform) {
-  if (!platform.driver) return std::nullopt;
-  const auto obstacles = obstacles_to_gpu_attach(platform, visible_displays(machine));
+  const auto obstacles =
+      obstacles_to_gpu_attach(platform, platform.driver ? visible_displays(machine) : std::vector<std::size_t>());
   return obstacles.empty() ? std::nullopt : std::optional(obstacles.front());
 }
 

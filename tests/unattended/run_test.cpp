@@ -8,57 +8,12 @@
 
 #include "base/text.hpp"
 #include "debugger/machine/machine.hpp"
-#include "debugger/unattended/process_table.hpp"
-#include "tests/support/fixtures.hpp"
+#include "tests/unattended/runs.hpp"
 
 using namespace warpsight;
 using namespace warpsight::testing;
 using namespace std::chrono_literals;
 using Catch::Matchers::ContainsSubstring;
-
-namespace {
-
-using Words = std::vector<std::string>;
-
-// Here, and on a machine behind a command prefix.
-#define EITHER_MACHINE GENERATE(Words{}, (Words{"--via", "env"}))
-
-Invocation run_of(Words flags, const Words& command, const Path& folder = {}) {
-  flags.insert(flags.begin(), {warpsight_program(), "run"});
-  flags.emplace_back("--");
-  flags.insert(flags.end(), command.begin(), command.end());
-  return {flags, {}, folder};
-}
-
-ProcessResult run_to_end(const Invocation& invocation, std::string_view input = {}) {
-  return run_process(invocation, input, 3min);
-}
-
-// What the driver does at a fault, with a dump that it once wrote.
-std::string faults_like(const std::string& name) {
-  return fmt::format(R"(sh -c 'cp {} "${{CUDA_COREDUMP_FILE%\%p}}$$"; kill -ABRT $$')", dump(name).string());
-}
-
-bool still_runs(std::string_view printed_id) {
-  return !family_of(local_processes(), {static_cast<int>(parse_unsigned(trim(printed_id)).value())}).empty();
-}
-
-// A run that has printed its first line.
-struct StartedRun {
-  explicit StartedRun(const Invocation& invocation) {
-    process = start_process(invocation, {[this](std::string_view bytes) {
-                              output += bytes;
-                              if (contains(output, "\n")) printed.set();
-                            }});
-    REQUIRE(printed.wait_for(1min));
-  }
-
-  std::string output;
-  Latch printed;
-  std::unique_ptr<Process> process;
-};
-
-}  // namespace
 
 TEST_CASE("run passes input, output and the status through", "[run]") {
   const auto where = EITHER_MACHINE;

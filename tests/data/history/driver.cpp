@@ -16,13 +16,27 @@ std::uint64_t next_address = 0x7f0000000000;
 std::uint64_t next_handle = 0x1000;
 std::uint64_t capturing;
 int last_shared_bytes;
+bool has_subscriber;
 int make(std::uint64_t* handle) { return *handle = __atomic_add_fetch(&next_handle, 16, __ATOMIC_RELAXED), 0; }
 }  // namespace
 
 extern "C" {
 int cuDevicePrimaryCtxRetain(std::uint64_t* context, int) { return *context = 0x100, 0; }
 int cuCtxGetCurrent(std::uint64_t* context) { return *context = 0x100, 0; }
-int cuCtxSynchronize() { return getenv("DRIVER_FAULTS") != nullptr ? 700 : 0; }
+int cuptiSubscribe() { return has_subscriber = true, 0; }
+
+// As the real one does, it waits at a fault only if asked to, and if neither dumps nor another tool are in use.
+int cuCtxSynchronize() {
+  if (getenv("DRIVER_FAULTS") == nullptr) return 0;
+  if (getenv("CUDA_DEVICE_WAITS_ON_EXCEPTION") == nullptr || getenv("CUDA_COREDUMP_FILE") != nullptr || has_subscriber) {
+    return 700;
+  }
+  fprintf(stderr,
+          "%s: The application encountered a device error and CUDA_DEVICE_WAITS_ON_EXCEPTION is set. You can now attach "
+          "a debugger to the application (PID %d) for inspection.\n",
+          "host", getpid());
+  for (;;) pause();
+}
 
 // A function has a parameter of 8 bytes for each P in its name.
 int cuModuleGetFunction(Function** function, void*, const char* name) {
