@@ -162,6 +162,8 @@ class Run : public Subcommand {
     Interpreter interpreter(session);
     scenario::add_save_scenario(interpreter);
     try {
+      // This puts the focus on the threads that hang.
+      if (std::holds_alternative<GpuFocus>(session.focus())) session.explain();
       console_.run(interpreter, [&] { return interpreter.show_state(); });
     } catch (const Error& error) {
       print_error(error.what());

@@ -273,6 +273,7 @@ Json field(const JobProcess& process) {
                                       : "")},
           {"host_frames", field(stack.host_frames)},
           {"python_frames", field(stack.python_frames)},
+          {"launched_at", process.kernel ? frames_of(process.kernel->launched_at) : Json()},
           {"threads", field(process.threads)}};
 }
 

@@ -148,16 +148,25 @@ void RunControl::interrupt() {
   link_.interrupt();
 }
 
+void RunControl::run_for(Duration time) {
+  require_stopped();
+  purpose_ = Sampling{};
+  const auto settled_before = settled_count_;
+  resume_for(time);
+  await_stop_after(settled_before);
+}
+
 std::shared_ptr<const Report> RunControl::explain() {
   require_stopped();
   // One sample of a process that was just attached to can't tell a hang from work.
-  if (stop() != nullptr && stop()->kind == StopKind::opened && link_.has_process() &&
+  const bool was_sampled = stop() != nullptr && !stop()->report && std::holds_alternative<Sampling>(purpose_);
+  if (stop() != nullptr && (stop()->kind == StopKind::opened || was_sampled) && link_.has_process() &&
       !gpu_.snapshot()->warps().empty() && gpu_.snapshot()->faults().empty()) {
     ProgressWatch progress;
     progress.observe(*gpu_.snapshot(), session_.disassembler());
     purpose_ = Continuing{std::move(progress)};
     const auto settled_before = settled_count_;
-    resume_for_sample();
+    resume_for(sample_interval);
     await_stop_after(settled_before);
     require_stopped();
   }
@@ -312,7 +321,7 @@ std::optional<Stop> RunControl::judge(const gdb::Halted& halted) {
   try {
     if (stop.kind == StopKind::step && step_on(stop)) return std::nullopt;
     if (interrupts_gpu && needs_another_sample()) {
-      resume_for_sample();
+      resume_for(sample_interval);
       return std::nullopt;
     }
     const bool may_hang = std::holds_alternative<Continuing>(purpose_) || std::holds_alternative<Directed>(purpose_);
@@ -366,11 +375,11 @@ void RunControl::resume_silently(const Context& context, Motion motion) {
   }
 }
 
-void RunControl::resume_for_sample() {
+void RunControl::resume_for(Duration time) {
   const auto moves = link_.moves();
   resume_silently();
   if (link_.moves() > moves + 1) return;  // It has stopped again by itself.
-  sample_timer_.start(sample_interval, [this] {
+  sample_timer_.start(time, [this] {
     if (link_.is_executing()) link_.interrupt();
   });
 }

@@ -45,6 +45,7 @@ class RunControl {
   std::string pass_through(const std::string& lines, Effect effect);
   void wait_for_stop();
   void kill();
+  void run_for(Duration time);
   std::shared_ptr<const Report> explain();
 
   Breakpoint add_gpu_watch(const GpuWatchRequest& request) { return watching_.add(request); }
@@ -85,8 +86,9 @@ class RunControl {
     std::shared_ptr<LineStep> line;  // Null unless the step is by the user's own lines.
   };
   struct Attaching {};
+  struct Sampling {};  // For a caller that judges the kernel itself.
   struct Directed {};  // By a step on the host, or by a command that went through to cuda-gdb.
-  using Purpose = std::variant<Directed, Continuing, SteppingWarp, Attaching>;
+  using Purpose = std::variant<Directed, Continuing, SteppingWarp, Attaching, Sampling>;
 
   void settle(const gdb::Halted& halted);
   // Empty if the program has been resumed.
@@ -99,7 +101,7 @@ class RunControl {
   void resume_silently(const Context& context = {}, Motion motion = Motion::resume);
   // Returns whether it has resumed the warp.
   bool step_on(Stop& stop);
-  void resume_for_sample();
+  void resume_for(Duration time);
   void note_passed_trap(const Stop& stop);
   void await_stop_after(std::uint64_t settled_before);
 

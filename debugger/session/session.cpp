@@ -218,6 +218,8 @@ std::shared_ptr<Snapshot> Session::snapshot() {
 
 Snapshot* Session::dump_read_directly() { return parts_->gpu.dump_read_directly(); }
 
+void Session::run_for(Duration time) { parts_->run.run_for(time); }
+
 std::shared_ptr<const Report> Session::explain() { return parts_->run.explain(); }
 
 std::shared_ptr<const history::History> Session::history() {

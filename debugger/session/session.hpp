@@ -129,6 +129,8 @@ class Session {
   // Returns once the program has stopped for the user, or ended. `argument` is a count or a location.
   void move(const Context& context, Motion motion, const std::string& argument = {});
   void move(Motion motion, const std::string& argument = {}) { move(Context(context()), motion, argument); }
+  // Resumes, and stops again after that time. Unlike interrupt(), it leaves a running kernel unexplained.
+  void run_for(Duration time);
   // Returns at once.
   void interrupt();
   // Whether interrupt() has been called since begin_command() or move(). Long searches give up then.

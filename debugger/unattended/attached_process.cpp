@@ -16,8 +16,7 @@ std::optional<history::History> read_history(const std::shared_ptr<Machine>& mac
   }
 }
 
-AttachedProcess::AttachedProcess(const SessionOptions& options, int pid, std::string history_folder)
-    : pid_(pid), history_folder_(std::move(history_folder)), session_(options) {
+AttachedProcess::AttachedProcess(const SessionOptions& options, int pid) : pid_(pid), session_(options) {
   try {
     session_.attach(pid);
   } catch (const Error&) {
@@ -34,11 +33,12 @@ bool AttachedProcess::has_faulted() const {
 
 Report AttachedProcess::diagnose(const ProgressFinding& progress) {
   progress_ = progress;
-  // The session has found the lines of its stacks already, for the stop's own report.
-  const auto known = session_.history();
-  history_ = known ? *known : read_history(session_.machine(), history_folder_, pid_);
-  auto report =
-      diagnose_with_history(*session_.snapshot(), history(), progress, session_.disassembler(), session_.sources());
+  history_ = session_.history();
+  // The session has diagnosed a fault already.
+  const auto ready = has_faulted() ? session_.stop()->report : nullptr;
+  auto report = ready ? *ready
+                      : diagnose_with_history(*session_.snapshot(), history(), progress, session_.disassembler(),
+                                              session_.sources());
   report.source = name_of_process(pid_);
   return report;
 }

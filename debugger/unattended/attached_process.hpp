@@ -21,17 +21,17 @@ std::optional<history::History> read_history(const std::shared_ptr<Machine>& mac
 class AttachedProcess {
  public:
   // Fails if it can't attach. End it with kill() or release().
-  AttachedProcess(const SessionOptions& options, int pid, std::string history_folder);
+  AttachedProcess(const SessionOptions& options, int pid);
 
   int pid() const { return pid_; }
   Session& session() { return session_; }
   // Whether it has stopped at a GPU exception, after which it must never run on.
   bool has_faulted() const;
 
-  // Reads the history anew. The process must be stopped.
+  // The process must be stopped.
   Report diagnose(const ProgressFinding& progress = {});
   // What the latest diagnosis used. The history may be null.
-  const history::History* history() const { return history_ ? &*history_ : nullptr; }
+  const history::History* history() const { return history_.get(); }
   const ProgressFinding& progress() const { return progress_; }
 
   // Neither of these fails.
@@ -40,9 +40,8 @@ class AttachedProcess {
 
  private:
   int pid_;
-  std::string history_folder_;
   Session session_;
-  std::optional<history::History> history_;
+  std::shared_ptr<const history::History> history_;
   ProgressFinding progress_;
 };
 

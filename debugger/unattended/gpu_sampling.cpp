@@ -3,7 +3,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/error.hpp"
 #include "debugger/binary/names.hpp"
+#include "debugger/diagnosis/processes/process_state.hpp"
+#include "debugger/history/annotate.hpp"
+#include "debugger/session/stack.hpp"
 #include "debugger/diagnosis/progress.hpp"
 #include "debugger/unattended/host_threads.hpp"
 
@@ -15,10 +19,62 @@ using namespace std::chrono_literals;
 constexpr int least_samples = 3;
 constexpr std::size_t most_queued = 64;
 
-void run_for(Session& session, Duration pause) {
-  Timer timer;
-  timer.start(pause, [&] { session.interrupt(); });
-  session.move(Motion::resume);
+// The GPU's grids with their names, if all are a collective library's. The stack names them without a disassembly.
+std::vector<Grid> collective_grids(Session& session) {
+  const auto gpu = session.snapshot();
+  auto grids = gpu->grids();
+  for (auto& grid : grids) {
+    const auto warp = std::ranges::find_if(
+        gpu->warps(), [&](const Warp& one) { return one.grid == grid.id && one.slot.device == grid.device; });
+    if (warp == gpu->warps().end()) return {};
+    const auto stack = stacks_of(session, {session.thread_at(*warp, warp->valid.first())}).front();
+    if (stack.empty() || !processes::is_collective_kernel(stack.back().function)) return {};
+    grid.kernel = stack.back().function;
+    grid.entry = stack.back().pc;
+  }
+  return grids;
+}
+
+// A collective's threads count as they poll, so they always look busy. All that tells is whether the launch stays.
+ProgressFinding sample_collective(AttachedProcess& process, const Grid& grid, Duration window,
+                                  const std::function<bool()>& abandoned) {
+  auto& session = process.session();
+  for (Duration ran{}; ran < window;) {
+    if (abandoned()) return {};
+    const auto pause = ran == Duration() ? std::min<Duration>(window, 200ms) : std::min<Duration>(window - ran, 3s);
+    session.run_for(pause);
+    ran += pause;
+    if (session.stop() == nullptr || process.has_faulted()) return {};
+    if (std::ranges::none_of(session.snapshot()->grids(),
+                             [&](const Grid& now) { return now.id == grid.id && now.device == grid.device; })) {
+      return {Progress::advancing};
+    }
+  }
+  return {Progress::busy, 0, std::chrono::duration<double>(window).count()};
+}
+
+// Empty if no kernel was on the GPU in any sample.
+std::optional<ProgressFinding> sample_kernels(AttachedProcess& process, Duration window,
+                                              const std::function<bool()>& abandoned) {
+  auto& session = process.session();
+  const bool began_idle = session.snapshot()->warps().empty();
+  ProgressWatch watch;
+  Duration ran{};  // Time spent stopped by us proves nothing.
+  // The first pause is short, so that a job that is merely busy is soon left alone.
+  for (Duration pause = 50ms;; pause = std::clamp<Duration>(window / 2, 50ms, 2s)) {
+    if (session.stop() == nullptr || process.has_faulted()) return ProgressFinding{};
+    if (session.snapshot()->warps().empty() != began_idle) return ProgressFinding{Progress::advancing};
+    if (began_idle && ran >= window) return std::nullopt;
+    if (!began_idle) {
+      const auto& finding = watch.observe(*session.snapshot(), session.disassembler());
+      const bool has_enough = finding.samples >= least_samples;
+      if (finding.progress == Progress::advancing || (has_enough && ran >= window)) return finding;
+      if (ran >= std::max<Duration>(2 * window, 200ms)) return ProgressFinding{Progress::busy, finding.samples, finding.seconds};
+    }
+    if (abandoned()) return ProgressFinding{};
+    session.run_for(pause);
+    ran += pause;
+  }
 }
 
 std::vector<Address> pointers_given(const history::Operation& launch) {
@@ -54,33 +110,31 @@ std::optional<WorkKind> kind_of(history::OperationKind kind) {
 
 }  // namespace
 
-std::optional<ProgressFinding> sample_gpu(AttachedProcess& process, Duration window,
-                                          const std::function<bool()>& abandoned) {
+GpuSample sample_gpu(AttachedProcess& process, Duration window, const std::function<bool()>& abandoned) {
   auto& session = process.session();
-  if (process.has_faulted()) return ProgressFinding{};
+  if (process.has_faulted()) return {process.diagnose()};
   // The job's own signals are none of our business.
   session.pass_through("handle all nostop noprint pass");
-  const bool began_idle = session.snapshot()->warps().empty();
-  ProgressWatch watch;
-  Duration ran{};  // Time spent stopped by us proves nothing.
-  // The first pause is short, so that a job that is merely busy is soon left alone.
-  for (Duration pause = 50ms;; pause = std::clamp<Duration>(window / 4, 50ms, 2s)) {
-    if (session.stop() == nullptr || process.has_faulted()) return ProgressFinding{};
-    if (session.snapshot()->warps().empty() != began_idle) return ProgressFinding{Progress::advancing};
-    if (began_idle && ran >= window) return std::nullopt;
-    if (!began_idle) {
-      const auto& finding = watch.observe(*session.snapshot(), session.disassembler());
-      const bool is_settled = ran >= window && (finding.samples >= least_samples || ran >= 2 * window);
-      if (finding.progress == Progress::advancing) return finding;
-      if (is_settled) {
-        return finding.samples >= least_samples ? finding
-                                                : ProgressFinding{Progress::busy, finding.samples, finding.seconds};
-      }
+  const auto collectives = collective_grids(session);
+  const auto progress = collectives.empty() ? sample_kernels(process, window, abandoned)
+                                            : sample_collective(process, collectives.front(), window, abandoned);
+  if (session.stop() == nullptr) fail("Process {} has ended.", process.pid());
+  if (process.has_faulted()) return {process.diagnose()};
+  GpuSample sample{.is_advancing = progress && progress->progress == Progress::advancing};
+  if (!collectives.empty()) {
+    const auto& grid = collectives.front();
+    auto& report = sample.report.emplace(Report{.kind = ReportKind::running,
+                                                .title = "Running",
+                                                .verdict = "the process is at work, and a collective is on the GPU",
+                                                .grid = grid,
+                                                .hang = Hang{.progress = *progress}});
+    if (const auto history = session.history(); history && !sample.is_advancing) {
+      report.launch_site = history::find_launch(*history, grid, session.snapshot().get(), session.sources());
     }
-    if (abandoned()) return ProgressFinding{};
-    run_for(session, pause);
-    ran += pause;
+  } else if (progress && !session.snapshot()->warps().empty()) {
+    sample.report = process.diagnose(*progress);
   }
+  return sample;
 }
 
 RunningKernel running_kernel(const Report& report, Sources& sources) {

@@ -10,10 +10,15 @@
 
 namespace warpsight {
 
-// Returns with the process stopped: after `window` of running, or sooner if it advances, faults or ends, or if
-// `abandoned` says so. The finding is empty if no kernel was on the GPU in any sample.
-std::optional<ProgressFinding> sample_gpu(AttachedProcess& process, Duration window,
-                                          const std::function<bool()>& abandoned);
+struct GpuSample {
+  // Empty if no kernel is running. Of a collective's kernel it tells only the launch, and whether that stayed.
+  std::optional<Report> report;
+  bool is_advancing = false;
+};
+
+// Returns with the process stopped: after `window` of running, or sooner if it advances or faults, or if `abandoned`
+// says so. Fails if the process ends.
+GpuSample sample_gpu(AttachedProcess& process, Duration window, const std::function<bool()>& abandoned);
 
 // `report` is the diagnosis of a process that has a kernel on the GPU.
 RunningKernel running_kernel(const Report& report, Sources& sources);

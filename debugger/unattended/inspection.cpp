@@ -15,9 +15,7 @@ namespace warpsight {
 namespace {
 
 // What cuda-gdb saw of one process.
-struct GpuFinding {
-  std::optional<Report> report;  // Empty if no kernel ran.
-  bool is_advancing = false;
+struct GpuFinding : GpuSample {
   NativeStacks stacks;
 };
 
@@ -125,15 +123,12 @@ class Inspector {
     }
     const auto first = first_.contains(pid) ? first_.at(pid) : HostSample{};
     try {
-      auto attached = std::make_unique<AttachedProcess>(debugger_, pid, history_folder(first.facts));
+      auto attached = std::make_unique<AttachedProcess>(debugger_, pid);
       auto& process = *result_.attached.emplace_back(std::move(attached));
-      const auto progress = sample_gpu(process, request_.window, request_.abandoned);
-      if (process.session().stop() == nullptr) fail("Process {} has ended.", pid);
-      GpuFinding finding{.is_advancing = progress && progress->progress == Progress::advancing};
-      if (progress && (process.has_faulted() || !process.session().snapshot()->warps().empty())) {
-        finding.report = process.diagnose(*progress);
-      }
-      if (!process.has_faulted() && !(finding.is_advancing && finding.report)) {
+      GpuFinding finding{sample_gpu(process, request_.window, request_.abandoned)};
+      // For a Python process whose kernel waits, the interpreter and the library have told all that the stacks would.
+      const bool is_told = finding.report && (finding.is_advancing || (first.status && !first.python.empty()));
+      if (!process.has_faulted() && !is_told) {
         finding.stacks = read_native_stacks(process.session(), first, finding.report.has_value());
       }
       // The others may be waiting for it.

@@ -99,7 +99,7 @@ class Supervisor {
   Report catch_fault(int pid, Failures& failures) {
     failures.faulted.push_back(pid);
     try {
-      auto attached = std::make_unique<AttachedProcess>(request_.debugger, pid, setup_.history_folder);
+      auto attached = std::make_unique<AttachedProcess>(request_.debugger, pid);
       auto& process = *failures.attached.emplace_back(std::move(attached));
       if (!process.has_faulted()) fail("cuda-gdb found no exception in it.");
       return process.diagnose();
@@ -126,8 +126,9 @@ class Supervisor {
     publish(std::move(failures.reports));
     const auto reports = std::span(outcome_.reports).subspan(first_new);
     ends_job_ = failures.is_hang || !request_.keeps_dumps || request_.debug;
+    const int to_debug = reports.empty() ? 0 : process_to_debug(reports.front(), failures);
     if (request_.keeps_dumps) keep_dumps(reports, failures);
-    if (request_.debug) debug(reports.front(), failures);
+    if (request_.debug) debug(to_debug, failures);
 
     // A launcher ends the other ranks as soon as one dies, so any that have faulted meanwhile come first.
     if (!ends_job_ && std::ranges::any_of(read_statuses(), [&](const auto& status) {
@@ -176,12 +177,21 @@ class Supervisor {
     }
   }
 
-  void debug(const Report& report, const Failures& failures) {
-    auto* process = process_of(report, failures);
-    for (const auto& attached : failures.attached) {
-      if (!report.processes.empty() && attached->pid() == report.processes.front().pid) process = attached.get();
+  // The suspect, where there is one. Zero if cuda-gdb has neither that nor the report's own process.
+  static int process_to_debug(const Report& report, const Failures& failures) {
+    for (const auto& process : failures.attached) {
+      if (!report.processes.empty() && process->pid() == report.processes.front().pid) return process->pid();
     }
-    if (process == nullptr) return request_.notice("There is no process to debug, since cuda-gdb could not attach.");
+    const auto* const own = process_of(report, failures);
+    return own != nullptr ? own->pid() : 0;
+  }
+
+  void debug(int pid, const Failures& failures) {
+    const auto found = std::ranges::find(failures.attached, pid, &AttachedProcess::pid);
+    if (found == failures.attached.end()) {
+      return request_.notice("There is no process to debug, since cuda-gdb is attached to none.");
+    }
+    const auto& process = *found;
     // The rest of the job would write over the console, or time out and kill the process.
     auto others = job_->processes();
     std::erase(others, process->pid());

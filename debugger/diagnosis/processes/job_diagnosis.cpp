@@ -18,13 +18,7 @@ std::vector<Report> diagnose_job(std::vector<ObservedProcess> job) {
   for (auto& [process, kernel, source] : job) {
     const bool has_faulted = kernel && !kernel->hang && kernel->kind != ReportKind::idle;
     const bool in_collective = processes::collective_of(process).has_value();
-    if (ranks && in_collective && ranks->source.empty()) {
-      ranks->source = source;
-      if (kernel && kernel->hang) {
-        ranks->grid = kernel->grid;
-        ranks->launch_site = kernel->launch_site;
-      }
-    }
+    if (ranks && in_collective && ranks->source.empty()) ranks->source = source;
     if (has_faulted) {
       reports.push_back(std::move(*kernel));
     } else if (kernel && kernel->hang && !process.is_helper && !(ranks && in_collective)) {

@@ -83,7 +83,7 @@ std::string list_numbers(std::vector<std::uint32_t> numbers) {
 }  // namespace
 
 bool is_collective_kernel(std::string_view kernel) {
-  return contains(kernel, "ncclDevKernel") || contains(kernel, "ncclKernel") || contains(kernel, "ncclSym") ||
+  return contains(kernel, "ncclDev") || contains(kernel, "ncclKernel") || contains(kernel, "ncclSym") ||
          contains(kernel, "barrier_on_stream_kernel");
 }
 
