@@ -6,9 +6,9 @@
 #include "base/error.hpp"
 #include "debugger/binary/names.hpp"
 #include "debugger/diagnosis/processes/process_state.hpp"
+#include "debugger/diagnosis/progress.hpp"
 #include "debugger/history/annotate.hpp"
 #include "debugger/session/stack.hpp"
-#include "debugger/diagnosis/progress.hpp"
 #include "debugger/unattended/host_threads.hpp"
 
 namespace warpsight {
@@ -69,7 +69,8 @@ std::optional<ProgressFinding> sample_kernels(AttachedProcess& process, Duration
       const auto& finding = watch.observe(*session.snapshot(), session.disassembler());
       const bool has_enough = finding.samples >= least_samples;
       if (finding.progress == Progress::advancing || (has_enough && ran >= window)) return finding;
-      if (ran >= std::max<Duration>(2 * window, 200ms)) return ProgressFinding{Progress::busy, finding.samples, finding.seconds};
+      if (ran >= std::max<Duration>(2 * window, 200ms))
+        return ProgressFinding{Progress::busy, finding.samples, finding.seconds};
     }
     if (abandoned()) return ProgressFinding{};
     session.run_for(pause);

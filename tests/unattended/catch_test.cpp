@@ -39,7 +39,8 @@ TEST_CASE("--no-dump ends the job at its first fault", "[run][catch]") {
 
 TEST_CASE("only the driver is told to wait, so a child without the library gets dumps", "[run][catch]") {
   const TemporaryFolder folder;
-  write_cuda_script(folder / "job.py", R"(os.system("echo $CUDA_ENABLE_COREDUMP_ON_EXCEPTION/$CUDA_DEVICE_WAITS_ON_EXCEPTION")
+  write_cuda_script(folder / "job.py",
+                    R"(os.system("echo $CUDA_ENABLE_COREDUMP_ON_EXCEPTION/$CUDA_DEVICE_WAITS_ON_EXCEPTION")
 getenv = ctypes.CDLL(None).getenv
 getenv.restype = ctypes.c_char_p
 print(getenv(b"CUDA_ENABLE_COREDUMP_ON_EXCEPTION"), getenv(b"CUDA_DEVICE_WAITS_ON_EXCEPTION"))

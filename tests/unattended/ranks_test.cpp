@@ -32,7 +32,8 @@ all_reduce()
   }
 
   Invocation run(const Words& flags, const std::string& ranks = "0 1 2") const {
-    return run_of(flags, {"sh", "-c", "for rank in " + ranks + "; do RANK=$rank WORLD_SIZE=3 python3 train.py & done; wait"},
+    return run_of(flags,
+                  {"sh", "-c", "for rank in " + ranks + "; do RANK=$rank WORLD_SIZE=3 python3 train.py & done; wait"},
                   folder.path());
   }
 
@@ -87,8 +88,8 @@ TEST_CASE("ranks on several machines are judged together by their evidence", "[r
   CHECK_THAT(run_warpsight({"explain", job.folder / "dumps/a.evidence"}).output,
              ContainsSubstring("Slow or hung") && ContainsSubstring("Nothing is known here of rank 1"));
 
-  const auto live = run_warpsight({"explain", "--pid", std::to_string(first->id().value()), "--pid",
-                                   std::to_string(second->id().value())});
+  const auto live = run_warpsight(
+      {"explain", "--pid", std::to_string(first->id().value()), "--pid", std::to_string(second->id().value())});
   CHECK_THAT(live.output, ContainsSubstring(rank_1_is_missing));
 }
 

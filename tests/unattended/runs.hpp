@@ -54,7 +54,8 @@ struct StartedRun {
   std::unique_ptr<Process> process;
 };
 
-// Writes a Python program in which `cuda` is the stand-in for the driver, with a context. Its own text starts at line 2.
+// Writes a Python program in which `cuda` is the stand-in for the driver, with a context. Its own text starts at
+// line 2.
 inline void write_cuda_script(const Path& file, std::string_view text) {
   write_file_atomically(file, fmt::format("import ctypes, os; cuda = ctypes.CDLL('{}'); "
                                           "cuda.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_long()), 0)\n{}",

@@ -28,13 +28,15 @@ int cuptiSubscribe() { return has_subscriber = true, 0; }
 // As the real one does, it waits at a fault only if asked to, and if neither dumps nor another tool are in use.
 int cuCtxSynchronize() {
   if (getenv("DRIVER_FAULTS") == nullptr) return 0;
-  if (getenv("CUDA_DEVICE_WAITS_ON_EXCEPTION") == nullptr || getenv("CUDA_COREDUMP_FILE") != nullptr || has_subscriber) {
+  if (getenv("CUDA_DEVICE_WAITS_ON_EXCEPTION") == nullptr || getenv("CUDA_COREDUMP_FILE") != nullptr ||
+      has_subscriber) {
     return 700;
   }
-  fprintf(stderr,
-          "%s: The application encountered a device error and CUDA_DEVICE_WAITS_ON_EXCEPTION is set. You can now attach "
-          "a debugger to the application (PID %d) for inspection.\n",
-          "host", getpid());
+  fprintf(
+      stderr,
+      "%s: The application encountered a device error and CUDA_DEVICE_WAITS_ON_EXCEPTION is set. You can now attach "
+      "a debugger to the application (PID %d) for inspection.\n",
+      "host", getpid());
   for (;;) pause();
 }
 
