@@ -89,7 +89,7 @@ TEST_CASE("a hang reads as verdict, place, evidence, next step", "[explain]") {
       StartsWith("Hang: block 7 threads 64-95 spin in a polling loop (faults.cu:73), and 96 more wait for them\n"));
   std::size_t at = 0;
   for (const auto* const part : {"faults.cu:73 in hang<<<16,128>>>", "73 |     while (flag[0] == 0)",
-                                 "LDG.E.STRONG.SYS", "(parameter 1)", "block 7 threads 0-63, 96-127",
+                                 "LDG.E.STRONG.SYS", "(parameter 1 `flag`)", "block 7 threads 0-63, 96-127",
                                  "75 |   __syncthreads();", "They wait for group 1.", "Look around: warpsight "}) {
     CAPTURE(part);
     at = result.output.find(part, at);
