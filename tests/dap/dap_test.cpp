@@ -97,17 +97,23 @@ TEST_CASE("an editor stops in a kernel, moves the focus, steps, and gets a fault
   const Json assignment{{"variablesReference", scopes[0]["variablesReference"]}, {"name", "ratio"}, {"value", "2.5"}};
   CHECK(client.ask("setVariable", assignment)["value"] == "2.5");
 
-  client.ask("setBreakpoints", breakpoints_in("examples/faults.cu", {{"line", 44},
-                                                                     {"condition", "block 5 thread 41"},
-                                                                     {"logMessage", "thread {threadIdx.x} is here"}}));
   client.ask("restart", {{"arguments", {{"program", program}, {"args", "wild_read"}}}});
   stop = next_stop(client);
-  CHECK_THAT(client.printed, ContainsSubstring("thread 41 is here"));
   CHECK(stop.event["reason"] == "exception");
   CHECK(stop.frame["line"] == 39);
   CHECK(result_of(client, stop, "threadIdx.x") == "41");
   CHECK_THAT(client.ask("exceptionInfo", {{"threadId", stop.event["threadId"]}})["details"]["stackTrace"],
              ContainsSubstring("block (5,0,0) thread (41,0,0)") && ContainsSubstring("faults.cu:39"));
+}
+
+TEST_CASE("a log message in a kernel prints its thread's values, and doesn't stop", "[dap][gpu]") {
+  REQUIRE_GPU();
+  DapClient client({{"program", testing::faults_program(testing::Build::debug)}, {"args", "diverge"}});
+  const Json log_point{{"line", 87}, {"condition", "block (1,1) thread (5,2)"}, {"logMessage", "thread {tid} has {ratio}"}};
+  client.ask("setBreakpoints", breakpoints_in("examples/faults.cu", log_point));
+  client.ask("configurationDone");
+  CHECK(client.event("exited")["exitCode"] == 0);
+  CHECK_THAT(client.printed, ContainsSubstring("thread 21 has nan"));
 }
 
 TEST_CASE("pausing a hung kernel is an exception stop on the warp that holds it up", "[dap][gpu]") {
@@ -117,10 +123,14 @@ TEST_CASE("pausing a hung kernel is an exception stop on the warp that holds it 
   client.ask("configurationDone");
   auto stop = next_stop(client);
   CHECK(stop.frame["name"] == "hang");
+  const auto parameters = client.ask("scopes", {{"frameId", stop.frame["id"]}})["scopes"][4]["variablesReference"];
+  CHECK(client.ask("variables", {{"variablesReference", parameters}})["variables"][0]["name"] == "flag");
   client.ask("continue", {{"threadId", stop.event["threadId"]}});
   sleep_for(std::chrono::milliseconds(500));
+  client.ask("setBreakpoints", breakpoints_in("examples/faults.cu", {{"line", 10}}));
   client.ask("pause", {{"threadId", stop.event["threadId"]}});
   stop = next_stop(client);
+  CHECK(client.printed.find("Hang") == client.printed.rfind("Hang"));
   CHECK(stop.event["reason"] == "exception");
   CHECK(stop.frame["line"] == 73);
   CHECK_THAT(client.ask("threads")["threads"][0]["name"],

@@ -27,7 +27,10 @@ std::vector<Row> rows_for(const FrameScope& scope, const std::vector<Variable>& 
 std::vector<Row> local_rows(const FrameScope& scope) {
   auto rows = rows_for(scope, local_variables(*scope.session, scope.context));
   if (rows.empty() && std::holds_alternative<GpuFocus>(scope.context.focus)) {
-    rows.push_back({.name = "none", .value = advice_for_variables(*scope.session) + " See Parameters and Registers."});
+    rows.push_back({.name = "none", .value = "Only code built with -G has variables. See Parameters and Registers."});
+  } else if (const auto* const stop = scope.session->stop(); stop != nullptr && stop->kind == StopKind::fault &&
+             std::holds_alternative<GpuFocus>(scope.context.focus)) {
+    rows.insert(rows.begin(), {.name = "⚠", .value = "After a fault, a variable's register may have been reused."});
   }
   return rows;
 }

@@ -1,5 +1,7 @@
 #include "ui_dap/state/stop_description.hpp"
 
+#include <algorithm>
+
 #include "debugger/model/report.hpp"
 #include "ui_tty/views/report_view.hpp"
 
@@ -9,9 +11,12 @@ StopDescription describe_stop(const Stop& stop) {
   if (const auto* const report = stop.report.get()) {
     if (report->kind == ReportKind::breakpoint && stop.kind != StopKind::trap) return {"breakpoint"};
     if (report->kind != ReportKind::running && report->kind != ReportKind::idle) {
+      auto text = report_text(*report);
+      // The first line is the summary, which an editor shows above the details.
+      text.erase(text.begin(), std::find_if(text.begin() + 1, text.end(), [](const Line& line) { return !plain_text(line).empty(); }));
       return {"exception", report->title, std::string(name_of(report->kind)),
               report->verdict.empty() ? report->title : report->title + ": " + report->verdict,
-              render(report_text(*report), false)};
+              render(text, false)};
     }
   }
   switch (stop.kind) {

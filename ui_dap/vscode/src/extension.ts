@@ -1,6 +1,8 @@
 // Starts `warpsight dap`, shows the GPU focus in the status bar, and opens dumps. All else is the adapter's work.
 
+import { execFile } from "node:child_process";
 import * as path from "node:path";
+import { promisify } from "node:util";
 import * as vscode from "vscode";
 
 const debuggerType = "warpsight";
@@ -68,6 +70,7 @@ async function changeFocus(current: GpuFocus | undefined): Promise<void> {
 async function openDump(clicked: vscode.Uri | undefined): Promise<void> {
   const file = clicked ?? (await vscode.window.showOpenDialog({ title: "Open a GPU core dump or a recording" }))?.[0];
   if (!file) return;
+  await vscode.commands.executeCommand("workbench.view.debug");
   await vscode.debug.startDebugging(vscode.workspace.getWorkspaceFolder(file), {
     type: debuggerType,
     request: "launch",
@@ -76,10 +79,16 @@ async function openDump(clicked: vscode.Uri | undefined): Promise<void> {
   });
 }
 
-function createDebugAdapterDescriptor(session: vscode.DebugSession): vscode.DebugAdapterExecutable {
+async function createDebugAdapterDescriptor(session: vscode.DebugSession): Promise<vscode.DebugAdapterExecutable> {
   const folder = session.workspaceFolder?.uri;
-  const program = vscode.workspace.getConfiguration("warpsight", folder).get("path", "warpsight");
-  return new vscode.DebugAdapterExecutable(program, ["dap"], { cwd: folder?.fsPath });
+  const settings = vscode.workspace.getConfiguration("warpsight", folder);
+  const program = settings.get("path", "warpsight");
+  const options = { cwd: folder?.fsPath };
+  // VS Code says nothing when an adapter can't be started.
+  await promisify(execFile)(program, ["--version"], options).catch((error: unknown): never => {
+    throw new Error(`Can't run ${program}. Put it on PATH, or name it in the setting warpsight.path. ${String(error)}`);
+  });
+  return new vscode.DebugAdapterExecutable(program, ["dap", ...settings.get<string[]>("flags", [])], options);
 }
 
 export function activate(context: vscode.ExtensionContext): void {
