@@ -16,9 +16,7 @@ bool has_one_child_for_each_element(const Variable& array) {
 }  // namespace
 
 std::optional<std::uint64_t> array_length(Session& session, const Context& context, const Variable& variable) {
-  if (variable.children.empty() || !variable.children.front().name.starts_with("[0")) {
-    return std::nullopt;
-  }
+  if (!variable.is_array()) return std::nullopt;
   if (has_one_child_for_each_element(variable)) return variable.children.size();
   try {
     return parse_unsigned(evaluate(session, context, fmt::format("sizeof({0})/sizeof(({0})[0])", variable.expression)));

@@ -33,6 +33,8 @@ struct Variable {
   std::vector<Variable> children;
 
   bool expandable() const { return kind != Kind::scalar; }
+  bool is_array() const { return !children.empty() && children.front().name.starts_with("[0"); }
+  bool is_remainder() const { return kind == Kind::rest_of_array || kind == Kind::rest_of_pointee; }
 };
 
 // Takes any text. With a `type` of half or bfloat16 numbers, their raw bits are shown as numbers.

@@ -102,8 +102,9 @@ TEST_CASE("an editor stops in a kernel, moves the focus, steps, and gets a fault
   CHECK(stop.event["reason"] == "exception");
   CHECK(stop.frame["line"] == 39);
   CHECK(result_of(client, stop, "threadIdx.x") == "41");
-  CHECK_THAT(client.ask("exceptionInfo", {{"threadId", stop.event["threadId"]}})["details"]["stackTrace"],
-             ContainsSubstring("block (5,0,0) thread (41,0,0)") && ContainsSubstring("faults.cu:39"));
+  const auto details = client.ask("exceptionInfo", {{"threadId", stop.event["threadId"]}})["details"];
+  CHECK_THAT(details["message"], ContainsSubstring("block (5,0,0) thread (41,0,0)"));
+  CHECK_THAT(details["stackTrace"], ContainsSubstring("faults.cu:39"));
 }
 
 TEST_CASE("a log message in a kernel prints its thread's values, and doesn't stop", "[dap][gpu]") {

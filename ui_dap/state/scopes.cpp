@@ -7,6 +7,7 @@
 #include "debugger/session/kernel_arguments.hpp"
 #include "debugger/session/machine_state.hpp"
 #include "debugger/session/navigation.hpp"
+#include "debugger/session/stop_reports.hpp"
 #include "debugger/session/values.hpp"
 #include "ui_dap/state/memory_reference.hpp"
 
@@ -24,15 +25,18 @@ std::vector<Row> rows_for(const FrameScope& scope, const std::vector<Variable>& 
   return rows;
 }
 
-std::vector<Row> local_rows(const FrameScope& scope) {
-  auto rows = rows_for(scope, local_variables(*scope.session, scope.context));
-  if (rows.empty() && std::holds_alternative<GpuFocus>(scope.context.focus)) {
-    rows.push_back({.name = "none", .value = "Only code built with -G has variables. See Parameters and Registers."});
-  } else if (const auto* const stop = scope.session->stop(); stop != nullptr && stop->kind == StopKind::fault &&
-             std::holds_alternative<GpuFocus>(scope.context.focus)) {
-    rows.insert(rows.begin(), {.name = "⚠", .value = "After a fault, a variable's register may have been reused."});
+// Says why a kernel has no variables, or why they can't be trusted.
+std::vector<Row> with_caveat(const FrameScope& scope, std::vector<Row> rows) {
+  if (!std::holds_alternative<GpuFocus>(scope.context.focus)) return rows;
+  if (rows.empty()) return {{.name = "none", .value = advice_for_variables(*scope.session) + " See Parameters and Registers."}};
+  if (const auto* const stop = scope.session->stop(); stop != nullptr && is_failure(stop->kind)) {
+    rows.insert(rows.begin(), {.name = "⚠", .value = "A variable past its last use may show another value."});
   }
   return rows;
+}
+
+std::vector<Row> local_rows(const FrameScope& scope) {
+  return with_caveat(scope, rows_for(scope, local_variables(*scope.session, scope.context)));
 }
 
 // A struct or an array opens into its members, each again across the warp.
@@ -174,7 +178,7 @@ std::vector<VariableScope> scopes_of(const FrameScope& scope) {
     return {locals, {"Registers", "registers", true, listed_by(host_register_rows)}};
   }
   const auto across_warp = [](const FrameScope& frame) {
-    return rows_across_warp(frame, local_variables(*frame.session, frame.context));
+    return with_caveat(frame, rows_across_warp(frame, local_variables(*frame.session, frame.context)));
   };
   const auto parameters = [](const FrameScope& frame) {
     auto found = kernel_arguments(*frame.session, gpu_thread_of(frame));

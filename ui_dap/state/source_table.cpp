@@ -27,7 +27,7 @@ Json SourceTable::describe(const std::string& compiled_name) {
     auto known = std::ranges::find(served_, compiled_name);
     if (known == served_.end()) known = served_.insert(known, compiled_name);
     source["sourceReference"] = known - served_.begin() + 1;
-    source["origin"] = "from " + session_.machine()->name();
+    source["origin"] = session_.machine()->is_local() ? "from the recording" : "from " + session_.machine()->name();
   } else {
     source["presentationHint"] = "deemphasize";
     source["origin"] = "not found: set sourceMap";

@@ -15,10 +15,6 @@ namespace {
 constexpr std::uint64_t rows_in_range = 100;
 constexpr std::uint64_t max_page_size = 10'000;
 
-bool is_remainder(const Variable& variable) {
-  return variable.kind == Variable::Kind::rest_of_array || variable.kind == Variable::Kind::rest_of_pointee;
-}
-
 std::vector<Row> variable_rows(const FrameScope& scope, const std::vector<Variable>& variables) {
   std::vector<Row> rows;
   rows.reserve(variables.size());
@@ -82,7 +78,7 @@ Assigner assigner_for(const FrameScope& scope, const std::string& expression) {
 
 Row variable_row(const FrameScope& scope, const Variable& variable) {
   Row row{.name = variable.name, .value = variable.value, .type = variable.type};
-  if (!is_remainder(variable) && !variable.expression.empty()) {
+  if (!variable.is_remainder() && !variable.expression.empty()) {
     row.expression = variable.expression;
     // Repeated elements share a row, whose expression names only the first.
     if (!contains(variable.name, "..")) row.assign = assigner_for(scope, variable.expression);

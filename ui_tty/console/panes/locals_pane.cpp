@@ -4,29 +4,13 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/session/build_advice.hpp"
+#include "debugger/session/value_text.hpp"
 #include "debugger/session/variables.hpp"
 #include "ui_tty/console/panes/actions.hpp"
 #include "ui_tty/console/panes/pane.hpp"
 
 namespace warpsight::console {
 namespace {
-
-bool is_remainder(const Variable& variable) {
-  return variable.kind == Variable::Kind::rest_of_array || variable.kind == Variable::Kind::rest_of_pointee;
-}
-
-// Writes "{x=0, y=2}", without the blanks around "=", since a pane is narrow.
-std::string tight(std::string_view value) {
-  std::string text;
-  value = value.substr(0, 1024);
-  for (std::size_t at = 0; at < value.size(); ++at) {
-    if (value[at] == '"') return text.append(value.substr(at));
-    const bool equals = value.substr(at).starts_with(" = ");
-    text += equals ? '=' : value[at];
-    at += equals ? 2 : 0;
-  }
-  return text;
-}
 
 class LocalsPane : public Pane {
  public:
@@ -64,7 +48,7 @@ class LocalsPane : public Pane {
     }
     if (active) canvas.set_row_background(cursor_.row - cursor_.top, Background::selected);
     const auto& row = rows_[cursor_.row];
-    selected_ = {row.path, row.variable->expression, row.variable->value, row.variable->kind, row.parent};
+    selected_ = {row.path, row.variable->expression, row.variable->kind, row.variable->is_array(), row.parent};
     if (active && row.depth == 0) note = row.variable->type;
   }
 
@@ -80,8 +64,7 @@ class LocalsPane : public Pane {
     } else if (key == 'w' && !chosen.expression.empty()) {
       ask_for_watch(model, chosen.expression);
     } else if (key == 'm' && !chosen.expression.empty()) {
-      const bool is_array = chosen.value.starts_with('{') && !contains(chosen.value, " = ");
-      ask_for_memory(model, (chosen.kind == Variable::Kind::pointer || is_array ? "" : "&") + chosen.expression);
+      ask_for_memory(model, (chosen.kind == Variable::Kind::pointer || chosen.is_array ? "" : "&") + chosen.expression);
     } else if ((key == '=' || key == keys::enter) && !chosen.expression.empty()) {
       if (model.is_dump()) fail("A dump can't be changed.");
       model.ask({.label = chosen.expression + " =", .on_answer = [&model, chosen](const std::string& value) {
@@ -114,8 +97,8 @@ class LocalsPane : public Pane {
   struct Selected {
     std::string path;
     std::string expression;
-    std::string value;
     Variable::Kind kind;
+    bool is_array;
     int parent;
   };
 
@@ -140,7 +123,7 @@ class LocalsPane : public Pane {
       children = &*answer;
       epoch = answer.epoch;
     }
-    if (is_remainder(variable)) {
+    if (variable.is_remainder()) {
       rows_.pop_back();
       for (const auto& child : *children) add(model, child, above, depth, epoch, parent);
     } else {
@@ -162,10 +145,10 @@ class LocalsPane : public Pane {
     value_column = std::max(value_column, canvas.put(x + 2, y, variable.name, {Color::accent}) + 1);
     if (open && variable.kind == Variable::Kind::aggregate) return;
     const bool changed = changes_.changed(row.epoch, owner + row.path, variable.value);
-    const bool unavailable = variable.value.starts_with('<') || is_remainder(variable);
-    const bool not_finite = contains(variable.value, "nan(") || variable.value == "inf" || variable.value == "-inf";
-    const auto style = not_finite ? strong(Color::bad) : changed ? changed_style : unavailable ? muted : plain;
-    const auto value = is_remainder(variable) ? "more" : tight(variable.value);
+    const bool unavailable = is_unavailable(variable.value) || variable.is_remainder();
+    const bool suspect = is_suspect_number(variable.value);
+    const auto style = suspect ? strong(Color::bad) : changed ? changed_style : unavailable ? muted : plain;
+    const auto value = variable.is_remainder() ? "more" : compact_value(variable.value);
     const int end = canvas.put(value_column, y, elided(value, canvas.width() - value_column - 1), style);
     if (changed) canvas.put(end, y, U'*', changed_style);
     canvas.put(end + 2, y, row.trouble, muted);

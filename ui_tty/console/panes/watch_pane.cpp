@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "debugger/model/folding.hpp"
+#include "debugger/session/value_text.hpp"
 #include "debugger/session/watches.hpp"
 #include "ui_tty/console/panes/actions.hpp"
 #include "ui_tty/console/panes/pane.hpp"
@@ -57,8 +58,8 @@ WatchValues values_by_lane(Session& session, const Watch& watch) {
 }
 
 std::string cell_text(const LaneCell& cell) {
-  if (cell.failed || cell.text.starts_with('<')) return "?";
-  return cell.oddity == Oddity::not_a_number && !contains(cell.text, "{") ? "NaN" : cell.text;
+  if (cell.failed || is_unavailable(cell.text)) return "?";
+  return cell.oddity == Oddity::not_a_number && !is_aggregate(cell.text) ? "NaN" : cell.text;
 }
 
 std::string written(const Watch& watch) {
@@ -156,7 +157,7 @@ class WatchPane : public Pane {
       const auto& values = values_of(model, watches[at]);
       if (!values || values->first() == nullptr || values->uniform()) continue;
       const bool expanded = expanded_.contains(written(watches[at]));
-      collapsed_[at] = !expanded && values->first()->text.starts_with('{');
+      collapsed_[at] = !expanded && is_aggregate(values->first()->text);
       if (collapsed_[at]) continue;
       const int extra = warp_width / grid_for(*values, canvas.width() - name_width_ - 1).per_row;
       rows += extra;
