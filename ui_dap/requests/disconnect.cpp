@@ -14,6 +14,7 @@ bool has_live_process(const Connection& connection) {
 
 Json on_terminate(Exchange& exchange) {
   auto& debuggee = exchange.debuggee();
+  if (debuggee.interpreter.memory().wants_quit) return {};
   debuggee.perform_now([&] {
     if (has_live_process(exchange.connection)) debuggee.session.kill();
     debuggee.interpreter.memory().wants_quit = true;
