@@ -13,6 +13,7 @@ export const projectFile = (name) => path.resolve(import.meta.dirname, "../..", 
 export const warpsight = process.env.WARPSIGHT ?? projectFile("build/warpsight");
 export const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "editor tests ")));
 process.on("exit", () => fs.rmSync(scratch, { recursive: true }));
+process.env.HOME = scratch;
 process.env.XDG_CACHE_HOME = path.join(scratch, "cache");
 
 export function hostProgram(source, flags = [], folder = scratch) {

@@ -67,6 +67,17 @@ test("breakpoints take conditions, hit counts and log messages, and a restart co
   assert.equal(editor.events("stopped").length, 2);
 });
 
+test("a step ends at a log message, and the debug console takes scripts", async (t) => {
+  const configuration = { ...counter(), initCommands: ["define both", "print value", "print doubled", "end"] };
+  const editor = await Editor.open(t, configuration, breakingAt(counterSource, { line: 9 }, { line: 10, logMessage: "got {doubled} {oops}" }));
+  await editor.stop();
+  await editor.move("continue");
+  assert.equal((await editor.move("next")).line, 10);
+  assert.match(editor.printed("console"), /^got 2 <error: No symbol/m);
+  assert.match(await editor.value("both\nprint 7", "repl"), /= 1\n.*= 2\n.*= 7$/);
+  await assert.rejects(editor.evaluate("brake 9", "repl"), /Did you mean 'break'/);
+});
+
 test("breakpoints are set by function and by instruction", async (t) => {
   const editor = await Editor.open(t, { ...counter(), stopAtEntry: true });
   assert.equal((await editor.stop()).reason, "entry");

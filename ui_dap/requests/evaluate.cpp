@@ -22,6 +22,7 @@ Json run_typed_command(Exchange& exchange, const std::string& command) {
     try {
       outputs = run(command);
     } catch (const UnknownCommand& unknown) {
+      if (contains(command, "\n")) throw;
       // Other debuggers' consoles take a bare expression.
       try {
         outputs = run("print " + command);

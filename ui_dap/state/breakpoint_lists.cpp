@@ -56,9 +56,6 @@ void BreakpointLists::set(Entry& entry) {
     request.temporary = hits.only_once;
     entry.number = session_.add_breakpoint(request).number;
     if (hits.ignored > 0) session_.set_ignore_count(*entry.number, hits.ignored);
-    if (!entry.wanted.log_message.empty()) {
-      session_.set_commands(*entry.number, {"silent", "log-message " + entry.wanted.log_message, "continue"});
-    }
   } catch (const Error& error) {
     entry.error = error.what();
     if (find(entry) != nullptr) session_.delete_breakpoint(*entry.number);
@@ -120,6 +117,17 @@ Json BreakpointLists::replace(std::string_view list, const std::vector<WantedBre
     if (find(entry) != nullptr) session_.delete_breakpoint(*entry.number);
   }
   return described;
+}
+
+void BreakpointLists::prepare_log_messages(bool goes_on) {
+  for (const auto& [list, entries] : lists_) {
+    for (const auto& entry : entries) {
+      if (entry.wanted.log_message.empty() || find(entry) == nullptr) continue;
+      std::vector<std::string> commands{"silent", "log-message " + entry.wanted.log_message};
+      if (goes_on) commands.emplace_back("continue");
+      session_.set_commands(*entry.number, std::move(commands));
+    }
+  }
 }
 
 void BreakpointLists::rearm() {

@@ -38,6 +38,8 @@ class BreakpointLists {
   bool is_empty(std::string_view list) const;
   // Returns one Breakpoint for each. Those that were in the list already keep their numbers and their hit counts.
   Json replace(std::string_view list, const std::vector<WantedBreakpoint>& wanted);
+  // Call it before the program resumes. A step must end at a log message, since `continue` would run far past its end.
+  void prepare_log_messages(bool goes_on);
   // Hit counts start again with each run.
   void rearm();
   // Sends a breakpoint event for each that has been placed, moved, or deleted by a command.

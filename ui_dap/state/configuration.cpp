@@ -129,6 +129,7 @@ Configuration launch_configuration(const Arguments& arguments) {
     std::ranges::move(environment_in(arguments, field), std::back_inserter(configuration.environment));
   }
   configuration.stop_at_entry = arguments.flag("stopAtEntry").value_or(false);
+  configuration.keeps_history = arguments.flag("history").value_or(true);
   configuration.no_debug = arguments.flag("noDebug").value_or(false);
   return configuration;
 }

@@ -30,6 +30,7 @@ struct Configuration {
   bool break_on_launch = false;
   std::string on_api_error;
   bool no_debug = false;
+  bool keeps_history = true;
   std::string ssh_host;
   std::string prefix;
   std::vector<SourceMapping> source_mappings;

@@ -8,6 +8,8 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "debugger/commands/attaching.hpp"
+#include "debugger/commands/script_text.hpp"
+#include "debugger/commands/startup.hpp"
 #include "debugger/recording/event_file.hpp"
 #include "debugger/remote/remote_machine.hpp"
 #include "ui_tty/views/output_view.hpp"
@@ -33,7 +35,7 @@ Debuggee::Debuggee(Editor& editor, Configuration configuration, std::shared_ptr<
       configuration_(std::move(configuration)),
       tour_(tour_of(configuration_)),
       session(tour_ ? tour_->session_options()
-                    : SessionOptions{.machine = machine, .source_mappings = configuration_.source_mappings}),
+                    : SessionOptions{.machine = machine, .source_mappings = configuration_.source_mappings, .keeps_history = configuration_.keeps_history}),
       sources(session, !tour_ && machine->is_local(), configuration_.source_mappings, configuration_.folder),
       subscription_(session.subscribe([this](const SessionEvent& event) { on_event(event); })) {}
 
@@ -94,6 +96,7 @@ bool Debuggee::is_at_hidden_stop() const {
 }
 
 void Debuggee::open() {
+  if (!tour_) editor_.print(text_of(run_init_file(interpreter)));
   if (tour_) {
     tour_->guide(interpreter);
     breakpoints.refusal = "A recording has only the stops that were recorded.";
@@ -116,11 +119,12 @@ void Debuggee::open() {
     session.apply_setting("set cuda api_failures " + configuration_.on_api_error);
   }
   choose_stops(false, false);
-  for (const auto& command : configuration_.init_commands) {
+  // A block such as `define` may span several entries.
+  for (const auto& each : split_script(join(configuration_.init_commands, "\n"))) {
     try {
-      editor_.print(text_of(interpreter.execute(command)));
+      interpreter.execute(each.text, [this](const Output& output) { editor_.print(text_of({output})); });
     } catch (const Error& error) {
-      fail("'{}' in initCommands failed: {}", command, error.what());
+      fail("'{}' in initCommands failed: {}", each.text, error.what());
     }
   }
 }
@@ -184,6 +188,7 @@ void Debuggee::choose_stops(bool at_launches, bool at_api_errors) {
 Outputs Debuggee::execute(const std::string& command, Resumption why, const Job& on_resume) {
   hides_interruption_ = false;
   resumption_ = why;
+  breakpoints.prepare_log_messages(why != Resumption::stepping);
   on_resume_ = on_resume;
   const auto finish = [this] {
     resume_timer_.cancel();
@@ -191,12 +196,13 @@ Outputs Debuggee::execute(const std::string& command, Resumption why, const Job&
     on_resume_ = {};
     return std::exchange(held_outputs_, {});
   };
+  const auto show = [this](const Output& output) {
+    if (on_resume_) return held_outputs_.push_back(output);
+    if (is_at_hidden_stop()) return;
+    resumption_ == Resumption::typed_command ? editor_.print(text_of({output})) : print_news({output});
+  };
   try {
-    interpreter.execute(command, [this](const Output& output) {
-      if (on_resume_) return held_outputs_.push_back(output);
-      if (is_at_hidden_stop()) return;
-      resumption_ == Resumption::typed_command ? editor_.print(text_of({output})) : print_news({output});
-    });
+    for (const auto& each : split_script(command)) interpreter.execute(each.text, show);
   } catch (const std::exception& error) {
     const bool has_resumed = !on_resume_;
     editor_.print(text_of(finish()));
