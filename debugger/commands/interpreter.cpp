@@ -225,7 +225,8 @@ Outputs Interpreter::forward_unknown(const std::string& text) {
     auto names = scripts_.defined_names();
     for (const auto& command : commands_) names.push_back(command.name);
     const auto meant = closest_word(word, names);
-    throw UnknownCommand(fmt::format("Undefined command: \"{}\". {}", word, meant ? fmt::format("Did you mean '{}'?", *meant) : "Try 'help'."));
+    throw UnknownCommand(fmt::format("Undefined command: \"{}\". {}", word,
+                                     meant ? fmt::format("Did you mean '{}'?", *meant) : "Try 'help'."));
   }
 }
 

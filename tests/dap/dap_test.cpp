@@ -110,7 +110,8 @@ TEST_CASE("an editor stops in a kernel, moves the focus, steps, and gets a fault
 TEST_CASE("a log message in a kernel prints its thread's values, and doesn't stop", "[dap][gpu]") {
   REQUIRE_GPU();
   DapClient client({{"program", testing::faults_program(testing::Build::debug)}, {"args", "diverge"}});
-  const Json log_point{{"line", 87}, {"condition", "block (1,1) thread (5,2)"}, {"logMessage", "thread {tid} has {ratio}"}};
+  const Json log_point{
+      {"line", 87}, {"condition", "block (1,1) thread (5,2)"}, {"logMessage", "thread {tid} has {ratio}"}};
   client.ask("setBreakpoints", breakpoints_in("examples/faults.cu", log_point));
   client.ask("configurationDone");
   CHECK(client.event("exited")["exitCode"] == 0);

@@ -35,7 +35,9 @@ Debuggee::Debuggee(Editor& editor, Configuration configuration, std::shared_ptr<
       configuration_(std::move(configuration)),
       tour_(tour_of(configuration_)),
       session(tour_ ? tour_->session_options()
-                    : SessionOptions{.machine = machine, .source_mappings = configuration_.source_mappings, .keeps_history = configuration_.keeps_history}),
+                    : SessionOptions{.machine = machine,
+                                     .source_mappings = configuration_.source_mappings,
+                                     .keeps_history = configuration_.keeps_history}),
       sources(session, !tour_ && machine->is_local(), configuration_.source_mappings, configuration_.folder),
       subscription_(session.subscribe([this](const SessionEvent& event) { on_event(event); })) {}
 

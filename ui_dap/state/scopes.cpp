@@ -28,7 +28,8 @@ std::vector<Row> rows_for(const FrameScope& scope, const std::vector<Variable>& 
 // Says why a kernel has no variables, or why they can't be trusted.
 std::vector<Row> with_caveat(const FrameScope& scope, std::vector<Row> rows) {
   if (!std::holds_alternative<GpuFocus>(scope.context.focus)) return rows;
-  if (rows.empty()) return {{.name = "none", .value = advice_for_variables(*scope.session) + " See Parameters and Registers."}};
+  if (rows.empty())
+    return {{.name = "none", .value = advice_for_variables(*scope.session) + " See Parameters and Registers."}};
   if (const auto* const stop = scope.session->stop(); stop != nullptr && is_failure(stop->kind)) {
     rows.insert(rows.begin(), {.name = "⚠", .value = "A variable past its last use may show another value."});
   }

@@ -13,10 +13,10 @@ StopDescription describe_stop(const Stop& stop) {
     if (report->kind != ReportKind::running && report->kind != ReportKind::idle) {
       auto text = report_text(*report);
       // The first line is the summary, which an editor shows above the details.
-      text.erase(text.begin(), std::find_if(text.begin() + 1, text.end(), [](const Line& line) { return !plain_text(line).empty(); }));
+      text.erase(text.begin(), std::find_if(text.begin() + 1, text.end(),
+                                            [](const Line& line) { return !plain_text(line).empty(); }));
       return {"exception", report->title, std::string(name_of(report->kind)),
-              report->verdict.empty() ? report->title : report->title + ": " + report->verdict,
-              render(text, false)};
+              report->verdict.empty() ? report->title : report->title + ": " + report->verdict, render(text, false)};
     }
   }
   switch (stop.kind) {
