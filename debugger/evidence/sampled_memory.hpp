@@ -31,7 +31,7 @@ class DumpWithSamples : public Snapshot {
   std::optional<std::vector<AddressRange>> allocations(DeviceId device) override { return dump_.allocations(device); }
   std::optional<CodeImage> code_at(DeviceId device, Address pc) override { return dump_.code_at(device, pc); }
   bool is_dump() const override { return dump_.is_dump(); }
-  std::optional<SmId> first_missing_sm() const override { return dump_.first_missing_sm(); }
+  bool is_partial() const override { return dump_.is_partial(); }
 
  private:
   Snapshot& dump_;

@@ -29,10 +29,8 @@ class FailedCondition {
     read_lost_values();
     for (const auto term : derivation_.terms_behind(root_, true)) {
       const auto& node = derivation_.nodes[term];
-      const auto function = static_cast<dataflow::Native>(node.detail);
       if (node.op == Op::load) all_zero_.push_back({term, 0});
-      compares_floats_ |= node.op == Op::native &&
-                          (function == dataflow::Native::float_less || function == dataflow::Native::float_equal);
+      compares_floats_ |= dataflow::is_float_comparison(node);
     }
     // An upper word of 1 is out of range, where a second index of 1 would not be.
     inputs_ = derivation_.inputs_of(root_, true, [&](Term, Term high) {
