@@ -51,6 +51,11 @@ Node floating_node(const FloatInstruction& form, std::array<Term, 3> operands) {
   return {Op::native, operands, first_form + position};
 }
 
+bool is_float_comparison(const Node& node) {
+  return node.op == Op::native && node.detail >= first_form &&
+         lifted_forms()[node.detail - first_form].op == FloatOp::compare;
+}
+
 bool is_division_estimate(const Node& node, const Node& divisor) {
   if (node.op != Op::estimate) return false;
   if (divisor.op != Op::native || divisor.detail < first_form) return divisor.op == Op::constant;

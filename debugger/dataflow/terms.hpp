@@ -74,6 +74,7 @@ Bits evaluate_native(std::uint64_t function, const Operands& operands);
 struct FloatInstruction;
 // Computes the form's first result from the bits of its sources, signs applied. After two sources comes its predicate.
 Node floating_node(const FloatInstruction& form, std::array<Term, 3> operands);
+bool is_float_comparison(const Node& node);
 
 // Whether it multiplies its first operand. A shift by 32 only joins the two words of a pair.
 inline bool scales(const Node& node, std::optional<std::uint64_t> second_operand) {
