@@ -1,5 +1,6 @@
 #include "agent/allocations.hpp"
 
+#include "agent/graphs.hpp"
 #include "agent/hash_map.hpp"
 #include "agent/store.hpp"
 
@@ -38,7 +39,7 @@ Allocation* record_allocation(AllocationKind kind, std::uint64_t address, std::u
             .bytes = bytes,
             .allocated = time,
             .allocated_at = stacks,
-            .kind = kind,
+            .kind = kind, .is_from_capture = is_any_capture_open(),
             .freed_on = no_stream};
   return entry;
 }

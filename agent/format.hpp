@@ -171,7 +171,7 @@ struct Tensor {
   std::array<std::uint32_t, most_dimensions> strides;  // In elements.
 };
 
-enum class AllocationKind : std::uint32_t {
+enum class AllocationKind : std::uint16_t {
   driver = 1,
   // One piece of a range of virtual memory.
   mapping,
@@ -189,6 +189,7 @@ struct Allocation {
   Stacks allocated_at;
   Stacks freed_at;
   AllocationKind kind;
+  std::uint16_t is_from_capture;  // Whether a graph was being captured when it was made.
   std::uint32_t identity;      // Tells apart the arrays that have had one address.
   std::uint32_t freed_on;      // The stream of a cuMemFreeAsync, or `no_stream`.
   std::uint32_t unused_bytes;  // At the end of a block, once its storage has been seen.

@@ -1,9 +1,8 @@
 """Prints the best time of a training step, in seconds, for a model bound by its launches and one bound by the GPU."""
 
-import importlib
 import time
 
-torch = importlib.import_module("torch")  # The type checker runs where PyTorch is not installed.
+import torch
 
 
 def best_step(width: int, batch: int, length: int, steps: int) -> float:

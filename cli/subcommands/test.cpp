@@ -29,6 +29,7 @@ class Test : public Subcommand {
         {{"--junit", "FILE", "Also write the results as JUnit XML", &junit_},
          {"--replay", "", "Run each against its recording, NAME.recording, with no GPU or cuda-gdb", &suite_.replay},
          {"--update-recordings", "", "Write NAME.recording beside each that passes", &suite_.update_recordings},
+         {"--no-history", "", "Put no library into the programs, and so keep no list of their launches", &no_history_},
          {"--record", "FILE", "Record the run in FILE. For several scenarios, name a folder", &record_},
          {"--repeat", "N", "Run each up to N times, and keep the first failing run's recording", &suite_.repeat},
          {"--timeout", "DURATION", "The limit of each step, where a scenario sets none (60s)", &timeout_},
@@ -75,6 +76,7 @@ class Test : public Subcommand {
 
     // Scenarios run in their own folders, but these paths were typed in this one.
     auto& session = suite_.run.session;
+    session.keeps_history = !no_history_;
     session.machine = options.machine();
     session.source_mappings = options.source_mappings();
     if (!session.machine->is_local()) return;
@@ -140,6 +142,7 @@ class Test : public Subcommand {
   std::vector<std::string> inputs_;
   std::string junit_;
   std::string record_;
+  bool no_history_ = false;
   std::string timeout_;
   bool no_build_ = false;
   scenario::SuiteOptions suite_;

@@ -93,7 +93,7 @@ void add_candidates(Report& report, const History& history, const std::vector<La
         fmt::format("It is one of {} launches from there that were queued together, from number {} to {}.",
                     with_commas(matches.size()), with_commas(matches.front().queued->number),
                     with_commas(matches.back().queued->number)));
-  } else if (const auto earlier = site.graph ? 0 : earlier_launches_from_there(history.file(), *matches[0].queued)) {
+  } else if (const auto earlier = matches[0].kernel != matches[0].queued ? 0 : earlier_launches_from_there(history.file(), *matches[0].queued)) {
     report.evidence.push_back(
         fmt::format("The same call had launched it {} before.", earlier == 1 ? "once" : counted(earlier, "time")));
   }
@@ -142,7 +142,7 @@ void annotate(Report& report, const History& history, Snapshot* snapshot, Source
   choose_source(report, history.file(), sources);
   const auto query = query_for(*report.grid, snapshot);
   const auto matches = matching_launches(history, query);
-  add_memory_findings(report, history, matches, query.parameters, sources);
+  add_memory_findings(report, LaunchMemory(history, matches, query.parameters, sources));
   if (matches.empty() && !report.launch_site) add_unfinished(report, history);
   // compute-sanitizer knows the very launch.
   if (matches.empty() || (report.launch_site && matches.size() > 1)) return;

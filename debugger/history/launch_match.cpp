@@ -95,6 +95,11 @@ HostStack common_stack(const History& history, const std::vector<LaunchMatch>& m
   return shared;
 }
 
+bool may_have_id(const LaunchMatch& match, GridId grid) {
+  const auto id = static_cast<std::uint64_t>(number(grid));
+  return match.kernel != match.queued || (id >= match.queued->least_grid_id && id <= match.queued->greatest_grid_id);
+}
+
 // A program may change the parameters of a graph's nodes between replays, as XLA does.
 std::vector<LaunchMatch> nodes_with_other_parameters(const History& history, LaunchQuery query) {
   query.parameters.clear();
@@ -153,12 +158,7 @@ std::vector<LaunchMatch> matching_launches(const History& history, const LaunchQ
     }
   }
   if (matches.empty() && !query.parameters.empty()) return nodes_with_other_parameters(history, query);
-  if (query.grid) {
-    prefer(matches, [id = static_cast<std::uint64_t>(number(*query.grid))](const LaunchMatch& match) {
-      return match.kernel != match.queued ||
-             (id >= match.queued->least_grid_id && id <= match.queued->greatest_grid_id);
-    });
-  }
+  if (query.grid) prefer(matches, [&](const LaunchMatch& match) { return may_have_id(match, *query.grid); });
   return matches;
 }
 

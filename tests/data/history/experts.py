@@ -8,12 +8,12 @@ kernels = ctypes.CDLL(sys.argv[1])
 mistake = sys.argv[2]
 
 
-def launch(name, *tensors):
+def launch(name: str, *tensors: torch.Tensor) -> None:
     words = [tensor.data_ptr() for tensor in tensors] + [torch.cuda.current_stream().cuda_stream]
     getattr(kernels, "launch_" + name)(*map(ctypes.c_void_p, words))  # the launch
 
 
-def mix():
+def mix() -> None:
     launch("take_rows", weights, choice, out)  # mix
 
 

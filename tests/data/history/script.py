@@ -6,7 +6,7 @@ kernel = ctypes.c_void_p()
 driver.cuModuleGetFunction(ctypes.byref(kernel), None, b"step")
 
 
-def größe():
+def größe() -> None:
     driver.cuLaunchKernel(kernel, 1, 1, 1, 32, 1, 1, 0, None, None, None)  # inner
 
 
