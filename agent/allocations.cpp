@@ -39,7 +39,8 @@ Allocation* record_allocation(AllocationKind kind, std::uint64_t address, std::u
             .bytes = bytes,
             .allocated = time,
             .allocated_at = stacks,
-            .kind = kind, .is_from_capture = is_any_capture_open(),
+            .kind = kind,
+            .is_from_capture = is_any_capture_open(),
             .freed_on = no_stream};
   return entry;
 }

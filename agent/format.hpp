@@ -190,11 +190,11 @@ struct Allocation {
   Stacks freed_at;
   AllocationKind kind;
   std::uint16_t is_from_capture;  // Whether a graph was being captured when it was made.
-  std::uint32_t identity;      // Tells apart the arrays that have had one address.
-  std::uint32_t freed_on;      // The stream of a cuMemFreeAsync, or `no_stream`.
-  std::uint32_t unused_bytes;  // At the end of a block, once its storage has been seen.
-  Tensor whole;                // The largest tensor that was seen in it.
-  Tensor view;                 // The latest that starts further in.
+  std::uint32_t identity;         // Tells apart the arrays that have had one address.
+  std::uint32_t freed_on;         // The stream of a cuMemFreeAsync, or `no_stream`.
+  std::uint32_t unused_bytes;     // At the end of a block, once its storage has been seen.
+  Tensor whole;                   // The largest tensor that was seen in it.
+  Tensor view;                    // The latest that starts further in.
 };
 
 struct File {

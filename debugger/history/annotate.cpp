@@ -93,7 +93,9 @@ void add_candidates(Report& report, const History& history, const std::vector<La
         fmt::format("It is one of {} launches from there that were queued together, from number {} to {}.",
                     with_commas(matches.size()), with_commas(matches.front().queued->number),
                     with_commas(matches.back().queued->number)));
-  } else if (const auto earlier = matches[0].kernel != matches[0].queued ? 0 : earlier_launches_from_there(history.file(), *matches[0].queued)) {
+  } else if (const auto earlier = matches[0].kernel != matches[0].queued
+                                      ? 0
+                                      : earlier_launches_from_there(history.file(), *matches[0].queued)) {
     report.evidence.push_back(
         fmt::format("The same call had launched it {} before.", earlier == 1 ? "once" : counted(earlier, "time")));
   }

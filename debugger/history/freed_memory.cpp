@@ -27,7 +27,8 @@ struct Reuse {
 };
 
 // The first launch on another stream that was given the start of what took the entry's place.
-std::optional<Reuse> find_reuse(const HistoryFile& file, const agent::Allocation& entry, const agent::Operation& launch) {
+std::optional<Reuse> find_reuse(const HistoryFile& file, const agent::Allocation& entry,
+                                const agent::Operation& launch) {
   for (const auto* const later : file.queued()) {
     if (later->time < entry.freed || later->stream == launch.stream) continue;
     for (const auto word : words_of(file.parameters_of(*later))) {
@@ -45,7 +46,8 @@ void add_unmapped(Report& report, const LaunchMemory& memory, const agent::Alloc
   const auto& segment = *memory.segment_for(address);
   const auto unmapped = memory.history().stack(stack_id(segment.freed_at));
   auto& allocation = *report.allocation;
-  allocation.freed_at = was_freed_by(entry, segment.freed) ? memory.history().stack(stack_id(entry.freed_at)) : unmapped;
+  allocation.freed_at =
+      was_freed_by(entry, segment.freed) ? memory.history().stack(stack_id(entry.freed_at)) : unmapped;
   auto text = fmt::format("{} was freed{}", as_subject(allocation), site_suffix(*allocation.freed_at));
   if (site_suffix(unmapped) != site_suffix(*allocation.freed_at)) {
     text += ", and its memory went back to the driver" + site_suffix(unmapped);
@@ -65,7 +67,9 @@ void add_stale_read(Report& report, const LaunchMemory& memory, Address address)
   const auto* const segment = memory.segment_for(address);
   if (is_node(memory) && (entry->is_from_capture != 0 || segment == nullptr || segment->is_from_capture != 0)) return;
   const auto source = memory.value_of(*entry, address, true);
-  set_cause(report, fmt::format("The kernel read {}, which had been freed{}.", describe_allocation(source), site_suffix(*source.freed_at)),
+  set_cause(report,
+            fmt::format("The kernel read {}, which had been freed{}.", describe_allocation(source),
+                        site_suffix(*source.freed_at)),
             is_node(memory) ? advice_for_graphs : advice_for_launches);
 }
 
@@ -79,13 +83,18 @@ bool add_reuse(Report& report, const LaunchMemory& memory, Address address) {
   const auto next = memory.value_of(*reuse->allocation, reuse->allocation->address);
   const auto made = site_suffix(next.allocated_at);
   const bool is_named_tensor = entry->kind == agent::AllocationKind::block && old.tensor && !old.tensor->name.empty();
-  set_cause(report,
-            fmt::format("The kernel was given {}, which was freed{} while the launch was still queued on {}. Its "
-                        "memory was reused on {} for {}{}.",
-                        describe_allocation(old), site_suffix(*old.freed_at), describe_stream(launch.stream),
-                        describe_stream(reuse->launch->stream), describe_allocation(next), made.empty() ? "" : ", made" + made),
-            is_named_tensor ? fmt::format("Call {}.record_stream() with the stream that uses it, or keep it until that stream has finished.", old.tensor->name)
-                            : "Make the other stream wait for this kernel before it takes the memory over.");
+  set_cause(
+      report,
+      fmt::format("The kernel was given {}, which was freed{} while the launch was still queued on {}. Its "
+                  "memory was reused on {} for {}{}.",
+                  describe_allocation(old), site_suffix(*old.freed_at), describe_stream(launch.stream),
+                  describe_stream(reuse->launch->stream), describe_allocation(next),
+                  made.empty() ? "" : ", made" + made),
+      is_named_tensor
+          ? fmt::format(
+                "Call {}.record_stream() with the stream that uses it, or keep it until that stream has finished.",
+                old.tensor->name)
+          : "Make the other stream wait for this kernel before it takes the memory over.");
   return true;
 }
 

@@ -16,17 +16,20 @@ namespace {
 std::optional<Address> bad_address(const Report& report) {
   const auto space = report.access ? report.access->space.value_or(MemorySpace::global) : MemorySpace::global;
   const bool is_global = space == MemorySpace::global || space == MemorySpace::generic;
-  return is_global && report.culprit && !report.culprit->threads.empty() ? report.culprit->threads[0].address : std::nullopt;
+  return is_global && report.culprit && !report.culprit->threads.empty() ? report.culprit->threads[0].address
+                                                                         : std::nullopt;
 }
 
 std::optional<Address> polled_address(const Hang& hang) {
-  const auto polling = std::ranges::find_if(hang.groups, [](const WaitGroup& group) { return group.polled && group.polled->space == MemorySpace::global; });
+  const auto polling = std::ranges::find_if(
+      hang.groups, [](const WaitGroup& group) { return group.polled && group.polled->space == MemorySpace::global; });
   return polling != hang.groups.end() ? std::optional(polling->polled->address) : std::nullopt;
 }
 
 bool is_cut_into_blocks(const HistoryFile& file, const agent::Allocation& segment) {
   return is_from_driver(segment) && std::ranges::any_of(file.allocations(), [&](const agent::Allocation* entry) {
-           return entry->kind == agent::AllocationKind::block && entry->allocated > segment.allocated && holds(segment, entry->address);
+           return entry->kind == agent::AllocationKind::block && entry->allocated > segment.allocated &&
+                  holds(segment, entry->address);
          });
 }
 
@@ -37,7 +40,8 @@ std::optional<Address> nearest_in_use(const LaunchMemory& memory, Address addres
   for (Address back = 0; back <= 8 * smallest_block; back += smallest_block) {
     const auto* const entry = memory.entry_for(address - back);
     if (entry == nullptr) break;
-    if (!was_freed_by(*entry, memory.matches()[0].time) && !is_cut_into_blocks(memory.history().file(), *entry)) return address - back;
+    if (!was_freed_by(*entry, memory.matches()[0].time) && !is_cut_into_blocks(memory.history().file(), *entry))
+      return address - back;
   }
   return std::nullopt;
 }
@@ -55,7 +59,8 @@ std::optional<Address> unmapped_parameter(const LaunchMemory& memory) {
 std::optional<Address> intended_base(const Report& report, const LaunchMemory& memory) {
   if (report.tensor_copy && report.tensor_copy->map) return report.tensor_copy->map->base;
   if (report.hang) return polled_address(*report.hang);
-  if (report.address_parts && memory.entry_for(report.address_parts->base) != nullptr) return report.address_parts->base;
+  if (report.address_parts && memory.entry_for(report.address_parts->base) != nullptr)
+    return report.address_parts->base;
   if (const auto address = bad_address(report)) return nearest_in_use(memory, *address);
   return report.kind == ReportKind::illegal_address ? unmapped_parameter(memory) : std::nullopt;
 }
@@ -70,7 +75,8 @@ bool mentions_parameter(const Report& report, std::size_t ordinal) {
   };
   const auto polls = [&](const WaitGroup& group) { return group.polled && mentions(group.polled->relation); };
   return mentions(report.verdict) || std::ranges::any_of(report.evidence, mentions) ||
-         std::ranges::any_of(report.causes, mentions, &Cause::text) || (report.hang && std::ranges::any_of(report.hang->groups, polls));
+         std::ranges::any_of(report.causes, mentions, &Cause::text) ||
+         (report.hang && std::ranges::any_of(report.hang->groups, polls));
 }
 
 // The diagnosis speaks of parameters by number.
@@ -80,11 +86,13 @@ void name_parameters(Report& report, const LaunchMemory& memory) {
   std::size_t ordinal = 0;
   for (const auto& place : memory.history().file().parameter_places(*memory.matches()[0].kernel)) {
     const auto word = place.offset / sizeof(Address);
-    if (!mentions_parameter(report, ++ordinal) || place.bytes != sizeof(Address) || word >= memory.words().size()) continue;
+    if (!mentions_parameter(report, ++ordinal) || place.bytes != sizeof(Address) || word >= memory.words().size())
+      continue;
     const auto pointer = memory.words()[word];
     const auto* const entry = memory.entry_for(pointer);
     const auto tensor = entry != nullptr ? memory.value_of(*entry, pointer).tensor : std::nullopt;
-    if (tensor && tensor->address == pointer) sentences.push_back(fmt::format("Parameter {} is {}.", ordinal, describe(*tensor)));
+    if (tensor && tensor->address == pointer)
+      sentences.push_back(fmt::format("Parameter {} is {}.", ordinal, describe(*tensor)));
   }
   if (!sentences.empty()) report.evidence.push_back(join(sentences, " "));
 }
@@ -108,7 +116,8 @@ void add_position(Report& report, const Allocation& allocation, Address address)
 
 // The limit is known only for an index that counts a tensor's rows, or equal parts of a whole allocation. Under Python,
 // memory that is no known tensor is likely to be a pool.
-std::optional<std::int64_t> limit_of_index(const AddressParts& parts, const Allocation& allocation, const agent::Allocation& entry) {
+std::optional<std::int64_t> limit_of_index(const AddressParts& parts, const Allocation& allocation,
+                                           const agent::Allocation& entry) {
   const auto stride = parts.stride.value_or(0);
   const auto start = allocation.tensor ? allocation.tensor->address : allocation.address;
   if (parts.base - start >= stride) return std::nullopt;
@@ -117,7 +126,8 @@ std::optional<std::int64_t> limit_of_index(const AddressParts& parts, const Allo
     return rows && rows->stride == stride ? std::optional(rows->limit) : std::nullopt;
   }
   const bool is_whole = entry.kind == agent::AllocationKind::driver && allocation.allocated_at.python_frames.empty();
-  return is_whole && allocation.bytes % stride == 0 ? std::optional<std::int64_t>(allocation.bytes / stride) : std::nullopt;
+  return is_whole && allocation.bytes % stride == 0 ? std::optional<std::int64_t>(allocation.bytes / stride)
+                                                    : std::nullopt;
 }
 
 void add_allocation(Report& report, const LaunchMemory& memory, Address base) {
@@ -126,12 +136,14 @@ void add_allocation(Report& report, const LaunchMemory& memory, Address base) {
   const auto& allocation = report.allocation.emplace(memory.value_of(*entry, base));
   const auto address = bad_address(report);
   if (address) add_position(report, allocation, *address);
-  if (report.index && !report.index->limit && report.address_parts) report.index->limit = limit_of_index(*report.address_parts, allocation, *entry);
+  if (report.index && !report.index->limit && report.address_parts)
+    report.index->limit = limit_of_index(*report.address_parts, allocation, *entry);
   if (const auto site = site_suffix(allocation.allocated_at); !site.empty()) {
     report.evidence.push_back(fmt::format("{} was made{}.", as_subject(allocation), site));
   }
   const auto touched = address.value_or(base);
-  if (!report.hang && holds(*entry, touched) && memory.was_unmapped(touched)) add_unmapped(report, memory, *entry, touched);
+  if (!report.hang && holds(*entry, touched) && memory.was_unmapped(touched))
+    add_unmapped(report, memory, *entry, touched);
 }
 
 // The memory that a bad index or pointer was loaded from.
@@ -144,8 +156,11 @@ void add_source(Report& report, const LaunchMemory& memory, Address address) {
   if (is_index && !element.empty()) {
     report.index->element = element;
   } else if (const auto site = site_suffix(source.allocated_at); source.tensor || !site.empty()) {
-    const auto where = !element.empty() ? element : fmt::format("byte {} of {}", with_commas(address - source.address), describe_allocation(source));
-    report.evidence.push_back(fmt::format("The {} lay at {}{}.", is_index ? "index" : "pointer", where, site.empty() ? "" : ", made" + site));
+    const auto where = !element.empty() ? element
+                                        : fmt::format("byte {} of {}", with_commas(address - source.address),
+                                                      describe_allocation(source));
+    report.evidence.push_back(
+        fmt::format("The {} lay at {}{}.", is_index ? "index" : "pointer", where, site.empty() ? "" : ", made" + site));
   }
 }
 
