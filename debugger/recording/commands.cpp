@@ -31,7 +31,7 @@ std::string canonical_command(const Interpreter& interpreter, std::string_view t
   if (text.starts_with('#')) return {};
   std::string_view arguments;
   const auto* const command = interpreter.find(text, &arguments);
-  if (command == nullptr) return std::string(text);
+  if (command == nullptr || contains(text, "\n")) return std::string(text);
   return arguments.empty() ? command->name : command->name + " " + std::string(arguments);
 }
 

@@ -41,7 +41,9 @@ class Journal {
       entry.exit = *exit;
       entry.last_output = std::exchange(output_tail_, {});
     }
-    for (const auto& output : outputs) {
+    // What a loop or a user-defined command has printed need not hold once it has ended.
+    const bool is_script = interpreter_.find(text) == nullptr;
+    for (const auto& output : is_script ? Outputs{} : outputs) {
       std::visit(Overloaded{[&](const PrintedValue& value) { entry.values.push_back(value); },
                             [&](const FoldedValues& values) { entry.lane_values.push_back(values); },
                             [&](const BreakpointList& list) {

@@ -80,6 +80,7 @@ set detach-on-fork off
 set follow-fork-mode child
 break add
 run fork
+thread 1
 print a
 continue
 inferior 1

@@ -85,6 +85,23 @@ TEST_CASE("breakpoints outlive a run that fails after cuda-gdb has died", "[scri
   CHECK_THAT(host.run("run"), ContainsSubstring("Breakpoint 1, add") && ContainsSubstring("$1 = 9"));
 }
 
+TEST_CASE("a scenario sees what a breakpoint's commands print, and is saved with them", "[scripts]") {
+  const TemporaryFolder folder;
+  const std::string commands = "commands\nsilent\nprintf \"a=%d\\n\", a\ncontinue\nend";
+  const auto path = (folder / "saved.scenario").string();
+  run_warpsight({"--plain", script_subject()},
+                fmt::format("break add\n{}\ndefine twice\nprint 1\nprint 2\nend\ntwice\nrun\nsave-scenario {}\n", commands, path));
+  CHECK_THAT(read_file(path), ContainsSubstring(commands));
+  CHECK(run_warpsight({"test", path}).status.code == 0);
+
+  const auto status_with = [&](std::string_view expectation) {
+    write_file_atomically(path, fmt::format("file {}\nbreak add\n{}\nrun\n{}\n", script_subject().string(), commands, expectation));
+    return run_warpsight({"test", path}).status.code;
+  };
+  CHECK(status_with("expect printed \"a=6\"") == 0);
+  CHECK(status_with("expect no printed \"a=6\"") == 1);
+}
+
 TEST_CASE("piped input reaches the program as it was sent", "[scripts]") {
   std::string input(9000, 'x');
   for (int byte = 0; byte < 1024; ++byte) input += static_cast<char>(byte);
