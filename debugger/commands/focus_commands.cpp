@@ -5,8 +5,8 @@
 #include "base/text.hpp"
 #include "debugger/commands/families.hpp"
 #include "debugger/session/python_frames.hpp"
-#include "debugger/session/values.hpp"
 #include "debugger/session/shown_stack.hpp"
+#include "debugger/session/values.hpp"
 
 namespace warpsight {
 namespace {
@@ -100,7 +100,8 @@ bool is_in_first_inferior(Session& session) {
 Outputs host_focus(const Call& call) {
   if (call.arguments.empty()) return {FocusShown{call.session.focus()}};
   const auto thread = parse_unsigned(call.arguments);
-  if (!thread || *thread > std::numeric_limits<int>::max() || !is_in_first_inferior(call.session)) return forward_to_gdb(call, Effect::changes);
+  if (!thread || *thread > std::numeric_limits<int>::max() || !is_in_first_inferior(call.session))
+    return forward_to_gdb(call, Effect::changes);
   call.session.set_focus(HostFocus{static_cast<int>(*thread)});
   return show_new_focus(call);
 }

@@ -90,12 +90,14 @@ TEST_CASE("a scenario sees what a breakpoint's commands print, and is saved with
   const std::string commands = "commands\nsilent\nprintf \"a=%d\\n\", a\ncontinue\nend";
   const auto path = (folder / "saved.scenario").string();
   run_warpsight({"--plain", script_subject()},
-                fmt::format("break add\n{}\ndefine twice\nprint 1\nprint 2\nend\ntwice\nrun\nsave-scenario {}\n", commands, path));
+                fmt::format("break add\n{}\ndefine twice\nprint 1\nprint 2\nend\ntwice\nrun\nsave-scenario {}\n",
+                            commands, path));
   CHECK_THAT(read_file(path), ContainsSubstring(commands));
   CHECK(run_warpsight({"test", path}).status.code == 0);
 
   const auto status_with = [&](std::string_view expectation) {
-    write_file_atomically(path, fmt::format("file {}\nbreak add\n{}\nrun\n{}\n", script_subject().string(), commands, expectation));
+    write_file_atomically(
+        path, fmt::format("file {}\nbreak add\n{}\nrun\n{}\n", script_subject().string(), commands, expectation));
     return run_warpsight({"test", path}).status.code;
   };
   CHECK(status_with("expect printed \"a=6\"") == 0);
