@@ -18,7 +18,6 @@
 #include "debugger/machine/fetch.hpp"
 
 namespace warpsight::history {
-namespace {
 
 struct FunctionSymbol {
   Address start;
@@ -32,6 +31,8 @@ struct Scope {
   Address end;
   Dwarf_Die entry;
 };
+
+namespace {
 
 // Some of these are shipped with debug information, but their lines are none of the user's.
 bool is_part_of_python(std::string_view path) {
