@@ -22,7 +22,7 @@ class Server {
                     .close = [this] { finish(); }} {}
 
   void run() {
-    finished_.wait();
+    finished_.get();
     input_.reset();
     auto* const debuggee = connection_.debuggee.get();
     // A job refers to its request, so it is unwound first.
@@ -38,7 +38,7 @@ class Server {
  private:
   // Never returns to a request's task, which run() unwinds.
   void finish() {
-    post([this] { finished_.set(); });
+    post([finished = finished_] { finished.set(); });
     Latch().wait();
   }
 
@@ -46,7 +46,7 @@ class Server {
     try {
       write_all(STDOUT_FILENO, bytes, "standard output");
     } catch (const Error&) {
-      post([this] { finished_.set(); });
+      post([finished = finished_] { finished.set(); });
     }
   }
 
@@ -89,7 +89,7 @@ class Server {
     }
   }
 
-  Latch finished_;
+  Future<> finished_;
   Connection connection_;
   MessageReader reader_;
   std::list<Exchange> exchanges_;
