@@ -5,6 +5,7 @@
 
 #include "tests/support/dap_client.hpp"
 #include "tests/support/debugging.hpp"
+#include "tests/support/ssh_server.hpp"
 #include "ui_dap/protocol/editor.hpp"
 
 namespace warpsight::dap {
@@ -68,6 +69,19 @@ TEST_CASE("an editor that leaves while the program runs ends it", "[dap]") {
     REQUIRE(testing::is_alive(pid));
   }
   CHECK(!testing::is_alive(pid));
+}
+
+TEST_CASE("an editor debugs over ssh, and leaves nothing there", "[dap][ssh]") {
+  const testing::SshServer server;
+  {
+    const auto program = testing::counter_program();
+    DapClient client({{"ssh", testing::SshServer::host}, {"cwd", program.parent_path()}, {"program", "./counter"}});
+    client.ask("setBreakpoints",
+               breakpoints_in("tests/data/programs/counter.cpp", {{"line", 10}, {"condition", "value == 2"}}));
+    client.ask("configurationDone");
+    CHECK(result_of(client, next_stop(client), "doubled") == "4");
+  }
+  CHECK(server.leftovers().empty());
 }
 
 TEST_CASE("an editor stops in a kernel, moves the focus, steps, and gets a fault's report", "[dap][gpu]") {

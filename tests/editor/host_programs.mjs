@@ -79,8 +79,13 @@ test("a step ends at a log message, and the debug console takes scripts", async 
 });
 
 test("breakpoints are set by function and by instruction", async (t) => {
-  const editor = await Editor.open(t, { ...counter(), stopAtEntry: true });
+  const editor = await Editor.open(t, { ...counter(), stopAtEntry: true }, { capabilities: { supportsInvalidatedEvent: true } });
   assert.equal((await editor.stop()).reason, "entry");
+  // An event here would make an editor evaluate the watch again, for ever.
+  const seen = editor.messages.length;
+  assert.equal(await editor.value("twice(4)"), "8");
+  await editor.evaluate("", "repl");
+  assert.deepEqual(editor.messages.slice(seen).filter((message) => message.event), []);
   await editor.ask("setFunctionBreakpoints", { breakpoints: [{ name: "twice", condition: "value == 2" }] });
   const stop = await editor.move("continue");
   assert.deepEqual([stop.reason, await editor.value("value")], ["function breakpoint", "2"]);

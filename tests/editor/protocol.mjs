@@ -44,6 +44,7 @@ test("a bad configuration is refused by the name of its field", async (t) => {
   ]) {
     await assert.rejects(editor.ask("launch", configuration), error);
   }
+  await assert.rejects((await Editor.start(t)).ask("launch", { program: "/bin/sh", cwd: "/no/such" }), /'cwd' is/);
   await assert.rejects((await Editor.start(t)).ask("launch", dump("truncated")), /truncated|cut short/);
 });
 

@@ -132,7 +132,13 @@ void Debuggee::open() {
 }
 
 void Debuggee::apply_program_settings() {
-  if (!configuration_.folder.empty()) session.apply_setting("set cwd " + configuration_.folder);
+  if (const auto& folder = configuration_.folder; !folder.empty()) {
+    // gdb would say only that the program exited with code 127.
+    if (!session.machine()->run({.arguments = {"test", "-d", folder}}).status.success()) {
+      fail("'cwd' is {}, which is not a folder on {}.", folder, session.machine()->name());
+    }
+    session.apply_setting("set cwd " + folder);
+  }
   session.set_arguments(configuration_.arguments);
   for (const auto& [name, value] : configuration_.environment) {
     if (value) {
