@@ -150,11 +150,16 @@ void BreakpointControl::need_launch_stops(LaunchStopUser user, bool needed) {
   if (changed) update_launch_setting();
 }
 
-void BreakpointControl::add_hidden(const std::set<Address>& places) {
+void BreakpointControl::set_hidden(const std::set<Address>& places) {
+  for (const auto& [place, number] : hidden_) {
+    if (places.contains(place) != enabled_hidden_.contains(place))
+      gdb::enable_breakpoint(link_, number, places.contains(place));
+  }
   for (const auto place : places) {
     if (!hidden_.contains(place))
       hidden_[place] = gdb::insert_breakpoint(link_, {}, {fmt::format("*{:#x}", place)}).number;
   }
+  enabled_hidden_ = places;
 }
 
 void BreakpointControl::clear_hidden() {

@@ -54,8 +54,8 @@ class BreakpointControl {
 
   void need_launch_stops(LaunchStopUser user, bool needed);
 
-  // Breakpoints of warpsight's own, which the user never sees. Those that are there already stay.
-  void add_hidden(const std::set<Address>& places);
+  // Breakpoints of warpsight's own, which the user never sees. Those at other places are disabled.
+  void set_hidden(const std::set<Address>& places);
   void clear_hidden();
   bool is_hidden(int number) const;
 
@@ -96,6 +96,7 @@ class BreakpointControl {
   BreakpointTable table_;
   std::vector<Breakpoint> hit_;
   std::map<Address, int> hidden_;
+  std::set<Address> enabled_hidden_;
   std::set<LaunchStopUser> launch_stop_users_;
   bool resumed_for_launch_stops_ = false;
   std::set<int> has_stand_ins_;  // Those whose every place in the executable stands in for GPU code.

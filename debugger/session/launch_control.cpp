@@ -34,7 +34,6 @@ bool matches_symbol(const std::string& pattern, const std::string& symbol) {
   return pattern == symbol || matches_kernel(pattern, sass::short_name(sass::demangle(symbol)));
 }
 
-// For a thread that has not left the kernel's own code yet.
 std::string symbol_at(Session& session, const GpuFocus& thread, Address pc) {
   const auto gpu = session.snapshot();
   const auto image = gpu->code_at(thread.slot.device, pc);
@@ -161,6 +160,9 @@ void LaunchControl::number_launch(Stop& stop, std::optional<std::uint64_t> known
     if (grid.id != thread->grid || grid.device != thread->slot.device) continue;
     auto query = history::query_for(grid, gpu.get());
     query.number = known;
+    // In a function that was not inlined, only the stack tells the kernel.
+    if (query.symbol.empty())
+      query.symbol = symbol_at(session_, *thread, stack_of(session_, *thread).back().pc.value_or(0));
     auto matches = history::matching_launches(*history, query);
     std::erase_if(matches, [&](const auto& match) { return match.queued->number < first_unfinished_; });
     if (matches.empty()) return;

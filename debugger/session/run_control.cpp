@@ -256,6 +256,7 @@ void RunControl::settle(const gdb::Halted& halted) {
   if (policy == TrapPolicy::log && may_resume()) {
     listeners_.warn(stop->detail);
     note_passed_trap(*stop);
+    watching_.before_resume(true);
     resume_silently();
   } else if (policy == TrapPolicy::fail) {
     failure_ = stop->detail + "\nThe program has been ended, as 'traps fail' asks.";

@@ -1,6 +1,7 @@
 #include "debugger/session/stores.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "base/error.hpp"
@@ -24,30 +25,67 @@ std::optional<sass::Access> write_of(const sass::Instruction& instruction, Memor
   return std::nullopt;
 }
 
-void add_places(Session& session, DeviceId device, Address pc, MemorySpace space, std::set<Address>& visited,
-                std::set<Address>& places) {
-  using enum sass::Kind;
-  const auto gpu = session.snapshot();
-  const auto image = gpu->code_at(device, pc);
-  const auto function = image ? session.disassembler().function_at(*image, pc) : nullptr;
-  if (!function || !visited.insert(function->symbol.address).second) return;
-  if (!function->missing.empty())
-    fail("The stores of {} can't be found: {}", function->symbol.name(), function->missing);
-  const sass::Cubin cubin(image->relocated);
-  const bool writes_late =
-      space == MemorySpace::shared || std::ranges::any_of(function->instructions, [](const auto& one) {
-        return one.is(bulk_copy, bulk_reduce, tensor_store, tensor_reduce, remote_store);
-      });
-  for (const auto& instruction : function->instructions) {
-    if (write_of(instruction, space)) places.insert(instruction.address + sass::instruction_size);
-    if (writes_late && instruction.is(exit)) places.insert(instruction.address);
-    const auto* const target = instruction.is_call() ? instruction.target() : nullptr;
-    if (target == nullptr) continue;
-    const auto* const named = cubin.function_named(target->text);
-    const auto callee = named != nullptr ? named->address : static_cast<Address>(target->value);
-    if (callee != 0) add_places(session, device, callee, space, visited, places);
+// The stores that come just before `pc`, the last one first.
+std::vector<const sass::Instruction*> stores_before(const sass::Function& function, Address pc, MemorySpace space) {
+  std::vector<const sass::Instruction*> stores;
+  for (const auto* each = function.at(pc - sass::instruction_size); each != nullptr && write_of(*each, space);
+       each = function.at(each->address - sass::instruction_size)) {
+    stores.push_back(each);
   }
+  return stores;
 }
+
+// cuda-gdb takes each warp past a breakpoint on an EXIT by itself, which for a full GPU takes minutes. So while warps
+// stand at such an exit, the breakpoint moves to before the stores that precede it. They leave, and the next wait
+// there.
+class StopPlaces {
+ public:
+  StopPlaces(Session& session, MemorySpace space) : session_(session), space_(space), gpu_(session.snapshot()) {
+    for (const auto& warp : gpu_->warps()) occupied_.insert(warp.pc);
+  }
+
+  void add_function(DeviceId device, Address pc) {
+    const auto image = gpu_->code_at(device, pc);
+    const auto function = image ? session_.disassembler().function_at(*image, pc) : nullptr;
+    if (!function || !visited_.insert(function->symbol.address).second) return;
+    if (!function->missing.empty())
+      fail("The stores of {} can't be found: {}", function->symbol.name(), function->missing);
+    const bool writes_late =
+        std::ranges::any_of(function->instructions, [&](const auto& one) { return lands_later(one); });
+    for (const auto& instruction : function->instructions) {
+      const auto stores = stores_before(*function, instruction.address, space_);
+      const bool is_exit = instruction.is(sass::Kind::exit);
+      if (is_exit && occupied_.contains(instruction.address)) {
+        if (!stores.empty() || writes_late)
+          places.insert(stores.empty() ? instruction.address - sass::instruction_size : stores.back()->address);
+      } else if ((!stores.empty() && !write_of(instruction, space_)) || (is_exit && writes_late)) {
+        places.insert(instruction.address);
+      }
+      const auto* const target = instruction.is_call() ? instruction.target() : nullptr;
+      if (target == nullptr) continue;
+      const sass::Cubin cubin(image->relocated);
+      const auto* const named = cubin.function_named(target->text);
+      const auto callee = named != nullptr ? named->address : static_cast<Address>(target->value);
+      if (callee != 0) add_function(device, callee);
+    }
+  }
+
+  std::set<Address> places;
+
+ private:
+  bool lands_later(const sass::Instruction& instruction) const {
+    using sass::Kind;
+    if (instruction.is(Kind::bulk_copy, Kind::bulk_reduce, Kind::remote_store)) return true;
+    return space_ == MemorySpace::shared ? instruction.is(Kind::async_copy, Kind::tensor_load)
+                                         : instruction.is(Kind::tensor_store, Kind::tensor_reduce);
+  }
+
+  Session& session_;
+  MemorySpace space_;
+  std::shared_ptr<Snapshot> gpu_;
+  std::set<Address> occupied_;
+  std::set<Address> visited_;
+};
 
 // A store that some warps have just made, and the registers that say what it did.
 class StoreSite {
@@ -134,11 +172,15 @@ class WriterSearch {
       if (!warp.active.empty() && (!owner || (owner->grid == warp.grid && owner->block == warp.block)))
         by_place[warp.pc].push_back(&warp);
     }
-    for (const auto& [pc, warps] : by_place) add_suspects(pc - sass::instruction_size, warps);
+    for (const auto& [pc, warps] : by_place) {
+      const auto function = session_.disassembler().function_at(*gpu_, warps[0]->slot.device, pc);
+      if (!function) continue;
+      for (const auto* const store : stores_before(*function, pc, change_.start.space)) add_suspects(*store, warps);
+    }
     std::ranges::stable_sort(suspects_, {}, &Suspect::distance);
     for (const auto& suspect : suspects_) {
       if (session_.interrupted()) break;
-      if (auto writer = writer_in(*suspect.warp)) return writer;
+      if (auto writer = writer_in(*suspect.warp, suspect.store)) return writer;
     }
     return std::nullopt;
   }
@@ -146,17 +188,16 @@ class WriterSearch {
  private:
   struct Suspect {
     const Warp* warp;
+    Address store;
     std::uint64_t distance;
   };
 
   // Reading all lanes of a full GPU takes minutes. Neighbouring lanes mostly write to neighbouring places, so one lane
   // of each warp says which warps to read first.
-  void add_suspects(Address pc, const std::vector<const Warp*>& warps) {
-    const auto function = session_.disassembler().function_at(*gpu_, warps[0]->slot.device, pc);
-    const auto* const instruction = function ? function->at(pc) : nullptr;
-    const auto access = instruction != nullptr ? write_of(*instruction, change_.start.space) : std::nullopt;
+  void add_suspects(const sass::Instruction& store, const std::vector<const Warp*>& warps) {
+    const auto access = write_of(store, change_.start.space);
     if (!access) return;
-    const auto& site = sites_.try_emplace(pc, *instruction, *access).first->second;
+    const auto& site = sites_.try_emplace(store.address, store, *access).first->second;
     if (!site.keeps_address()) return;
     std::vector<GpuFocus> threads;
     threads.reserve(warps.size());
@@ -165,12 +206,11 @@ class WriterSearch {
     for (std::size_t at = 0; at < warps.size(); ++at) {
       const auto address = site.address(rows[at]);
       const auto target = change_.start.address;
-      suspects_.push_back({warps[at], std::max(address, target) - std::min(address, target)});
+      suspects_.push_back({warps[at], store.address, std::max(address, target) - std::min(address, target)});
     }
   }
 
-  std::optional<Writer> writer_in(const Warp& warp) {
-    const auto pc = warp.pc - sass::instruction_size;
+  std::optional<Writer> writer_in(const Warp& warp, Address pc) {
     const auto& site = sites_.at(pc);
     std::vector<GpuFocus> threads;
     for (const auto lane : warp.active.lanes()) threads.push_back(session_.thread_at(warp, lane));
@@ -211,14 +251,13 @@ class WriterSearch {
 std::set<Address> places_after_writes(Session& session, MemorySpace space) {
   const auto gpu = session.snapshot();
   std::set<std::pair<DeviceId, GridId>> grids;
-  std::set<Address> visited;
-  std::set<Address> places;
+  StopPlaces found(session, space);
   for (const auto& warp : gpu->warps()) {
     if (!grids.emplace(warp.slot.device, warp.grid).second) continue;
     for (const auto& frame : stack_of(session, session.thread_at(warp, warp.valid.first())))
-      add_places(session, warp.slot.device, frame.pc.value_or(0), space, visited, places);
+      found.add_function(warp.slot.device, frame.pc.value_or(0));
   }
-  return places;
+  return std::move(found.places);
 }
 
 std::optional<Writer> find_writer(Session& session, const Change& change) {

@@ -110,9 +110,11 @@ void WatchControl::enter(std::variant<Idle, Tracing, Skimming, Rerunning> phase)
 }
 
 void WatchControl::trace_running_kernels() {
+  std::set<Address> places;
   for (const auto space : {MemorySpace::global, MemorySpace::shared}) {
-    if (watches(space)) breakpoints_.add_hidden(places_after_writes(session_, space));
+    if (watches(space)) places.merge(places_after_writes(session_, space));
   }
+  breakpoints_.set_hidden(places);
 }
 
 void WatchControl::order_skimming(bool wanted) {
@@ -168,10 +170,10 @@ StopVerdict WatchControl::judge(Stop& stop, const std::optional<agent::GateEvent
   const bool is_ordinary =
       stop.kind == StopKind::breakpoint || stop.kind == StopKind::launch || stop.kind == StopKind::step;
   if (is_rerunning()) return is_ordinary || stop.kind == StopKind::trap ? StopVerdict::resume : StopVerdict::not_ours;
-  if (watches_.empty() || !is_ordinary || std::holds_alternative<Skimming>(phase_)) return StopVerdict::not_ours;
+  if (watches_.empty() || !is_ordinary) return StopVerdict::not_ours;
   const bool changed = show_change(
       stop, stop.kind == StopKind::launch
-                ? "It changed before this kernel began, and by no kernel's store: by a copy or a memset."
+                ? "It changed before this kernel began, and no store was seen to do it. A copy or a memset may have."
             : is_hidden ? "The thread is unknown: this is only where the change was seen. A bulk or asynchronous copy "
                           "lands later, and an atomic may overwrite its own address."
                         : "The thread is unknown: this is only where the change was seen.");
@@ -179,7 +181,9 @@ StopVerdict WatchControl::judge(Stop& stop, const std::optional<agent::GateEvent
   if (const auto* const tracing = std::get_if<Tracing>(&phase_)) {
     const bool is_slow = !tracing->rerun_of && Clock::now() - tracing->since > longest_tracing;
     if (is_slow && gate_.exists() && !watches(MemorySpace::shared)) order_skimming(true);
-    if (stop.kind == StopKind::launch) trace_running_kernels();
+    trace_running_kernels();
+    // cuda-gdb reports the end of a step if a kernel finishes as it is taken past a breakpoint.
+    if (stop.kind == StopKind::step) return StopVerdict::resume;
   }
   return StopVerdict::not_ours;
 }
