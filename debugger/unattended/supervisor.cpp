@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <map>
 #include <set>
 #include <span>
 
@@ -22,6 +23,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// An attach that takes longer is taken to be stuck, since the process must not be left waiting.
+constexpr auto time_to_catch = 5min;
+// A process that has seen a fault mostly prints its own error and exits, and the report reads better after that.
+constexpr auto time_to_exit = 5s;
+
 std::string look_around(const Path& dump) { return "Look around: warpsight " + shell_quote(dump.string()); }
 
 class Supervisor {
@@ -38,9 +44,7 @@ class Supervisor {
   }
 
   RunOutcome run() {
-    // Reading the library's status costs microseconds here, and several processes across a link.
-    const Duration interval = machine_->is_local() ? 50ms : 500ms;
-    while (!ends_job_ && !job_->exited().wait_for(interval)) poll();
+    while (!ends_job_ && !job_->exited().wait_for(poll_interval_)) poll();
     if (!ends_job_) {
       job_->exited().get();
       // The command may have left behind a process that has faulted.
@@ -61,13 +65,17 @@ class Supervisor {
   }
 
   void poll() {
+    const auto started = Clock::now();
     const auto statuses = read_statuses();
+    // The reading takes microseconds, unless it crosses a link or the job has had thousands of processes.
+    poll_interval_ = std::clamp<Duration>(50 * (Clock::now() - started), 50ms, 500ms);
     std::vector<int> waiting;
     for (const auto& status : statuses) {
       if (status.waits_at_exception && handled_.insert(status.process).second) waiting.push_back(status.process);
     }
     if (!waiting.empty()) return conclude(catch_faults(waiting));
     if (statuses.empty()) note_driver_dumps();
+    report_survivors(statuses);
     if (!hang_watch_) return;
     // Nothing that goes wrong with the watch may cost the user the job.
     try {
@@ -75,6 +83,17 @@ class Supervisor {
     } catch (const Error& error) {
       hang_watch_.reset();
       request_.notice(fmt::format("The job is no longer watched for hangs: {}", error.what()));
+    }
+  }
+
+  // A job may live on for hours after a fault that got away.
+  void report_survivors(const std::vector<history::ProcessStatus>& statuses) {
+    for (const auto& status : statuses) {
+      if (!status.error || handled_.contains(status.process)) continue;
+      const auto seen = error_seen_.try_emplace(status.process, Clock::now()).first->second;
+      if (Clock::now() < seen + time_to_exit || list_driver_dumps(*machine_, scratch_).contains(status.process)) continue;
+      handled_.insert(status.process);
+      publish({missed_fault(status.process, why_it_got_away(status))});
     }
   }
 
@@ -86,27 +105,50 @@ class Supervisor {
   }
 
   Failures catch_faults(const std::vector<int>& waiting) {
-    Failures failures;
+    Failures failures{.faulted = waiting};
+    const int interrupts = job_->interrupts();
+    const auto deadline = Clock::now() + time_to_catch;
     Tasks tasks;
     std::vector<Future<Report>> reports;
+    reports.reserve(waiting.size());
     for (const int process : waiting) {
       reports.push_back(tasks.spawn([&, process] { return catch_fault(process, failures); }));
     }
-    for (auto& report : reports) failures.reports.push_back(std::move(report).get());
+    for (std::size_t at = 0; at < waiting.size(); ++at) {
+      while (!reports[at].wait_for(100ms) && Clock::now() < deadline && job_->interrupts() == interrupts) continue;
+      failures.reports.push_back(
+          reports[at].ready() ? reports[at].get()
+                              : failed_catch(waiting[at], Clock::now() < deadline ? "Attaching was interrupted."
+                                                                                  : "cuda-gdb did not answer."));
+    }
+    tasks.cancel();
     return failures;
   }
 
   Report catch_fault(int pid, Failures& failures) {
-    failures.faulted.push_back(pid);
     try {
-      auto attached = std::make_unique<AttachedProcess>(request_.debugger, pid);
-      auto& process = *failures.attached.emplace_back(std::move(attached));
-      if (!process.has_faulted()) fail("cuda-gdb found no exception in it.");
-      return process.diagnose();
+      auto process = attach_to_waiting(pid);
+      auto report = process->has_faulted() ? process->diagnose() : failed_catch(pid, "cuda-gdb found no exception.");
+      failures.attached.push_back(std::move(process));
+      return report;
     } catch (const Error& error) {
-      return missed_fault(pid, {fmt::format("It waited at its exception, but: {}", trim(error.what())),
-                                "Run it again with --driver-dumps, which needs no debugger."});
+      return failed_catch(pid, trim(error.what()));
     }
+  }
+
+  // cuda-gdb 13.0 now and then aborts as it attaches. The process goes on waiting.
+  std::unique_ptr<AttachedProcess> attach_to_waiting(int pid) const {
+    try {
+      return std::make_unique<AttachedProcess>(request_.debugger, pid);
+    } catch (const Error&) {
+      sleep_for(200ms);
+    }
+    return std::make_unique<AttachedProcess>(request_.debugger, pid);
+  }
+
+  Report failed_catch(int pid, std::string_view problem) {
+    return missed_fault(pid, {fmt::format("It waited at its exception, but could not be examined. {}", problem),
+                              "Run it again with --driver-dumps, which needs no debugger."});
   }
 
   Report missed_fault(int pid, const Obstacle& why) {
@@ -210,8 +252,9 @@ class Supervisor {
       if (auto report = read_driver_dump(process, path, disassembler)) reports.push_back(std::move(*report));
     }
     for (const auto& status : read_statuses()) {
-      // Ending a hung job can fail the calls of its processes.
-      if ((status.error || status.waits_at_exception) && !ends_job_ && handled_.insert(status.process).second) {
+      // Ending a job can fail the calls of its other processes.
+      const bool counts = !ends_job_ || error_seen_.contains(status.process);
+      if ((status.error || status.waits_at_exception) && counts && handled_.insert(status.process).second) {
         reports.push_back(missed_fault(status.process, why_it_got_away(status)));
       }
     }
@@ -299,6 +342,8 @@ class Supervisor {
   RunOutcome outcome_;
   std::set<int> handled_;  // Processes whose fault has been, or is being, reported.
   std::set<int> began_dump_;
+  std::map<int, Clock::time_point> error_seen_;
+  Duration poll_interval_ = 50ms;
   Clock::time_point next_listing_;
   bool ends_job_ = false;
 };

@@ -78,6 +78,16 @@ os.remove(path)
   }
 }
 
+TEST_CASE("a fault that got away is reported while the job lives on", "[run][catch]") {
+  const TemporaryFolder folder;
+  write_cuda_script(folder / "job.py", faults_here + std::string("cuda.cuptiSubscribe()\ncuda.cuCtxSynchronize()\n"
+                                                                 "import time\ntime.sleep(600)\n"));
+  const StartedRun run(run_of({}, {"python3", "job.py"}, folder.path()));
+  run.process->signal(SIGTERM);
+  CHECK(run.process->exited().get().code == 70);
+  CHECK_THAT(run.output, ContainsSubstring("illegal memory access"));
+}
+
 TEST_CASE("a dump that the driver has packed is found", "[run][catch]") {
   const TemporaryFolder folder;
   const auto script = fmt::format(R"(gzip -c {} >"${{CUDA_COREDUMP_FILE%\%p}}$$.gz")", dump("wild_read_O").string());

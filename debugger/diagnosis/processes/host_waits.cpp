@@ -118,6 +118,19 @@ bool add_value_wait(Report& report, const JobProcess& process) {
   return true;
 }
 
+// How a wait for one stream comes to depend on the work of another.
+void add_event_wait(Report& report, const JobProcess& process) {
+  const auto* const waiter = leading_thread(process);
+  if (waiter == nullptr || !waiter->stream || (process.kernel && process.kernel->stream == waiter->stream)) return;
+  const auto wait = std::ranges::find_if(process.queued, [&](const QueuedWork& work) {
+    return work.kind == WorkKind::event_wait && work.stream == waiter->stream;
+  });
+  if (wait == process.queued.end()) return;
+  report.evidence.push_back(fmt::format("{} waits for {}, which was told{} to wait for an event.",
+                                        capitalised(name_thread(process, *waiter)), describe_stream(wait->stream),
+                                        at_place(wait->queued_at)));
+}
+
 // A sentence. Empty if nothing can end the wait.
 std::optional<std::string> why_idle_wait_may_end(const JobProcess& process, const std::vector<JobProcess>& job) {
   if (const auto reason = reason_to_expect_progress(process)) return fmt::format("It may only be slow: {}.", *reason);
@@ -139,6 +152,7 @@ void add_host_waits(Report& report, const JobProcess& process, const std::vector
   report.processes = {process};
   if (report.kind != ReportKind::hang) return;
   report.processes.front().suspect = true;
+  add_event_wait(report, process);
   add_launch_that_cannot_start(report, process);
   consider_other_ranks(report, process, job);
 }
@@ -156,6 +170,7 @@ Report diagnose_idle_gpu(const JobProcess& process, const std::vector<JobProcess
   report.kind = ReportKind::hang;
   report.verdict = fmt::format("no kernel is running; {} waits in {}{}", name_thread(process, *waiter),
                                waiter->cuda_call, at_place(waiter->stack));
+  add_event_wait(report, process);
   auto doubt = why_idle_wait_may_end(process, job);
   const bool explained = add_callback(report, process, *waiter) || add_value_wait(report, process);
   if (!doubt && !explained) doubt = "What the call waits for is not known. It may be a copy, or the driver's own work.";
