@@ -32,7 +32,10 @@ void JobHistory::prepare_to_run() {
 
 std::string JobHistory::folder_of(const Target& target) const {
   if (!is_wanted()) return "";
-  if (std::holds_alternative<AttachedTarget>(target)) return history::folder_used_by(*options_.machine, pid_);
+  // A process that waits at its exception is diagnosed while it is being attached to, before it is the target.
+  const bool is_attaching = std::holds_alternative<NoTarget>(target) && pid_ != 0;
+  if (is_attaching || std::holds_alternative<AttachedTarget>(target))
+    return history::folder_used_by(*options_.machine, pid_);
   return std::holds_alternative<ProgramTarget>(target) && !library_.empty() ? folder_->path() : "";
 }
 

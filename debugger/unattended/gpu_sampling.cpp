@@ -1,9 +1,11 @@
 #include "debugger/unattended/gpu_sampling.hpp"
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "debugger/binary/names.hpp"
 #include "debugger/diagnosis/processes/process_state.hpp"
 #include "debugger/diagnosis/progress.hpp"
@@ -78,6 +80,19 @@ std::optional<ProgressFinding> sample_kernels(AttachedProcess& process, Duration
   }
 }
 
+// cuda-gdb stops a process by sending it SIGINT. If something else stopped it first, that signal would kill it once
+// cuda-gdb has let go.
+void take_pending_interrupt(AttachedProcess& process) {
+  auto& session = process.session();
+  if (session.stop() == nullptr || process.has_faulted()) return;
+  const auto status = session.machine()->read_file(fmt::format("/proc/{}/status", process.pid())).value_or("");
+  for (auto line : split_lines(status)) {
+    if (take_word(line) != "ShdPnd:") continue;
+    const auto pending = parse_unsigned(fmt::format("0x{}", trim(line))).value_or(0);
+    if ((pending >> (SIGINT - 1) & 1) != 0) session.run_for(10s);
+  }
+}
+
 std::vector<Address> pointers_given(const history::Operation& launch) {
   std::vector<Address> words(launch.parameters ? launch.parameters->size() / sizeof(Address) : 0);
   if (!words.empty()) std::memcpy(words.data(), launch.parameters->data(), words.size() * sizeof(Address));
@@ -114,11 +129,12 @@ std::optional<WorkKind> kind_of(history::OperationKind kind) {
 GpuSample sample_gpu(AttachedProcess& process, Duration window, const std::function<bool()>& abandoned) {
   auto& session = process.session();
   if (process.has_faulted()) return {process.diagnose()};
-  // The job's own signals are none of our business.
-  session.pass_through("handle all nostop noprint pass");
+  // The job's own signals are none of our business. To cuda-gdb, `all` would take in the GPU's exceptions too.
+  session.pass_through("handle SIGHUP SIGQUIT SIGUSR1 SIGUSR2 SIGPIPE SIGTERM SIGCONT SIGXCPU nostop noprint pass");
   const auto collectives = collective_grids(session);
   const auto progress = collectives.empty() ? sample_kernels(process, window, abandoned)
                                             : sample_collective(process, collectives.front(), window, abandoned);
+  take_pending_interrupt(process);
   if (session.stop() == nullptr) fail("Process {} has ended.", process.pid());
   if (process.has_faulted()) return {process.diagnose()};
   GpuSample sample{.is_advancing = progress && progress->progress == Progress::advancing};

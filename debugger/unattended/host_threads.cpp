@@ -1,6 +1,7 @@
 #include "debugger/unattended/host_threads.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <ranges>
 
@@ -77,7 +78,7 @@ class ThreadDescriber {
     const bool waits_for_gpu = std::ranges::any_of(all, [](const auto& thread) { return !thread.cuda_call.empty(); });
     std::erase_if(all, [&](const ThreadState& thread) {
       const bool is_at_work =
-          !waits_for_gpu && thread.activity == Activity::running && first_.facts.threads.contains(thread.id);
+          !waits_for_gpu && has_used_cpu(thread.id, first_.facts, last_.facts) && !only_polls(thread.id);
       return !is_at_work && !runs_code_of_job(thread);
     });
     std::ranges::stable_sort(all, {}, [&](const ThreadState& thread) {
@@ -91,6 +92,21 @@ class ThreadDescriber {
     static const std::vector<Frame> none;
     const auto found = native_.find(id);
     return found != native_.end() ? found->second : none;
+  }
+
+  // The driver's threads are busy while a debugger attaches, and those of communication libraries spin at any time.
+  bool only_polls(int id) const {
+    const auto& frames = native_frames(id);
+    const auto files = files_of(frames, last_.facts);
+    const auto is_such_name = [](std::string_view name) {
+      return std::ranges::any_of(
+          std::to_array<std::string_view>({"nccl", "NCCL", "gloo", "nvshmem", "libmpi", "libucp", "libfabric"}),
+          [&](std::string_view mark) { return contains(name, mark); });
+    };
+    const auto& name = last_.facts.threads.at(id).name;
+    return name.starts_with("cuda-") || name.starts_with("cuda0") || is_such_name(name) ||
+           (!files.empty() && is_driver_file(files.front())) || std::ranges::any_of(files, is_such_name) ||
+           std::ranges::any_of(frames, is_such_name, &Frame::function);
   }
 
   bool runs_code_of_job(const ThreadState& thread) const {
@@ -170,7 +186,9 @@ NativeStacks read_native_stacks(Session& session, const HostSample& sample, bool
   // With no kernel to wait for, a CUDA call may wait for a callback, which can run in any thread.
   const bool in_call = (sample.status && !sample.status->calls.empty()) ||
                        std::ranges::any_of(stacks, [](const auto& one) { return !cuda_call_in(one.second).empty(); });
-  if (sample.python.empty() || (in_call && !has_kernel)) read_those(false);
+  // And whether a rank with no kernel is stuck depends on whose threads are at work in it.
+  const bool is_rank = sample.facts.rank() || (sample.status && sample.status->rank);
+  if (sample.python.empty() || ((in_call || is_rank) && !has_kernel)) read_those(false);
   return stacks;
 }
 

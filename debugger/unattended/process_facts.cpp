@@ -222,13 +222,17 @@ MachineFacts parse_process_facts(std::string_view text) {
   return facts;
 }
 
+bool has_used_cpu(int thread, const ProcessFacts& before, const ProcessFacts& after) {
+  if (!before.threads.contains(thread) || !after.threads.contains(thread)) return false;
+  const auto ticks = after.threads.at(thread).cpu_ticks - before.threads.at(thread).cpu_ticks;
+  const auto seconds = std::chrono::duration<double>(after.time - before.time).count();
+  return ticks >= fewest_running_ticks && static_cast<double>(ticks) >= running_share * ticks_per_second * seconds;
+}
+
 Activity activity_of(int thread, const ProcessFacts& before, const ProcessFacts& after, const HostStack& stack) {
   const auto first = before.threads.find(thread);
   const auto last = after.threads.find(thread);
-  if (first == before.threads.end() || last == after.threads.end()) return Activity::running;
-  const auto ticks = last->second.cpu_ticks - first->second.cpu_ticks;
-  const auto seconds = std::chrono::duration<double>(after.time - before.time).count();
-  if (ticks >= fewest_running_ticks && static_cast<double>(ticks) >= running_share * ticks_per_second * seconds) {
+  if (first == before.threads.end() || last == after.threads.end() || has_used_cpu(thread, before, after)) {
     return Activity::running;
   }
   if (const auto awaited = awaited_in_a_loop(stack)) return *awaited;

@@ -54,6 +54,8 @@ struct MachineFacts {
 MachineFacts read_process_facts(Machine& machine, const std::vector<int>& processes);
 MachineFacts parse_process_facts(std::string_view text);
 
+// Whether it has had more of a processor between two readings than polling would take.
+bool has_used_cpu(int thread, const ProcessFacts& before, const ProcessFacts& after);
 // What the thread did between two readings. `stack` tells which waits with a time limit are repeated for ever.
 Activity activity_of(int thread, const ProcessFacts& before, const ProcessFacts& after, const HostStack& stack);
 

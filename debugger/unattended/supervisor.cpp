@@ -91,7 +91,8 @@ class Supervisor {
     for (const auto& status : statuses) {
       if (!status.error || handled_.contains(status.process)) continue;
       const auto seen = error_seen_.try_emplace(status.process, Clock::now()).first->second;
-      if (Clock::now() < seen + time_to_exit || list_driver_dumps(*machine_, scratch_).contains(status.process)) continue;
+      if (Clock::now() < seen + time_to_exit || list_driver_dumps(*machine_, scratch_).contains(status.process))
+        continue;
       handled_.insert(status.process);
       publish({missed_fault(status.process, why_it_got_away(status))});
     }
@@ -116,10 +117,10 @@ class Supervisor {
     }
     for (std::size_t at = 0; at < waiting.size(); ++at) {
       while (!reports[at].wait_for(100ms) && Clock::now() < deadline && job_->interrupts() == interrupts) continue;
-      failures.reports.push_back(
-          reports[at].ready() ? reports[at].get()
-                              : failed_catch(waiting[at], Clock::now() < deadline ? "Attaching was interrupted."
-                                                                                  : "cuda-gdb did not answer."));
+      failures.reports.push_back(reports[at].ready()
+                                     ? reports[at].get()
+                                     : failed_catch(waiting[at], Clock::now() < deadline ? "Attaching was interrupted."
+                                                                                         : "cuda-gdb did not answer."));
     }
     tasks.cancel();
     return failures;

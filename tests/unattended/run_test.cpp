@@ -187,6 +187,25 @@ TEST_CASE("run explains real faults and hangs", "[run][gpu]") {
   CHECK(run_to_end(run_of({"--races"}, {barriers, "sound"})).status.success());
 }
 
+TEST_CASE("a fault that is caught live names its launch, and --debug opens on it", "[run][gpu]") {
+  REQUIRE_GPU();
+  const TemporaryFolder folder;
+  const auto program = cuda_program("examples/faults.cu", Build::optimised);
+  const auto result = run_to_end(
+      run_of({"--report", "r.json", "--debug", "--batch", "-ex", "launches"}, {program, "wild_read"}, folder.path()));
+  INFO(result.output << result.errors);
+  REQUIRE(result.status.code == 70);
+  CHECK_THAT(result.output, ContainsSubstring("[Focus:"));
+  CHECK_THAT(result.output + result.errors, !ContainsSubstring("no history"));
+  auto live = nlohmann::json::parse(read_file(folder / "r.json"))["reports"].at(0);
+  CHECK(live["launch_site"]["number"] == 1);
+  CHECK(live["culprit"]["certainty"] == "proven");
+  const auto saved = run_warpsight({"explain", "--json", folder / live["source"].get<std::string>()}).output;
+  for (const auto* const field : {"summary", "evidence", "launch_site", "causes"}) {
+    CHECK(nlohmann::json::parse(saved)["reports"][0][field] == live[field]);
+  }
+}
+
 TEST_CASE("a busy job is not taken for a hung one", "[run][gpu]") {
   REQUIRE_GPU();
   const std::string workload = GENERATE("short", "queued", "graphs", "waits", "slow");
