@@ -6,6 +6,7 @@
 #include <link.h>
 #include <pthread.h>
 #include <unistd.h>
+#include <unwind.h>
 
 #include <climits>
 #include <cstdlib>
@@ -31,14 +32,26 @@ namespace warpsight::agent {
 namespace {
 
 constexpr std::size_t most_native_frames = 96;
+// DWARF's numbers for the two registers.
+constexpr int rbp = 6;
+constexpr int rsp = 7;
 
 // How to get from a frame to its caller's. The CFA is the caller's stack pointer, just above the return address.
 struct UnwindRule {
-  std::int32_t cfa_offset;           // Zero where the stack ends.
+  enum class Cfa : std::uint8_t {
+    unknown,
+    none,  // The stack ends here.
+    from_stack_pointer,
+    from_frame_pointer,
+    stored_in_frame,  // GCC keeps it there in a function that realigns its stack, as many of cuBLAS's do.
+    ask_libgcc,
+  };
+
+  Cfa cfa;
   std::int16_t saved_frame_pointer;  // Its offset from the CFA, or zero if the function leaves it alone.
-  bool cfa_from_frame_pointer;
-  bool known;
+  std::int32_t offset;
 };
+using Cfa = UnwindRule::Cfa;
 
 struct StackBounds {
   std::uint64_t low;
@@ -49,20 +62,70 @@ HashMap<UnwindRule, 32768> unwind_rules;
 HashMap<ItemId, 32768> native_stacks;
 thread_local StackBounds stack_bounds;
 
-UnwindRule find_rule(std::uint64_t pc) {
-  constexpr int rbp = 6;
-  constexpr int rsp = 7;
+// The slow way, which unwinds from here up to that frame. The result has no PC if the stack ends there.
+Caller caller_by_libgcc(Caller frame) {
+  struct Search {
+    Caller frame;
+    bool is_next;
+    Caller found;
+  } search{frame, false, {}};
+  const auto visit = [](_Unwind_Context* context, void* data) {
+    auto& state = *static_cast<Search*>(data);
+    if (state.is_next) {
+      state.found = {_Unwind_GetIP(context), _Unwind_GetCFA(context), _Unwind_GetGR(context, rbp)};
+      return _URC_END_OF_STACK;
+    }
+    state.is_next = _Unwind_GetIP(context) == state.frame.pc && _Unwind_GetCFA(context) == state.frame.stack_pointer;
+    return _URC_NO_REASON;
+  };
+  _Unwind_Backtrace(visit, &search);
+  return search.found;
+}
+
+// For a frame whose unwind table holds an expression, which __frame_state_for doesn't give.
+UnwindRule infer_rule(Caller frame) {
+  constexpr int most_saved_bytes = 64;
+  const auto caller = caller_by_libgcc(frame);
+  if (caller.pc == 0) return {Cfa::none};
+  const bool has_frame_pointer = frame.frame_pointer > frame.stack_pointer &&
+                                 frame.frame_pointer < caller.stack_pointer &&
+                                 load<std::uint64_t>(frame.frame_pointer) == caller.frame_pointer;
+  for (int offset = -8; has_frame_pointer && offset >= -most_saved_bytes; offset -= 8) {
+    if (load<std::uint64_t>(frame.frame_pointer + offset) == caller.stack_pointer)
+      return {Cfa::stored_in_frame, 0, offset};
+  }
+  // A Python job has its Python stack, and needs its launches to be quick.
+  return {python_layout() != nullptr ? Cfa::none : Cfa::ask_libgcc};
+}
+
+UnwindRule find_rule(Caller frame) {
   constexpr char at_offset = 1;
+  if (is_in_interpreter_loop(frame.pc)) return {Cfa::none};
   LibgccFrameState state{};
-  if (is_in_interpreter_loop(pc) || libgcc_frame_state(as_pointer<void>(pc - 1), &state) == nullptr ||
+  if (libgcc_frame_state(as_pointer<void>(frame.pc - 1), &state) == nullptr ||
       (state.cfa_register != rbp && state.cfa_register != rsp) || state.return_address_column >= 18 ||
       state.how_saved[state.return_address_column] != at_offset || state.offsets[state.return_address_column] != -8 ||
       (state.how_saved[rbp] != 0 && state.how_saved[rbp] != at_offset)) {
-    return {.known = true};
+    return infer_rule(frame);
   }
-  return {static_cast<std::int32_t>(state.cfa_offset),
+  return {state.cfa_register == rbp ? Cfa::from_frame_pointer : Cfa::from_stack_pointer,
           static_cast<std::int16_t>(state.how_saved[rbp] == at_offset ? state.offsets[rbp] : 0),
-          state.cfa_register == rbp, true};
+          static_cast<std::int32_t>(state.cfa_offset)};
+}
+
+// Nothing is read at or above `limit`. The result has no PC if the stack ends.
+Caller caller_by_rule(Caller frame, UnwindRule rule, std::uint64_t limit) {
+  const auto is_inside = [&](std::uint64_t address) { return address > frame.stack_pointer && address <= limit; };
+  if (rule.cfa == Cfa::ask_libgcc) return caller_by_libgcc(frame);
+  auto cfa = (rule.cfa == Cfa::from_stack_pointer ? frame.stack_pointer : frame.frame_pointer) + rule.offset;
+  if (rule.cfa == Cfa::stored_in_frame) {
+    if (!is_inside(frame.frame_pointer) || !is_inside(frame.frame_pointer + 8)) return {};
+    cfa = load<std::uint64_t>(cfa);
+    frame.frame_pointer = load<std::uint64_t>(frame.frame_pointer);
+  }
+  if (rule.cfa == Cfa::none || !is_inside(cfa)) return {};
+  if (rule.saved_frame_pointer != 0) frame.frame_pointer = load<std::uint64_t>(cfa + rule.saved_frame_pointer);
+  return {load<std::uint64_t>(cfa - 8), cfa, frame.frame_pointer};
 }
 
 StackBounds this_stack() {
@@ -115,12 +178,8 @@ ItemId native_stack(Caller caller) {
     pcs[depth++] = caller.pc;
     hash = mix(hash, caller.pc);
     auto& rule = unwind_rules[caller.pc];
-    if (!rule.known || !is_bounded) rule = find_rule(caller.pc);
-    const auto cfa = (rule.cfa_from_frame_pointer ? caller.frame_pointer : caller.stack_pointer) + rule.cfa_offset;
-    if (rule.cfa_offset == 0 || cfa <= caller.stack_pointer || (is_bounded && cfa > bounds.high)) break;
-    if (rule.saved_frame_pointer != 0) caller.frame_pointer = load<std::uint64_t>(cfa + rule.saved_frame_pointer);
-    caller.pc = load<std::uint64_t>(cfa - 8);
-    caller.stack_pointer = cfa;
+    if (rule.cfa == Cfa::unknown || !is_bounded) rule = find_rule(caller);
+    caller = caller_by_rule(caller, rule, is_bounded ? bounds.high : UINT64_MAX);
   }
   if (const auto* const known = native_stacks.find(hash | 1)) return *known;
   ItemId id = 0;

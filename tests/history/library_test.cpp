@@ -41,6 +41,16 @@ TEST_CASE("launches are seen however the program reaches the driver", "[history]
   CHECK(history.unfinished().empty());
 }
 
+TEST_CASE("a stack goes on through a function that realigns it", "[history]") {
+  WatchedJob job;
+  job.run({stand_in_job(), "library"});
+  const auto history = job.history();
+  const auto launches = history.launches(2);
+  CHECK(history.stack(launches.at(0).stack).host_frames.at(1).line == job_line("first depth"));
+  CHECK(history.stack(launches.at(1).stack).host_frames.at(1).line == job_line("second depth"));
+  CHECK(history.stack(launches.at(1).stack).host_frames.back().function == "main");
+}
+
 TEST_CASE("the user's preloaded library and RTLD_NEXT work as without the library", "[history]") {
   const auto wrapper = host_program("tests/data/history/wrapper.cpp", {"-shared", "-fPIC", "-ldl"});
   WatchedJob job(wrapper);

@@ -89,6 +89,19 @@ void streams() {
   cuStreamSynchronize(consumer);  // blocked
 }
 
+// Its unwind table needs an expression, as do those of cuBLAS.
+[[gnu::noinline]] void realigned(int bytes) {
+  alignas(64) char aligned[64];
+  void* const extra = __builtin_alloca(bytes);
+  void* pointers[] = {aligned, extra};
+  cuLaunchKernel(scale, 1, 1, 1, 32, 1, 1, 0, 0, pointers, nullptr);
+}
+
+void library() {
+  realigned(24);   // first depth
+  realigned(200);  // second depth
+}
+
 void threads() {
   pthread_t workers[4];
   const auto work = [](void*) -> void* {
@@ -114,5 +127,6 @@ int main(int, char** words) {
   if (strcmp(words[1], "graph") == 0) graph();
   if (strcmp(words[1], "memory") == 0) memory();
   if (strcmp(words[1], "streams") == 0) streams();
+  if (strcmp(words[1], "library") == 0) library();
   if (strcmp(words[1], "threads") == 0) threads();
 }
