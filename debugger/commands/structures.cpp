@@ -30,8 +30,8 @@ std::optional<Structure> structure_in(std::string_view type) {
   };
   if (contains(type, ">::") || contains(type, "(")) return std::nullopt;
   if (is_named("CUtensorMap") || is_named("CUtensorMap_st") || is_named("TmaDescriptor")) return Structure::tensor_map;
-  const bool is_block_barrier = is_named("barrier") && contains(name, "cuda::") &&
-                                (contains(type, "thread_scope_block") || contains(type, "thread_scope)2"));
+  const bool is_block_barrier =
+      is_named("barrier") && (contains(type, "thread_scope_block") || contains(type, "thread_scope)2"));
   if (is_block_barrier || is_named("__mbarrier_t") || is_named("ClusterBarrier") ||
       is_named("ClusterTransactionBarrier"))
     return Structure::mbarrier;
@@ -85,15 +85,36 @@ std::optional<MbarrierState> mbarrier_at(Session& session, MemoryLocation locati
 }
 
 // Word by word, since a parameter need have no address.
-std::optional<TensorMap> tensor_map_named(Session& session, const std::string& object) {
+std::vector<std::uint8_t> words_of_map(Session& session, const std::string& object) {
   std::vector<std::uint8_t> bytes(tensor_map_bytes / 2);
   for (std::size_t at = 0; at < bytes.size(); at += 8) {
     const auto word =
         parse_unsigned(evaluate(session, session.context(), fmt::format("({}).opaque[{}]", object, at / 8), 'x'));
-    if (!word) return std::nullopt;
+    if (!word) return {};
     std::memcpy(&bytes[at], &*word, 8);
   }
-  return decode_tensor_map(bytes);
+  return bytes;
+}
+
+// cuda-gdb looks for a __grid_constant__ parameter in global memory, which a light dump lacks. A snapshot knows that
+// the address is among the parameters.
+std::optional<TensorMap> tensor_map_named(Session& session, const std::string& object) {
+  try {
+    return decode_tensor_map(words_of_map(session, object));
+  } catch (const Error&) {
+    const auto* const thread = std::get_if<GpuFocus>(&session.focus());
+    if (thread == nullptr) throw;
+    const auto snapshot = session.snapshot();
+    const auto* const warp = snapshot->warp_at(thread->slot);
+    // cuda-gdb marks such an address in its top byte.
+    const auto address = locate(session, session.context(), "&(" + object + ")").address << 8 >> 8;
+    const auto read = warp != nullptr
+                          ? snapshot->read(*warp, thread->lane, {MemorySpace::global, address}, tensor_map_bytes)
+                          : MemoryRead();
+    const auto* const bytes = std::get_if<std::vector<std::uint8_t>>(&read);
+    if (bytes == nullptr) throw;
+    return decode_tensor_map(*bytes);
+  }
 }
 
 Outputs show_tensor_map(const std::optional<TensorMap>& map) {

@@ -80,6 +80,12 @@ Outputs show_value(const Call& call) {
         request.format.empty() ? decode_value(session, request.expression, printed.type) : std::nullopt;
     return {PrintedValue{printed.value->label, {}, decoded.value_or(printed.value->value), printed.type}};
   } catch (const Refusal& refusal) {
+    if (request.format.empty() && contains(refusal.what(), "Cannot access memory") &&
+        !has_side_effects(request.expression)) {
+      const auto type = type_of(session, session.context(), request.expression);
+      if (const auto decoded = decode_value(session, request.expression, type))
+        return {PrintedValue{request.expression, {}, *decoded, type}};
+    }
     fail_with_cause(session, refusal);
   }
 }

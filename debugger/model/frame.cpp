@@ -28,6 +28,8 @@ bool same_file(std::string_view a, std::string_view b) {
 
 CodeOwner owner_of(const Frame& frame) {
   if (place(frame).empty()) return CodeOwner::unknown;
+  // Cython's generated code, which CuPy is made of, has lines.
+  if (frame.function.starts_with("__pyx_")) return CodeOwner::system;
   const auto is_in = [&](std::initializer_list<std::string_view> folders) {
     return std::ranges::any_of(folders, [&](auto folder) { return contains(frame.file, folder); });
   };

@@ -1,4 +1,5 @@
 #include "debugger/nan/nan_report.hpp"
+#include "debugger/diagnosis/wording/advice.hpp"
 
 #include <fmt/args.h>
 
@@ -68,7 +69,7 @@ class NanReport {
           "The kernel overwrites its input, and other threads had gone on to do so. The numbers above may not be those "
           "that it read.");
     if (!leading_frame(report_.frames)->line && report_.launch_site->python_frames.empty())
-      report_.missing.emplace_back("The kernel has no line table. Build it with -lineinfo, which doesn't slow it.");
+      report_.missing.push_back(advice_for_lines(report_.grid ? report_.grid->kernel : ""));
     return std::move(report_);
   }
 

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "debugger/diagnosis/diagnose.hpp"
+#include "debugger/diagnosis/wording/advice.hpp"
 #include "debugger/unattended/sanitizer_reports.hpp"
 
 namespace warpsight {
@@ -72,7 +73,7 @@ Report race_report(RecordGroup records, std::string_view log, Sources& sources) 
   add_sanitizer_launch(first, report);
   add_sanitizer_threads(records, report);
   if (std::ranges::all_of(report.frames, [](const Frame& frame) { return place(frame).empty(); }))
-    report.missing.emplace_back("There is no line table. Build with -lineinfo, which leaves the code as it is.");
+    report.missing.push_back(advice_for_lines(report.grid ? report.grid->kernel : ""));
   report.next_steps.push_back(cure_for(first, log));
   return report;
 }

@@ -97,7 +97,8 @@ TEST_CASE("no report states a false cause, index or tensor copy", "[causes]") {
   const std::set<std::string> incomplete{
       "assert_label_G",       "assert_label_O",     "assert_long_label_O",         "assert_negative_label_O",
       "constant_map_freed_O", "global_map_freed_O", "global_map_odd_coordinate_O", "index_double_O",
-      "index_two_floats_O",   "narrowed_offset_O",  "wrapped_product_G",           "v_assert_in_a_loop_O"};
+      "index_two_floats_O",   "narrowed_offset_O",  "wrapped_product_G",           "v_assert_in_a_loop_O",
+      "load_freed_G"};
   std::set<std::string> found;
   std::size_t count = 0;
   for (const auto& entry : std::filesystem::directory_iterator(cause_dumps())) {
@@ -172,6 +173,18 @@ TEST_CASE("memory decodes a tensor map and an mbarrier in any build", "[causes]"
   CHECK_THAT(debugging.run("memory shared mbarrier 0x2400"), ContainsSubstring("512"));
   CHECK_THAT(debugging.refusal("memory param tensormap 8"), ContainsSubstring("no tensor map"));
   CHECK_THAT(debugging.refusal("memory shared mbarrier[0] 0x2400"), ContainsSubstring("count"));
+}
+
+TEST_CASE("print and memory decode a tensor map and an mbarrier by their types", "[causes]") {
+  testing::Debugging debugging(cause_dumps() / "structures_G.core");
+  CHECK_THAT(debugging.run("print map"),
+             ContainsSubstring("type = float32, sizes = {512, 256}, strides = {2048}, box = {32, 8}"));
+  CHECK_THAT(debugging.run("memory &map"), ContainsSubstring("float32[256, 512]"));
+  CHECK_THAT(debugging.run("print full[0]"),
+             ContainsSubstring("{phase = 0, expected = 3, pending = 2, pending_bytes = 0}"));
+  CHECK_THAT(debugging.run("print barrier"), ContainsSubstring("expected = 7"));
+  CHECK_THAT(debugging.run("print/x full[0]"), !ContainsSubstring("phase"));
+  CHECK(split_lines(trim(debugging.run("memory full"))).size() == 3);
 }
 
 }  // namespace

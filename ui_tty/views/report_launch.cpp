@@ -95,7 +95,10 @@ StyledText host_lines(const ReportPage& page, const Report& report) {
     add(verb + " from Python at", python);
     if (page.full || !has_user_code(python) || has_user_code(native)) add(verb + " from", native);
   };
-  add_stack(site.graph ? "Captured" : "Launched", site.python_frames, site.host_frames);
+  // A hang's report is long, and already leads with a stack of one frame.
+  const bool is_repeated = report.hang && !page.full && !site.graph && site.python_frames.empty() &&
+                           has_user_code(site.host_frames) && without_framework(site.host_frames).size() == 1;
+  if (!is_repeated) add_stack(site.graph ? "Captured" : "Launched", site.python_frames, site.host_frames);
   if (site.graph) add_stack("Replayed", site.graph->replayed_at.python_frames, site.graph->replayed_at.host_frames);
   add("Python's main thread had got to", site.python_main_thread);
   return text;

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "debugger/binary/names.hpp"
 #include "debugger/diagnosis/processes/process_state.hpp"
+#include "debugger/diagnosis/wording/readable_name.hpp"
 #include "ui_tty/views/report_sections.hpp"
 
 namespace warpsight::report_lines {
@@ -26,7 +26,11 @@ std::vector<Frame> frames_to_show(const ReportPage& page, const HostStack& stack
   }
   const bool has_own = std::ranges::any_of(frames, is_user_code);
   std::erase_if(frames, [&](const Frame& frame) {
-    return has_own ? !is_user_code(frame) : frame.function.empty() || frame.function == "??";
+    // The agent's frames and the hashed names in CUDA's runtime say nothing about the job.
+    const auto& name = frame.function;
+    return has_own
+               ? !is_user_code(frame)
+               : name.empty() || name == "??" || name.starts_with("warpsight") || name.starts_with("libcudart_static_");
   });
   if (frames.size() > most_frames_of_thread) frames.resize(most_frames_of_thread);
   return frames;
@@ -36,7 +40,7 @@ void add_host_stack(StyledText& text, const ReportPage& page, const HostStack& s
                     const std::optional<std::string>& source_line) {
   const Frame* const own = user_frame(stack);
   for (const auto& frame : frames_to_show(page, stack)) {
-    auto line = frame_spans(frame, page.full ? frame.function : sass::short_name(frame.function));
+    auto line = frame_spans(frame, page.full ? frame.function : readable_name(frame.function));
     line.insert(line.begin(), Span{std::string(stack_indent)});
     text.push_back(std::move(line));
     if (own != nullptr && frame == *own && source_line && frame.line) {
@@ -48,7 +52,7 @@ void add_host_stack(StyledText& text, const ReportPage& page, const HostStack& s
 std::string describe_gpu(const JobProcess& process, bool several) {
   if (process.has_exited) return "exited";
   if (process.is_helper) return fmt::format("{} of process {}", several ? "children" : "a child", process.parent);
-  if (process.kernel) return "in " + sass::short_name(process.kernel->name);
+  if (process.kernel) return "in " + readable_name(process.kernel->name);
   if (process.is_advancing) return "at work";
   return process.gpu_examined ? "no kernel is running" : "its GPU was not examined";
 }

@@ -77,7 +77,9 @@ std::optional<std::string> loop_note(const LoopFacts& facts) {
            "volatile or atomic, or the compiler reads it only once.";
   }
   if (!facts.has_exit) return "This loop has no way out.";
-  if (facts.polls_something()) return facts.backs_off ? std::optional("The loop sleeps between tries.") : std::nullopt;
+  if (facts.polls_something())
+    return facts.backs_off && facts.state != WaitState::mbarrier ? std::optional("The loop sleeps between tries.")
+                                                                 : std::nullopt;
   if (facts.state == WaitState::sleeping && !facts.backs_off) return "The loop waits for the clock.";
   return std::nullopt;
 }
