@@ -47,10 +47,20 @@ bool has_bulk_store(const sass::Function& function) {
   });
 }
 
+// Whether the number's top word is that of a NaN as the GPU writes it, or as the host's libraries do.
+bool is_usual_nan(std::uint32_t top_word, std::uint32_t bytes) {
+  if (bytes == 2) return tool::is_usual_short_nan(top_word);
+  const auto magnitude = top_word & 0x7fffffff;
+  return magnitude == 0x7fffffff || magnitude == (bytes == 8 ? 0x7ff80000 : 0x7fc00000) || magnitude == 0x7fff0000;
+}
+
 // Whether what the replay stores is a floating-point number, and no integer with the same bits.
-bool is_a_float(const Event& event, const StoredType& type) {
+bool is_a_float(const Event& event, const StoredType& type, std::uint32_t top_word, std::uint32_t bytes) {
+  // A sort key that is made from an infinity has its tag, and may have any NaN's bits.
+  if (type.is_certain() || !is_usual_nan(top_word, bytes)) return type.is_certain() || (event.format && !type.is_altered);
+  // The math library scales a double's exponent with integer instructions, and writes its NaNs as constants.
   const bool was_chosen = event.kind == Event::Kind::constant && !event.operands.empty();
-  return event.format || type.is_certain() || (was_chosen && !type.is_mixed);
+  return event.format || (was_chosen && bytes == 8 && !type.is_mixed);
 }
 
 // Whether the origin is the same when nothing is assumed of the memory that the block overwrites.
@@ -95,6 +105,7 @@ std::optional<StoredNan> examine_word(LaunchedKernel& kernel, CodePlace place, s
   const auto word = store.words.at(position);
   const auto half = nan_half_of(type.types, word).value_or(0);
   const auto bytes = size_of_number(type.types, word, position);
+  const auto top_word = bytes == 2 ? word >> (16 * half) & 0xffff : word;
   StoredNan found{place, static_cast<std::uint32_t>(4 * position + 2 * half) / bytes * bytes, bytes};
   const auto same_nan = [&](std::uint32_t bits) {
     return tool::is_nan_as(nan_types(type.types, word), bytes == 2 ? bits >> (16 * half) & 0xffff : bits)
@@ -118,7 +129,7 @@ std::optional<StoredNan> examine_word(LaunchedKernel& kernel, CodePlace place, s
     if (same_nan(replayed.stored.bits)) {
       found.tag = replayed.stored.tags[half];
       const bool leaves = store.location.space == MemorySpace::global || replayed.copied_to;
-      if (!leaves || !is_a_float(replayed.events[found.tag], type)) return std::nullopt;
+      if (!leaves || !is_a_float(replayed.events[found.tag], type, top_word, bytes)) return std::nullopt;
       found.has_stale_inputs = !holds_without_overwritten(kernel, request, replayed, half);
       found.replayed = std::move(replayed);
       return found;
@@ -131,9 +142,7 @@ std::optional<StoredNan> examine_word(LaunchedKernel& kernel, CodePlace place, s
   } catch (const Error& error) {
     found.why_no_replay = error.what();
   }
-  const bool is_the_gpus_own = bytes == 2   ? (word >> (16 * half) & 0xffff) == 0x7fff
-                               : bytes == 4 ? word == 0x7fffffff
-                                            : word << 1 == 0xfff00000;
+  const bool is_the_gpus_own = top_word == (bytes == 2 ? 0x7fff : bytes == 4 ? 0x7fffffff : 0xfff80000);
   found.is_certain = type.is_certain() && store.location.space == MemorySpace::global;
   if (type.is_certain() || (std::has_single_bit(type.types) && is_the_gpus_own)) return found;
   doubt = found.why_no_replay;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
+#include <map>
 #include <set>
 
 #include "base/error.hpp"
@@ -11,6 +13,7 @@
 #include "debugger/diagnosis/wording/readable_name.hpp"
 #include "debugger/nan/nan_report.hpp"
 #include "debugger/nan/stores/evidence.hpp"
+#include "debugger/nan/tool/shared_state.hpp"
 
 namespace warpsight::nan {
 namespace {
@@ -55,6 +58,7 @@ struct NanSearch::State {
   Modules modules{disassembler};
   Future<FoundNan> found{};
   bool has_found = false;
+  std::map<std::pair<std::string, Address>, WordTypes> verdicts{};  // By cubin and PC.
   std::set<std::string> doubts{};
   std::vector<std::string> troubles{};
   std::optional<StoreWatch> watch{};
@@ -71,6 +75,9 @@ struct NanSearch::State {
     if (has_found) return std::nullopt;
     auto launch = held_launch(held);
     if (is_skipped(launch)) return WordTypes{};
+    // The GPU forgets a verdict when another instruction takes its slot, and a type that was ruled out stays so.
+    auto& types = verdicts.try_emplace({launch.cubin, held.store().pc}, WordTypes{tool::any_word, tool::any_word, tool::any_word, tool::any_word}).first->second;
+    if (std::ranges::equal(types, held.store().words, std::not_fn(tool::is_nan_as))) return types;
     LaunchedKernel kernel(held, modules, std::move(launch));
     const auto judgement = judge(kernel);
     const auto name = readable_name(kernel.symbol.name());
@@ -84,7 +91,8 @@ struct NanSearch::State {
     }
     if (evidence && (!judgement.doubt.empty() || (judgement.nan && !judgement.nan->replayed))) read_ahead(kernel);
     if (evidence) evidence->add(held);
-    if (!report) return judgement.types;
+    std::ranges::transform(types, judgement.types, types.begin(), std::bit_and());
+    if (!report) return types;
     has_found = true;
     report->source = fmt::format("process {}", process);
     report->next_steps.push_back(

@@ -15,8 +15,6 @@
 namespace warpsight::nan {
 namespace {
 
-constexpr std::uint32_t any_type = tool::float_word | tool::half_word | tool::bfloat_word | tool::double_word;
-
 // Follows a register backwards to each instruction that may have set it, whatever the path.
 class TypeSearch {
  public:
@@ -48,7 +46,7 @@ class TypeSearch {
   }
 
   void give_up() {
-    found_.types = any_type;
+    found_.types = tool::any_word;
     found_.is_mixed = true;
   }
 
@@ -88,16 +86,15 @@ class TypeSearch {
     const bool is_odd = reg.index % 2 == 1;
     if (const auto it = dataflow::float_instruction(instruction)) return add(it->format, is_odd || it->upper_word_only);
     if (const auto it = dataflow::matrix_instruction(instruction)) {
-      // Registers that a warpgroup's product may not write keep what they had.
-      if (it->by_warpgroup && it->result.size == 2) look_before(place, reg);
+      // With a result in halves, the table of opcodes names twice the registers that are written.
+      if (it->result.size == 2) look_before(place, reg);
       return add(it->result, is_odd);
     }
     if (instruction.is(load, matrix_load)) return look_through_memory(place);
     const auto target = std::ranges::find_if_not(instruction.operands, &sass::Operand::is_predicate);
-    if (instruction.traits.results == sass::Results::tensor_memory ||
-        instruction.traits.results == sass::Results::pair) {
-      if (instruction.traits.is_work || instruction.traits.results != sass::Results::pair) return give_up();
-    }
+    if (target == instruction.operands.end()) return;
+    // Arithmetic of which we don't know the form, such as Blackwell's, may have any type.
+    if (instruction.traits.is_work || instruction.traits.results == sass::Results::tensor_memory) return give_up();
     const auto sources = sources_kept(instruction, std::span(target + 1, instruction.operands.end()));
     has_untyped_ |= std::ranges::any_of(
         sources, [](const auto& it) { return it.kind != sass::Operand::Kind::reg && !it.is_predicate(); });

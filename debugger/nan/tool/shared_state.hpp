@@ -17,7 +17,7 @@ namespace warpsight::tool {
 enum Space : std::uint32_t { global_space, shared_space, parameter_space, constant_space };
 
 // What one 32-bit word of a store may hold. A verdict has a nibble of these for each of the four words.
-enum WordType : std::uint32_t { float_word = 1, half_word = 2, bfloat_word = 4, double_word = 8 };
+enum WordType : std::uint32_t { float_word = 1, half_word = 2, bfloat_word = 4, double_word = 8, any_word = 15 };
 
 // Whose turn it is at the mailbox.
 enum Turn : std::uint32_t { idle, store_posted, verdict_posted, read_posted, read_done };
