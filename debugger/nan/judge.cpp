@@ -13,7 +13,7 @@
 namespace warpsight::nan {
 namespace {
 
-constexpr auto replay_limit = std::chrono::seconds(60);
+constexpr auto replay_limit = std::chrono::seconds(30);
 constexpr auto tile_search_limit = std::chrono::seconds(20);
 constexpr std::uint32_t short_types = tool::half_word | tool::bfloat_word;
 

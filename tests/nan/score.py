@@ -55,7 +55,9 @@ def rate(source: Path, report: Any, is_live: bool) -> Facts:
         facts["store"] = is_at(report["frames"], source, line)
         facts["thread"] = all(report["culprit"][key][0] == int(x) for key, x in re.findall(r"(\w+) (\d+)", place))
     if "LAUNCH" in marks and is_live:
-        facts["launch"] = is_at(host_frames(report["launch_site"]), source, marks["LAUNCH"][0])
+        stack = host_frames(report["launch_site"])
+        # torch.compile has a frame of its own in the compiled function, so the marked line may be its caller.
+        facts["launch"] = any(is_at([frame], source, marks["LAUNCH"][0]) for frame in stack) if stack else None
     if "ORIGIN" in marks:
         line, text = marks["ORIGIN"]
         has_line = line != marks.get("LAUNCH", (0, ""))[0]

@@ -100,12 +100,20 @@ void wait(Step& step, Wait kind, std::uint32_t detail = 0) {
 
 void arrive_at_block_barrier(Step& step) {
   const auto& operands = step.instruction.operands;
-  const auto number = step.known_bits(step.operand(0)) % 16;
+  const auto number = step.known_bits(step.operand(0)) % named_barriers;
   auto& barrier = step.block.barriers[number];
   const bool is_counted = operands.size() > 1 && !operands[1].is_predicate();
   barrier.expected = is_counted ? std::optional(step.known_bits(operands[1]) & 0xfff) : std::nullopt;
   barrier.arrived += std::popcount(step.active);
   if (!step.has("ARV")) wait(step, Wait::block, number);
+  release_barriers(step.block);
+}
+
+void wait_for_warpgroup(Step& step) {
+  const auto number = named_barriers + static_cast<std::uint32_t>(&step.warp - step.block.warps.data()) / 4;
+  step.block.barriers[number].expected = 4 * lanes_per_warp;
+  step.block.barriers[number].arrived += std::popcount(step.active);
+  wait(step, Wait::block, number);
   release_barriers(step.block);
 }
 
@@ -130,6 +138,8 @@ void leave_convergence_barrier(Step& step) {
 
 Execute control_executor(const sass::Instruction& instruction) {
   using Kind = sass::Kind;
+  // cuBLAS has it where other code has a barrier.
+  if (instruction.text == "WARPGROUP.WAIT") return wait_for_warpgroup;
   switch (instruction.traits.kind) {
     case Kind::branch:
     case Kind::absolute_branch:

@@ -45,7 +45,7 @@ void use_mbarrier(Step& step) {
   const std::int64_t value = step.known_bits(step.instruction.operands.back());
   if (step.has("EXCH")) {
     const auto count = 0x100000 - (value >> 1 & 0xfffff);
-    barrier = {count, count};
+    barrier = {count, count, 0, step.read(step.instruction.operands.back(), 1).bits >> 31};
   } else if (step.has("PHASECHK")) {
     const bool passed = barrier.phase != value >> 31;
     step.write(step.operand(0).reg, {passed ? 1U : 0U});
@@ -137,7 +137,7 @@ void for_each_element(Step& step, const TensorMap& map, sass::Register coordinat
 void load_tensor(Step& step) {
   const auto map = read_tensor_map(step);
   const auto registers = step.operand(0).uniform;
-  const auto mask = step.has("MULTICAST") ? step.known_bits(step.operand(2)) : 0;
+  const auto mask = step.has("MULTICAST") ? step.known_bits(step.operand(2)) >> 16 : 0;
   deliver(step, registers, mask, elements_in_box(map) * map.element_bytes, [&](Address buffer) {
     for_each_element(step, map, registers.plus(2), buffer, [&](Address to, std::optional<Address> from) {
       if (from) return copy_bytes(step, {MemorySpace::shared, to}, {MemorySpace::global, *from}, map.element_bytes);

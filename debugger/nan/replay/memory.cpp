@@ -206,8 +206,8 @@ MemoryLocation Step::resolve_generic(Address address) {
   if (offset_in(0x18) >> 24 < cluster.blocks.size()) return {MemorySpace::shared, offset_in(0x18)};
   // A tensor map among the parameters is named by its address in the bank, which sm_90 keeps here.
   if (constexpr Address bank_size = 1 << 16;
-      cluster.request.store.function->architecture == 90 && offset_in(0x198) < bank_size / 2)
-    return {MemorySpace::constant, offset_in(0x198) + 0x210};
+      cluster.request.store.function->architecture == 90 && offset_in(0xc0) < bank_size)
+    return {MemorySpace::constant, offset_in(0xc0)};
   return {MemorySpace::global, address};
 }
 

@@ -13,7 +13,9 @@ namespace warpsight::nan {
 namespace {
 
 constexpr int steps_per_turn = 1024;
-constexpr int rounds_after_failure = 2000;
+// A warp that polls a barrier gives up its turn after a few instructions.
+constexpr int longest_poll = 12;
+constexpr int most_idle_rounds = 200;
 constexpr int rounds_after_store = 16;
 
 Decoded& decode(Cluster& cluster, CodePlace place) {
@@ -98,8 +100,8 @@ void release_between_turns(const Cluster& cluster, ReplayWarp& warp) {
   }
 }
 
-// False if all its lanes wait.
-bool take_turn(Cluster& cluster, Block& block, ReplayWarp& warp) {
+// Gives the number of instructions that it ran.
+int take_turn(Cluster& cluster, Block& block, ReplayWarp& warp) {
   release_between_turns(cluster, warp);
   int steps = 0;
   try {
@@ -111,7 +113,7 @@ bool take_turn(Cluster& cluster, Block& block, ReplayWarp& warp) {
     for (auto& lane : warp.lanes) lane.wait = lane.wait == Lane::Wait::exited ? lane.wait : Lane::Wait::held;
   }
   give_way();
-  return steps > 0;
+  return steps;
 }
 
 void make_blocks(Cluster& cluster) {
@@ -139,13 +141,13 @@ void make_blocks(Cluster& cluster) {
   }
 }
 
-// Gives each warp a turn. False if none could use it.
-bool take_turns(Cluster& cluster) {
-  bool moved = false;
+// Gives each warp a turn, and returns the length of the longest.
+int take_turns(Cluster& cluster) {
+  int longest = 0;
   for (auto& block : cluster.blocks) {
-    for (auto& warp : block.warps) moved = take_turn(cluster, block, warp) || moved;
+    for (auto& warp : block.warps) longest = std::max(longest, take_turn(cluster, block, warp));
   }
-  return moved;
+  return longest;
 }
 
 bool has_live_warps(const Cluster& cluster) {
@@ -166,17 +168,16 @@ Replayed replay(ModuleCode& code, const ReplayRequest& request) {
                                   : own_warp.lanes[own_thread % lanes_per_warp].wait != Lane::Wait::exited;
   };
   const auto deadline = Clock::now() + request.limit;
-  // Other warps may spin for ever on one that has failed.
-  for (int rounds_left = rounds_after_failure; is_unfinished(); rounds_left -= cluster.first_failure.empty() ? 0 : 1) {
+  for (int idle_rounds = 0; is_unfinished();) {
     if (Clock::now() > deadline) fail("a replay of the block takes too long");
-    if (rounds_left > 0 && take_turns(cluster)) continue;
-    throw Error(cluster.first_failure.empty() ? "the block's warps come to wait for each other in a replay"
-                                              : cluster.first_failure);
+    if (idle_rounds == most_idle_rounds)
+      throw Error(cluster.first_failure.empty() ? "the block's warps come to wait for each other in a replay" : cluster.first_failure);
+    idle_rounds = take_turns(cluster) <= longest_poll ? idle_rounds + 1 : 0;
   }
   if (!cluster.has_stored) fail("a replay of the block doesn't come to this store");
   // The other threads of the block ran on while this one was held, and may have overwritten what it read.
   for (int round = 0;
-       request.location.space == MemorySpace::global && round < rounds_after_store && take_turns(cluster);)
+       request.location.space == MemorySpace::global && round < rounds_after_store && take_turns(cluster) > 0;)
     ++round;
   return std::move(cluster.outcome);
 }

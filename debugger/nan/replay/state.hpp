@@ -18,6 +18,8 @@ namespace warpsight::nan {
 constexpr Cell unknown_cell{.known = false};
 constexpr Address shared_offset_mask = 0xffffff;  // Above it, a shared address has a block's rank in its cluster.
 
+constexpr std::uint32_t named_barriers = 16;
+
 using Comparison = std::optional<std::array<Number, 2>>;
 
 struct Lane {
@@ -70,7 +72,7 @@ struct Block {
   std::vector<ReplayWarp> warps;
   std::vector<Cell> shared;
   std::map<std::uint32_t, Mbarrier> mbarriers;
-  std::array<NamedBarrier, 16> barriers;
+  std::array<NamedBarrier, named_barriers + 8> barriers;  // The last are those of the warpgroups.
 };
 
 // Of global or constant memory.

@@ -93,7 +93,7 @@ StoreWatch::StoreWatch(std::shared_ptr<Machine> machine, std::uint64_t first_lau
           {},
           folder_->path()};
       auto& connection = *connections_.emplace_back(std::make_unique<Connection>(*machine_, relay));
-      conversations_.push_back(tasks_.spawn([this, process, &connection] { converse(process, connection); }));
+      conversations_[process] = tasks_.spawn([this, process, &connection] { converse(process, connection); });
     }
   });
 }
@@ -103,7 +103,9 @@ StoreWatch::~StoreWatch() = default;
 void StoreWatch::await_conversations() {
   // One that is being judged may have nvdisasm to wait for. One that never opened its FIFOs has no end.
   const auto deadline = Clock::now() + std::chrono::seconds(10);
-  for (const auto& conversation : std::vector(conversations_)) conversation.wait_for(deadline - Clock::now());
+  for (const auto& [process, conversation] : std::map(conversations_)) {
+    if (!conversation.wait_for(deadline - Clock::now())) handlers_.trouble(process, "it ended while a store was being judged");
+  }
 }
 
 void StoreWatch::converse(int process, Connection& connection) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -52,7 +53,7 @@ class StoreWatch {
   std::vector<std::pair<std::string, std::string>> environment_;
   std::unique_ptr<Connection> announcements_;
   std::vector<std::unique_ptr<Connection>> connections_;
-  std::vector<Future<>> conversations_;
+  std::map<int, Future<>> conversations_;  // By process.
   Tasks tasks_;
 };
 

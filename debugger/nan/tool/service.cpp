@@ -151,9 +151,13 @@ std::string describe_symbol(std::uint32_t serial, const std::string& name, bool 
                  : 0;
     void* const driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
     CUdeviceptr address = 0;
+    std::size_t bytes = 0;
     reinterpret_cast<decltype(&cuCtxSetCurrent)>(dlsym(driver, "cuCtxSetCurrent"))(module->context);
-    reinterpret_cast<decltype(&cuModuleGetGlobal)>(dlsym(driver, "cuModuleGetGlobal_v2"))(&address, nullptr,
+    reinterpret_cast<decltype(&cuModuleGetGlobal)>(dlsym(driver, "cuModuleGetGlobal_v2"))(&address, &bytes,
                                                                                           module->handle, name.c_str());
+    // No callback tells of a module's variables, and only what lies in an allocation is read.
+    const Lock guard(job().mutex);
+    if (address != 0) job().allocations[address] = {bytes};
     return std::uint64_t{address};
   });
   auto address = find.get_future();

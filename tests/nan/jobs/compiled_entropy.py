@@ -3,7 +3,7 @@ import torch
 
 
 @torch.compile
-def entropy(p):
+def entropy(p):  # type: ignore[no-untyped-def]
     return -(p * p.log()).sum(-1)
 
 

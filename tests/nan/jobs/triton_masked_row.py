@@ -5,7 +5,7 @@ import triton.language as tl
 
 
 @triton.jit
-def softmax(scores, lengths, out, WIDTH: tl.constexpr):
+def softmax(scores, lengths, out, WIDTH: tl.constexpr):  # type: ignore[no-untyped-def]
     row = tl.program_id(0)
     columns = tl.arange(0, WIDTH)
     x = tl.load(scores + row * WIDTH + columns).to(tl.float32)

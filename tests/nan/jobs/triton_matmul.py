@@ -6,7 +6,7 @@ from triton.tools.tensor_descriptor import TensorDescriptor
 
 
 @triton.jit
-def matmul(a, b, c, K: tl.constexpr):
+def matmul(a, b, c, K: tl.constexpr):  # type: ignore[no-untyped-def]
     row, column = tl.program_id(0) * 64, tl.program_id(1) * 64
     total = tl.zeros((64, 64), tl.float32)
     for k in range(0, K, 64):

@@ -5,7 +5,7 @@ import triton.language as tl
 
 
 @triton.jit
-def normalise(x, out, WIDTH: tl.constexpr):
+def normalise(x, out, WIDTH: tl.constexpr):  # type: ignore[no-untyped-def]
     at = tl.program_id(0) * WIDTH + tl.arange(0, WIDTH)
     row = tl.load(x + at)
     squares = row * row  # INFINITY
