@@ -83,7 +83,7 @@ Replayed replay_some_tile(LaunchedKernel& kernel, ReplayRequest& request, bool& 
     *drawn = counter;
     return std::nullopt;
   };
-  std::string first_failure;
+  std::string failure;
   const auto deadline = Clock::now() + tile_search_limit;
   for (std::uint32_t attempt = 0; attempt == 0 || (attempt <= *drawn && Clock::now() < deadline); ++attempt) {
     if (attempt > 0) request.first_ticket = [ticket = attempt - 1](std::uint32_t) { return ticket; };
@@ -92,10 +92,11 @@ Replayed replay_some_tile(LaunchedKernel& kernel, ReplayRequest& request, bool& 
       has_guessed = attempt > 0 && request.nan_half(replayed.stored.bits);
       if (attempt == 0 || has_guessed) return replayed;
     } catch (const Error& error) {
-      if (attempt == 0) first_failure = error.what();
+      // The failure with no ticket only says that one was needed.
+      if (attempt <= 1) failure = error.what();
     }
   }
-  throw Error(first_failure);
+  throw Error(failure);
 }
 
 // Empty if the word is no NaN that leaves the kernel. `doubt` is then set unless that is certain.

@@ -100,8 +100,11 @@ TensorMap read_tensor_map(Step& step) {
     if (!cell.known) step.give_up("the tensor map can't be read");
     std::memcpy(&bytes[at], &cell.bits, 4);
   }
+  // cuDNN fills in its maps itself, and sets a flag there that the driver never does.
+  bytes[8] &= ~2U;
   const auto map = decode_tensor_map(bytes);
-  if (!map || map->is_im2col || map->interleave_bytes != 0 || std::ranges::max(map->element_strides) != 1)
+  const auto skips_none = [](std::uint32_t size, std::uint32_t stride) { return size == 1 || stride == 1; };
+  if (!map || map->is_im2col || map->interleave_bytes != 0 || !std::ranges::equal(map->box, map->element_strides, skips_none))
     step.give_up("this kind of tensor map can't be followed");
   return *map;
 }
