@@ -57,7 +57,8 @@ bool is_usual_nan(std::uint32_t top_word, std::uint32_t bytes) {
 // Whether what the replay stores is a floating-point number, and no integer with the same bits.
 bool is_a_float(const Event& event, const StoredType& type, std::uint32_t top_word, std::uint32_t bytes) {
   // A sort key that is made from an infinity has its tag, and may have any NaN's bits.
-  if (type.is_certain() || !is_usual_nan(top_word, bytes)) return type.is_certain() || (event.format && !type.is_altered);
+  if (type.is_certain() || !is_usual_nan(top_word, bytes))
+    return type.is_certain() || (event.format && !type.is_altered);
   // The math library scales a double's exponent with integer instructions, and writes its NaNs as constants.
   const bool was_chosen = event.kind == Event::Kind::constant && !event.operands.empty();
   return event.format || (was_chosen && bytes == 8 && !type.is_mixed);

@@ -76,7 +76,10 @@ struct NanSearch::State {
     auto launch = held_launch(held);
     if (is_skipped(launch)) return WordTypes{};
     // The GPU forgets a verdict when another instruction takes its slot, and a type that was ruled out stays so.
-    auto& types = verdicts.try_emplace({launch.cubin, held.store().pc}, WordTypes{tool::any_word, tool::any_word, tool::any_word, tool::any_word}).first->second;
+    auto& types = verdicts
+                      .try_emplace({launch.cubin, held.store().pc},
+                                   WordTypes{tool::any_word, tool::any_word, tool::any_word, tool::any_word})
+                      .first->second;
     if (std::ranges::equal(types, held.store().words, std::not_fn(tool::is_nan_as))) return types;
     LaunchedKernel kernel(held, modules, std::move(launch));
     const auto judgement = judge(kernel);

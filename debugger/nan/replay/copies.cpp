@@ -104,7 +104,8 @@ TensorMap read_tensor_map(Step& step) {
   bytes[8] &= ~2U;
   const auto map = decode_tensor_map(bytes);
   const auto skips_none = [](std::uint32_t size, std::uint32_t stride) { return size == 1 || stride == 1; };
-  if (!map || map->is_im2col || map->interleave_bytes != 0 || !std::ranges::equal(map->box, map->element_strides, skips_none))
+  if (!map || map->is_im2col || map->interleave_bytes != 0 ||
+      !std::ranges::equal(map->box, map->element_strides, skips_none))
     step.give_up("this kind of tensor map can't be followed");
   return *map;
 }

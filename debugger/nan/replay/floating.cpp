@@ -79,7 +79,8 @@ Number told_as_fused(Step& step, double value, const dataflow::FloatResult& resu
 std::optional<Number> exponent_behind(const Step& step, const dataflow::FloatResult& result,
                                       std::span<const Number> in) {
   const double product = in[0].value * in[1].value;
-  if (step.decoded.floating->format != f32 || product <= 0x1p128 || !std::isfinite(product) || !in[0].known || !in[1].known)
+  if (step.decoded.floating->format != f32 || product <= 0x1p128 || !std::isfinite(product) || !in[0].known ||
+      !in[1].known)
     return std::nullopt;
   const auto is_from_exp2 = [&](std::size_t source) {
     for (auto index = step.place.index; index-- > 0;) {

@@ -54,6 +54,18 @@ void reduce(Step& step) {
   step.write(step.operand(0).reg, total.value_or(unknown_cell));
 }
 
+// "R2UR P0, UR10, R15" takes the first lane's value, and marks the lanes that have another.
+void make_uniform(Step& step) {
+  const auto first = step.read(step.operand(2));
+  step.write(step.operand(1).reg, first);
+  step.for_each_lane([&] {
+    const auto own = step.read(step.operand(2));
+    const auto earlier = step.has("OR") ? step.predicate(step.operand(0)) : false;
+    step.write(step.operand(0).reg,
+               truth(own.bits != first.bits || earlier == true, own.known && first.known && earlier));
+  });
+}
+
 // Of a tile of 8 by 8 16-bit numbers.
 void transpose_tile(Step& step) {
   if (!step.has("MT88")) return step.for_each_lane([&] { step.write_unknown_results(); });
@@ -78,6 +90,8 @@ void grant_registers(Step& step) {
 
 Execute lane_executor(const sass::Instruction& instruction) {
   switch (instruction.traits.kind) {
+    case sass::Kind::move:
+      return instruction.operands.size() == 3 && instruction.operands[0].is_predicate() ? make_uniform : nullptr;
     case sass::Kind::vote: return vote;
     case sass::Kind::elect: return elect;
     case sass::Kind::warp_reduction: return reduce;

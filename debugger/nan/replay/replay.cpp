@@ -171,7 +171,8 @@ Replayed replay(ModuleCode& code, const ReplayRequest& request) {
   for (int idle_rounds = 0; is_unfinished();) {
     if (Clock::now() > deadline) fail("a replay of the block takes too long");
     if (idle_rounds == most_idle_rounds)
-      throw Error(cluster.first_failure.empty() ? "the block's warps come to wait for each other in a replay" : cluster.first_failure);
+      throw Error(cluster.first_failure.empty() ? "the block's warps come to wait for each other in a replay"
+                                                : cluster.first_failure);
     idle_rounds = take_turns(cluster) <= longest_poll ? idle_rounds + 1 : 0;
   }
   if (!cluster.has_stored) fail("a replay of the block doesn't come to this store");

@@ -104,7 +104,8 @@ void StoreWatch::await_conversations() {
   // One that is being judged may have nvdisasm to wait for. One that never opened its FIFOs has no end.
   const auto deadline = Clock::now() + std::chrono::seconds(10);
   for (const auto& [process, conversation] : std::map(conversations_)) {
-    if (!conversation.wait_for(deadline - Clock::now())) handlers_.trouble(process, "it ended while a store was being judged");
+    if (!conversation.wait_for(deadline - Clock::now()))
+      handlers_.trouble(process, "it ended while a store was being judged");
   }
 }
 
