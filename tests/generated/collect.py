@@ -12,7 +12,6 @@ import re
 import struct
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from ctypes import byref, c_size_t, c_uint64, c_void_p
 from pathlib import Path
@@ -121,11 +120,11 @@ def run_batch(batch: int) -> None:
             driver.call("cuMemcpyHtoD_v2", c_uint64(address), data, c_size_t(len(data)))
         mangled = re.search(rb"\0(_Z\d+%sP\w+)\0" % kernel.name.encode(), cubin)
         function = driver.make("cuModuleGetFunction", module, mangled[1] if mangled else kernel.name.encode())
-        launches.append((function, kernel.block, driver.make("cuStreamCreate", 1), *parts, *kernel.scalars))
+        launches.append((function, kernel.block, driver.make("cuStreamCreate", 1), [*parts, *kernel.scalars]))
     driver.call("cuCtxSynchronize")
-    for launch in launches:
-        driver.launch(gate, (1, 1), launch[2], inputs + PAGE - 8, early=False)
-        driver.launch(*launch, early=True)
+    for function, block, stream, arguments in launches:
+        driver.launch(gate, (1, 1), stream, inputs + PAGE - 8, early=False)
+        driver.launch(function, block, stream, *arguments, early=True)
     driver.call("cuCtxSynchronize")
 
 
@@ -141,12 +140,11 @@ def collect_batch(folder: Path, batch: int, gpu: Semaphore) -> None:
     # With so many faults at once, the driver sometimes reports one and writes no dump.
     for _ in range(ATTEMPTS):
         with gpu:
-            began = time.time()
             result = subprocess.run(
                 [*script, "--run", str(batch)], cwd=folder, env=settings | os.environ, capture_output=True, text=True, check=False
             )
         dumped = (folder / f"{batch}.part").exists()
-        print(batch, "dumped" if dumped else "left no dump", round(time.time() - began, 1), '' if dumped else result.stderr.strip(), flush=True)
+        print(batch, "dumped" if dumped else "left no dump", '' if dumped else result.stderr.strip(), flush=True)
         if dumped:
             (folder / f"{batch}.part").rename(folder / f"{batch}.core")
             break

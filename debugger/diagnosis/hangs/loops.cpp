@@ -93,7 +93,7 @@ class Loops::Analysis {
     return std::ranges::any_of(origins.at_entry, [&](const auto& entry) { return region_.is_carried(entry.first); });
   }
 
-  // Whether the registers can differ from turn to turn. A pointer that is kept in shared memory doesn't count.
+  // Whether the registers can differ between iterations. A pointer that is kept in shared memory doesn't count.
   bool varies(std::size_t index, const Registers& registers) {
     const auto origins = region_.all_origins(index, registers);
     return is_counted(origins) || std::ranges::any_of(origins.definitions, [&](std::size_t definition) {
@@ -202,7 +202,7 @@ class Loops::Analysis {
     return found;
   }
 
-  // A flag that is read on every turn is the wait; one that is read now and then is a way to give up.
+  // A flag that is read in every iteration is the wait; one that is read now and then is a way to give up.
   std::optional<Candidate> choose_poll() {
     const auto all = candidates();
     const auto best = std::ranges::min_element(all, {}, [](const Candidate& candidate) {

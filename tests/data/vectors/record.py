@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Records what each instruction of a kernel does on this GPU: record.py PROGRAM KERNEL SEED >> vectors.txt.
+"""Records what each instruction of a kernel does on this GPU: record.py PROGRAM KERNEL SEED >> instructions.txt.
 
 PROGRAM is operations.cu, built with -maxrregcount=32. cuda-gdb steps through the kernel, and prints the registers of some
 lanes between steps. Each line of the result is "INSTRUCTION | registers before | registers that changed".
@@ -56,4 +56,6 @@ def main(program: str, kernel: str, seed: str) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]) if len(sys.argv) == 4 else __doc__)
+    if len(sys.argv) != 4:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])
