@@ -71,8 +71,17 @@ class LaneReplayer : private LaneEnvironment {
 
   End run(LaneReplay& replay) {
     replay.is_complete = true;
+    const auto end = run_until(replay, [&] { return matches_registers(); });
+    replay.is_complete &= end == End::at_stop && (!paths_.may_run_again(request_.pc) || differs_next_time());
+    return end;
+  }
+
+ private:
+  // `is_last` is asked at each arrival at the stop.
+  template <class Test>
+  End run_until(LaneReplay& replay, Test is_last) {
     for (std::size_t count = 0; count < most_replayed_steps; ++count) {
-      if (step_ == paths_.stop() && matches_registers()) return End::at_stop;
+      if (step_ == paths_.stop() && is_last()) return End::at_stop;
       if (step_ == Program::exit || !paths_.leads_to_stop(step_)) return End::contradiction;
       const auto& step = request_.program.steps()[step_];
       if (step.instruction != nullptr && step.instruction->address == request_.pc) record(*step.effect, replay);
@@ -84,7 +93,17 @@ class LaneReplayer : private LaneEnvironment {
     return End::too_long;
   }
 
- private:
+  // Registers that can't be compared may be all that tells this iteration from a later one. One more shows whether they
+  // are.
+  bool differs_next_time() {
+    LaneReplay not_made;
+    int arrivals = 0;
+    const auto end = run_until(not_made, [&] { return ++arrivals == 2; });
+    return end == End::contradiction || (end == End::at_stop && shares_uniform_registers() && !matches_registers());
+  }
+
+  bool shares_uniform_registers() const { return warp_.warp().active == warp_.launched_lanes(); }
+
   // A launch without clusters has rank 0.
   std::optional<std::uint32_t> special(Special which) override {
     const auto value = LaneEnvironment::special(which);
@@ -111,7 +130,7 @@ class LaneReplayer : private LaneEnvironment {
     for (Variable variable = 0; step_ != Program::exit && variable < first_uniform_predicate; ++variable) {
       const auto& value = emulator_.value_of(variable);
       if (!value.bits.is_exact() || value.from_estimate || request_.program.is_paired_carry(variable)) continue;
-      if (is_uniform(variable) && warp_.warp().active != warp_.launched_lanes()) continue;
+      if (is_uniform(variable) && !shares_uniform_registers()) continue;
       if (warp_.value_of(lane_, variable).value_or(value.bits.value) != value.bits.value) return false;
     }
     return true;
@@ -163,8 +182,6 @@ std::vector<LaneReplay> replay_lanes(const ReplayRequest& request, WarpFacts& wa
     if (end == too_long || end == overwrote_input) return {};
     // A lane that can't end up as it is now was replayed from wrong values.
     if (end == contradiction) replay.accesses.clear();
-    // Registers that aren't known may be all that tells this iteration from a later one.
-    replay.is_complete &= end == at_stop && !paths.at(*stop).may_run_again(request.pc);
   }
   return replays;
 }
