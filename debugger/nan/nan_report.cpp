@@ -187,9 +187,10 @@ class NanReport {
     auto sentence = fmt::format("{} is {}.", subject, describe_making(made));
     // A tensor core's sum becomes infinite where one of its inputs is.
     for (std::size_t at = 0; at < made.operands.size() && made.kind != Event::Kind::constant; ++at) {
-      OriginOperand unused;
-      if (std::isinf(made.operands[at].value) && made.operands[at].tag < number.tag)
-        sentence += " " + trace_infinity(made.operands[at], subject_for(made, at), unused);
+      OriginOperand input;
+      if (!std::isinf(made.operands[at].value) || made.operands[at].tag >= number.tag) continue;
+      sentence += " " + trace_infinity(made.operands[at], subject_for(made, at), input);
+      operand.from_host |= input.from_host;
     }
     return sentence;
   }

@@ -110,7 +110,7 @@ Writer find_writer(LaunchedKernel& reader, Modules& modules, HostFacts& host, Ad
 
 std::string describe_location(const std::vector<Frame>& frames) {
   const auto* frame = leading_frame(frames);
-  return frame == nullptr ? "" : frame->line ? "at " + place(*frame) : "in " + readable_name(frame->function);
+  return frame != nullptr && frame->line ? "at " + place(*frame) : "in this kernel";
 }
 
 }  // namespace warpsight::nan

@@ -21,7 +21,7 @@ struct Writer {
 Writer find_writer(LaunchedKernel& reader, Modules& modules, HostFacts& host, Address address, NumberFormat format,
                    bool is_nan);
 
-// "at chain.cu:21", or "in softmax_warp_forward" with no line.
+// "at chain.cu:21", or "in this kernel" with no line.
 std::string describe_location(const std::vector<Frame>& frames);
 
 }  // namespace warpsight::nan
