@@ -202,8 +202,9 @@ Outputs Interpreter::dispatch(const std::string& text, std::string_view head, st
     return {};
   }
   const auto* const found = find_any(head, &arguments);
-  if (found == nullptr || (found->runs_others && is_left_to_gdb_ && is_left_to_gdb_(text)))
-    return forward_unknown(text);
+  if (found == nullptr) return forward_unknown(text);
+  if (found->runs_others && is_left_to_gdb_ && is_left_to_gdb_(text))
+    return forward_to_gdb({*this, session_, arguments, text, body}, found->effect);
   const CommandSpec command = *found;  // It may add commands while it runs.
   refuse_background(command, head);
   if (was_typed && command.repeat != Repeat::never) repetition_ = command.repeat == Repeat::same ? text : command.name;
