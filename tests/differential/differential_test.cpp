@@ -83,7 +83,7 @@ std::string comparable(std::string_view output) {
        "breakpoint $3"},
       {std::regex(R"(^(#\d+) +(0x\w+ in )?(\w+)\b.* at (.*/)?(\w+\.c\w+:\d+)$)"), "$1 $3 $5"},
       {std::regex(R"(^(0x\w+\t)?(\d+)( =>)?\t)"), "$2\t"},
-      {std::regex(R"(0x(0000)?7f\w{10})"), "ADDRESS"},
+      {std::regex(R"(0x(0000)?7f\w{10})"), "0xADDRESS"},
   };
   std::string kept;
   for (const auto given : split_lines(output)) {
