@@ -58,6 +58,7 @@ TEST_CASE("of a hundred launches that were queued together, the right one is nam
   const auto report = recorded_report("pages_streams");
   CHECK(report["launch_site"]["number"] == 74);
   CHECK(has_line(report["launch_site"]["host_frames"], "pages.cu", pages_line("the step")));
+  CHECK_FALSE(contains(report["launch_site"].dump(), "write_keys"));
   CHECK(report["causes"].empty());
   CHECK(contains(run_warpsight({"--batch", "-ex", "launches number 74", recorded_dump("pages_streams")}).output,
                  "an allocation of 2 MiB"));
