@@ -135,7 +135,9 @@ void Recorder::watch(Interpreter& interpreter) {
   });
   interpreter.observe([this, &interpreter](std::string_view text, const Outputs&, std::string_view) {
     note_command(canonical_command(interpreter, text));
-    if (surveys_alongside_) survey_in_passing(interpreter.effect_of(text) == Effect::none);
+    // `print` declares that it may change the program. Where it has, there is a new stop.
+    const auto effect = interpreter.effect_of(text);
+    if (surveys_alongside_) survey_in_passing(effect == Effect::none || effect == Effect::changes);
   });
 }
 

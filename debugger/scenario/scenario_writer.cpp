@@ -104,7 +104,7 @@ std::map<int, ThreadName> choose_threads(const std::vector<JournalEntry>& entrie
     const auto use = entry.new_breakpoint ? uses.find(entry.new_breakpoint->number) : uses.end();
     if (use == uses.end() || counts_hits || (use->second.grids.size() > 1 && use->second.entries.size() > 1)) continue;
     chosen[use->first] =
-        std::ranges::max_element(use->second.entries, {}, [](auto& entry) { return entry.second; })->first;
+        std::ranges::max_element(use->second.entries, {}, [](auto& tallied) { return tallied.second; })->first;
   }
   return chosen;
 }

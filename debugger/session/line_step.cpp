@@ -49,13 +49,13 @@ bool LineStep::start(KnownBuilds& builds) {
   if (!line) return false;
   stops_ = {*frames.front().pc};
   start_line(*line);
-  first_motion_ = motion_from(stack_of(*session_, thread_).front(), motion_);
   return true;
 }
 
-// cuda-gdb 13.0 has no line for some instructions of nested inlined calls. From there, its step runs the kernel out.
-Motion LineStep::motion_from(const Frame& place, Motion wanted) const {
-  if (place.line || !registers_) return wanted;
+// In optimised code, cuda-gdb 13.0 has no line for some instructions of nested inlined calls. Its own `next` takes such
+// a one for a call, and runs the kernel to its end. It moves a warp an instruction at a time anyway.
+Motion LineStep::motion_for(Motion wanted) const {
+  if (!registers_) return wanted;
   return wanted == Motion::next ? Motion::next_instruction : Motion::step_instruction;
 }
 
@@ -92,18 +92,17 @@ std::optional<Motion> LineStep::follow(Stop& stop) {
   stops_.push_back(*stop.place.pc);
   const auto frames = stack();
   const auto line = line_in(frames, motion_ == Motion::next ? line_.depth : any_depth);
-  if (!line) return frames.empty() ? std::nullopt : std::optional(motion_from(stop.place, motion_));
+  if (!line) return frames.empty() ? std::nullopt : std::optional(motion_for(motion_));
   const auto innermost = owner_of(frames.front());
   // With -G, a library's frame is a real call, and a step can't end inside it.
   const bool is_in_call = !registers_ && line->depth < frames.size();
   if (is_in_call || (line->depth == line_.depth && is_same_line(line->frame, line_.frame))) {
     // Only an algorithm calls the user's code back.
-    return motion_from(stop.place,
-                       innermost == CodeOwner::system || innermost == CodeOwner::primitive ? Motion::next : motion_);
+    return motion_for(innermost == CodeOwner::system || innermost == CodeOwner::primitive ? Motion::next : motion_);
   }
   if (--lines_left_ > 0) {
     start_line(*line);
-    return motion_from(stop.place, motion_);
+    return motion_for(motion_);
   }
   if (!registers_) return std::nullopt;
   // gdb names the kernel as it does everywhere else, and the line table an inlined function.

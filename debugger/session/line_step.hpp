@@ -3,7 +3,7 @@
 // `next` and `step` on the GPU, by the lines of the user's own files.
 //
 // In optimised code cuda-gdb knows no inlined calls, and stops whenever the innermost line changes. That is mostly
-// inside a header such as cuda_bf16.hpp. So its steps are repeated until the line table's chain of inlined calls shows
+// inside a header such as cuda_bf16.hpp. So the warp is stepped on until the line table's chain of inlined calls shows
 // another line of the user's.
 
 #include <cstdint>
@@ -28,7 +28,7 @@ class LineStep {
                                          const std::string& count, KnownBuilds& builds);
 
   // What to ask of cuda-gdb first.
-  Motion first_motion() const { return first_motion_; }
+  Motion first_motion() const { return motion_for(motion_); }
   // Call it when a step of cuda-gdb's has ended at `stop`. It gives the motion to go on with, or else completes the
   // stop.
   std::optional<Motion> follow(Stop& stop);
@@ -44,7 +44,7 @@ class LineStep {
 
   bool start(KnownBuilds& builds);
   std::vector<Frame> stack() const;
-  Motion motion_from(const Frame& place, Motion wanted) const;
+  Motion motion_for(Motion wanted) const;
   bool is_own(const Frame& frame) const;
   std::optional<Line> line_in(const std::vector<Frame>& stack, std::size_t deepest) const;
   void start_line(Line line);
@@ -53,7 +53,6 @@ class LineStep {
   Session* session_;
   GpuFocus thread_;
   Motion motion_;
-  Motion first_motion_ = motion_;
   std::uint64_t lines_left_;
   std::string starting_file_;  // Whoever has stopped in a library's file has asked for it.
   Line line_;

@@ -114,6 +114,7 @@ std::string plain_cause(const std::string& refusal) {
       refusal == "Unable to read memory.") {
     return "it is out of range, or not mapped";
   }
+  if (refusal == "This was not recorded.") return "it was not recorded";
   return refusal;
 }
 

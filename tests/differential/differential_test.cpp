@@ -3,6 +3,8 @@
 // Each .gdb file here is a chapter of gdb's manual, and each line "## TITLE" starts a script. "# dump: NAME" runs it on
 // a GPU dump in place of subject.cpp. "# refused: TEXT" marks a deliberate difference, which must be explained.
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <catch2/catch_test_macros.hpp>
