@@ -77,9 +77,10 @@ std::map<std::string, Planted> planted_in(const std::string& answers) {
 std::string judge_report(const Report& report, const Planted& planted, Snapshot& snapshot) {
   const auto frame = std::ranges::find_if(report.frames, [](const Frame& it) { return it.file.ends_with(".cu"); });
   if (frame == report.frames.end() || !report.access) return "false line";
-  // When the compiler hoists a load out of a loop, its line table puts the load on a line before that loop.
+  // When the compiler hoists a load, out of a loop or into the iteration before, its line table may give it another
+  // line.
   const bool is_hoisted =
-      frame->line < planted.line && report.access->direction == "read" && !report.instruction.starts_with("LD.");
+      frame->line != planted.line && report.access->direction == "read" && !report.instruction.starts_with("LD.");
   if (frame->line != planted.line && !is_hoisted) return "false line";
   const auto space = planted.addresses.empty() ? MemorySpace::shared : MemorySpace::global;
   if (report.access->space != space && report.access->space != MemorySpace::generic) return "false space";

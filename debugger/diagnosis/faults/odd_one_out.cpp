@@ -112,10 +112,17 @@ Outliers far_from_the_rest(const WarpAddresses& addresses) {
   };
   const bool is_accounted_for =
       !positions_where(addresses, [&](std::size_t at) { return is_outside(at) || is_below(at); }).empty();
+  // Where an instruction has overwritten part of each address, a lane that seems near may have been before the array.
+  const auto may_hide_an_underrun = [&](std::size_t at) {
+    return !bases.empty() && !is_outlier(at) && suspects[at].least() / gpu_page < std::ranges::min(bases) / gpu_page;
+  };
+  const bool may_be_accounted_for = !positions_where(addresses, may_hide_an_underrun).empty();
   const auto furthest = std::ranges::max(distances);
   const auto is_guilty = [&](std::size_t at) {
-    return is_outside(at) || (is_outlier(at) && addresses.includes_bad_address && (is_below(at) || !is_accounted_for) &&
-                              distances[at] >= std::min(wild_distance, furthest / gap_ratio));
+    return is_outside(at) ||
+           (is_outlier(at) && addresses.includes_bad_address &&
+            (is_below(at) || (!is_accounted_for && (suspects[at].is_exact() || !may_be_accounted_for))) &&
+            distances[at] >= std::min(wild_distance, furthest / gap_ratio));
   };
   Outliers odd{positions_where(addresses, is_guilty)};
   // With no gap, there is no telling where the array ends. Lanes about as far out as a guilty one may be guilty too.
