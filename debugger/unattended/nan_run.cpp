@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "debugger/binary/cubin.hpp"
 #include "debugger/history/status.hpp"
 #include "debugger/unattended/attached_process.hpp"
 #include "debugger/unattended/job.hpp"
@@ -23,18 +24,28 @@ void run_to(Session& session, BreakpointRequest place, Motion motion) {
   session.delete_breakpoint(breakpoint);
 }
 
+// For a session that has stopped in it.
+std::optional<Address> address_of_kernel(Session& session, const std::string& mangled) {
+  const auto snapshot = session.snapshot();
+  const auto slot = session.gpu_focus().slot;
+  const auto* warp = snapshot->warp_at(slot);
+  const auto image = warp != nullptr ? snapshot->code_at(slot.device, warp->pc) : std::nullopt;
+  if (!image) return std::nullopt;
+  const sass::Cubin cubin(image->relocated);
+  const auto* kernel = cubin.function_named(mangled);
+  return kernel != nullptr && kernel->contains(warp->pc) ? std::optional(kernel->address) : std::nullopt;
+}
+
 void run_to_store(Session& session, const std::vector<std::string>& command, const nan::FoundNan& found) {
   const auto& [report, position] = found;
   session.open_program(command.at(0));
   session.set_arguments(shell_join({command.begin() + 1, command.end()}));
   run_to(session, parse_breakpoint(fmt::format("launch {} number {}", position.symbol, position.run)), Motion::run);
-  const auto snapshot = session.snapshot();
-  const auto* warp = snapshot->warp_at(session.gpu_focus().slot);
-  const auto* grid = warp != nullptr ? snapshot->grid_of(*warp) : nullptr;
+  const auto entry = address_of_kernel(session, position.symbol);
   const auto& thread = report.culprit->threads.at(0).place;
   BreakpointRequest store{.location = place(report.frames.at(0)), .block = thread.block, .thread = thread.thread};
-  if (position.offset && grid != nullptr && grid->entry) {
-    store.location = fmt::format("*{:#x}", *grid->entry + *position.offset);
+  if (position.offset && entry) {
+    store.location = fmt::format("*{:#x}", *entry + *position.offset);
     store.condition = position.condition;
   }
   run_to(session, store, Motion::resume);

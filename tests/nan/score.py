@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Rates `warpsight run --nan` on the jobs in jobs/, whose comments hold the right answers.
 
     STORE [block B [thread T]]   the store of the first NaN
