@@ -17,7 +17,14 @@ std::function<Outputs(const Call&)> setting_breakpoint(bool temporary) {
     request.temporary = temporary;
     if (request.kind == BreakpointRequest::Kind::code)
       request.location = lasting_location(call.interpreter, request.location);
-    return {BreakpointList{{call.session.add_breakpoint(request)}, true}};
+    Outputs outputs{BreakpointList{{call.session.add_breakpoint(request)}, true}};
+    if (request.kind == BreakpointRequest::Kind::launch && call.session.has_process() &&
+        std::holds_alternative<GpuFocus>(call.session.focus())) {
+      outputs.emplace_back(Message{
+          "Launches that the host has already queued may not stop. For those, use 'break KERNEL', or 'run' again.",
+          true});
+    }
+    return outputs;
   };
 }
 

@@ -11,7 +11,6 @@ namespace warpsight {
 namespace {
 
 constexpr std::chrono::milliseconds sample_interval(100);
-constexpr std::chrono::seconds interrupt_interval(1);
 // Two equal samples can be chance in a short loop.
 constexpr int samples_to_confirm = 3;
 constexpr std::size_t max_traps_kept = 5;
@@ -147,9 +146,6 @@ void RunControl::kill() {
 void RunControl::interrupt() {
   interrupted_ = true;
   link_.interrupt();
-  // cuda-gdb 13.0 can miss an interrupt in the middle of a long step on the GPU. Any stop cancels the timer.
-  if (link_.is_executing() && std::holds_alternative<SteppingWarp>(purpose_))
-    sample_timer_.start(interrupt_interval, [this] { interrupt(); });
 }
 
 void RunControl::run_for(Duration time) {

@@ -22,22 +22,23 @@ TEST_CASE("a template kernel's breakpoints count only the hits that were asked f
   CHECK(number(gpu.session.gpu_focus().grid) == 1);
   CHECK(gpu.session.breakpoints().empty());
 
-  gpu.run("break launch scale");
+  CHECK_THAT(gpu.run("break launch scale"), ContainsSubstring("already queued"));
   gpu.run("commands\nsilent\nprint blockDim.x\nend");
   gpu.run("ignore 2 1");
-  CHECK(gpu.run("continue") == "$1 = 64\n");
-  CHECK(number(gpu.session.gpu_focus().grid) == 3);
+  CHECK(gpu.run("run") == "$1 = 64\n");
+  CHECK(number(gpu.session.gpu_focus().grid) == 2);
   gpu.run("continue 2");
-  CHECK(number(gpu.session.gpu_focus().grid) == 5);
+  CHECK(number(gpu.session.gpu_focus().grid) == 4);
 
   gpu.run("delete");
   gpu.run("break template_kernel.cu:13 thread 35");
   gpu.run("commands\nprint threadIdx.x\nend");
   gpu.run("ignore 3 1");
   CHECK_THAT(gpu.run("continue"), ContainsSubstring(" = 35"));
-  CHECK(number(gpu.session.gpu_focus().grid) == 6);
+  CHECK(gpu.session.breakpoints().at(0).hits == 2);
   gpu.run("continue 2");
-  CHECK(number(gpu.session.gpu_focus().grid) == 8);
+  CHECK(gpu.session.breakpoints().at(0).hits == 4);
+  CHECK(gpu.session.gpu_focus().thread.x == 35);
 }
 
 TEST_CASE("a variable that a thread has not set yet is no match", "[scripts][gpu]") {
