@@ -111,9 +111,12 @@ class ThreadDescriber {
 
   bool runs_code_of_job(const ThreadState& thread) const {
     if (thread.id == pid_ || !thread.cuda_call.empty() || thread.in_callback) return true;
-    if (!thread.stack.python_frames.empty() || user_frame(thread.stack) != nullptr) return true;
+    if (!thread.stack.python_frames.empty()) return true;
     const auto& frames = native_frames(thread.id);
     if (!last_.facts.python_files.empty()) return std::ranges::any_of(frames, is_interpreter_frame);
+    // Lines alone don't make code the job's own: NCCL ships with them.
+    if (only_polls(thread.id)) return false;
+    if (user_frame(thread.stack) != nullptr) return true;
     return !last_.facts.code.empty() &&
            std::ranges::count(files_of(frames, last_.facts), last_.facts.code.begin()->second.second) > 0;
   }
@@ -171,8 +174,10 @@ class ThreadDescriber {
 NativeStacks read_native_stacks(Session& session, const HostSample& sample, bool has_kernel) {
   constexpr int deepest = 200;
   NativeStacks stacks;
+  // Listed once and first: with more symbols read, cuda-gdb can fail to describe some thread's innermost frame.
+  const auto threads = host_threads(session);
   const auto read_those = [&](bool of_python) {
-    for (const auto& thread : host_threads(session)) {
+    for (const auto& thread : threads) {
       const auto id = static_cast<int>(thread.system_id.value_or(0));
       if ((python_thread(sample, id) != nullptr) != of_python) continue;
       try {

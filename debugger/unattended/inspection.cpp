@@ -130,6 +130,9 @@ class Inspector {
       const bool is_told = finding.report && (finding.is_advancing || (first.status && !first.python.empty()));
       if (!process.has_faulted() && !is_told) {
         finding.stacks = read_native_stacks(process.session(), first, finding.report.has_value());
+        // A process that is let go with another thread selected can get the SIGINT that paused it. Resuming clears it.
+        process.session().run_for(std::chrono::milliseconds(20));
+        if (process.has_faulted()) finding.report = process.diagnose();
       }
       // The others may be waiting for it.
       if (finding.is_advancing) process.release();

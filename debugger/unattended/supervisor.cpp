@@ -128,12 +128,23 @@ class Supervisor {
 
   Report catch_fault(int pid, Failures& failures) {
     try {
+      await_stillness(pid);
       auto process = attach_to_waiting(pid);
       auto report = process->has_faulted() ? process->diagnose() : failed_catch(pid, "cuda-gdb found no exception.");
       failures.attached.push_back(std::move(process));
       return report;
     } catch (const Error& error) {
       return failed_catch(pid, trim(error.what()));
+    }
+  }
+
+  // The host runs on until it next waits for the GPU, and may be loading modules that cuda-gdb is about to list.
+  void await_stillness(int pid) const {
+    std::optional<std::uint64_t> earlier;
+    for (const auto deadline = Clock::now() + 1s; Clock::now() < deadline; sleep_for(100ms)) {
+      const auto statuses = read_statuses();
+      const auto status = std::ranges::find(statuses, pid, &history::ProcessStatus::process);
+      if (status == statuses.end() || std::exchange(earlier, status->progress) == status->progress) return;
     }
   }
 
@@ -179,9 +190,16 @@ class Supervisor {
         })) {
       poll();
     }
+    // Each takes seconds, and longer while another's kernel still spins.
+    Tasks tasks;
+    std::vector<Future<>> ends;
+    ends.reserve(failures.attached.size());
     for (const auto& process : failures.attached) {
-      ends_job_ || process->has_faulted() ? process->kill() : process->release();
+      ends.push_back(tasks.spawn([&] { ends_job_ || process->has_faulted() ? process->kill() : process->release(); }));
     }
+    for (const auto& end : ends) end.wait_for(10s);
+    tasks.cancel();
+    failures.attached.clear();
     std::erase_if(failures.faulted,
                   [running = job_->processes()](int process) { return std::ranges::count(running, process) == 0; });
     job_->signal(failures.faulted, SIGKILL);
