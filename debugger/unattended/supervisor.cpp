@@ -16,6 +16,7 @@
 #include "debugger/unattended/hang_watch.hpp"
 #include "debugger/unattended/job_setup.hpp"
 #include "debugger/unattended/missed_fault.hpp"
+#include "debugger/unattended/process_table.hpp"
 #include "debugger/unattended/python_stack.hpp"
 
 namespace warpsight {
@@ -255,7 +256,11 @@ class Supervisor {
     const auto& process = *found;
     // The rest of the job would write over the console, or time out and kill the process.
     auto others = job_->processes();
-    std::erase(others, process->pid());
+    // cuda-gdb reaches a GPU through a helper that is a child of the process, and so that must run.
+    std::vector<int> attached;
+    attached.reserve(failures.attached.size());
+    for (const auto& one : failures.attached) attached.push_back(one->pid());
+    for (const int member : family_of(processes_on(*machine_), attached)) std::erase(others, member);
     job_->signal(others, SIGSTOP);
     job_->stop_passing_input();
     request_.debug(process->session());
