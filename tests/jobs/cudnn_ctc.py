@@ -7,7 +7,7 @@ import torch.nn.functional as F
 log_probs = torch.randn(50, 4, 20, device="cuda").log_softmax(2).requires_grad_()
 targets = torch.randint(1, 20, (40,), dtype=torch.int32)
 targets[13] = -(2**31)
-frames = torch.full((4,), 50, dtype=torch.int32)
-lengths = torch.full((4,), 10, dtype=torch.int32)
+frames = (50,) * 4
+lengths = (10,) * 4
 loss = F.ctc_loss(log_probs, targets, frames, lengths)  # blamed
 print(loss.item())
