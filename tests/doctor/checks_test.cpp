@@ -6,6 +6,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "tests/support/cuda_gdb_release.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace warpsight::doctor {
@@ -106,7 +107,8 @@ TEST_CASE("doctor says what works without a GPU, and gives a cure for the rest",
   CHECK(result.status.code == 1);
   const auto document = nlohmann::json::parse(result.output);
   CHECK(document["ok"] == false);
-  for (const auto* name : {"cuda_gdb", "nvdisasm", "cuobjdump", "ptrace_launch"})
+  CHECK(check_named(document, "cuda_gdb")["status"] == (testing::cuda_gdb_is_before({12, 9}) ? "warn" : "pass"));
+  for (const auto* name : {"nvdisasm", "cuobjdump", "ptrace_launch"})
     CHECK(check_named(document, name)["status"] == "pass");
   CHECK(check_named(document, "gpu")["status"] == "fail");
   CHECK(check_named(document, "gpu")["cure"].is_string());

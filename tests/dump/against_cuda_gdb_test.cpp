@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "debugger/dump/dump.hpp"
 #include "debugger/machine/machine.hpp"
+#include "tests/support/cuda_gdb_release.hpp"
 #include "tests/support/fixtures.hpp"
 
 namespace warpsight {
@@ -76,7 +77,8 @@ void ask_about_thread(Interview& interview, Snapshot& snapshot, const Warp& warp
   for (std::size_t at = 0; at < general.size(); ++at) interview.expect(fmt::format("(unsigned) $R{}", at), general[at]);
   for (std::size_t at = 0; at < 12; ++at)
     interview.expect(fmt::format("(unsigned) $UR{}", at), registers.uniform.at(at));
-  for (int at = 0; at < 4; ++at)
+  // Before 12.9, cuda-gdb finds no predicates in these dumps.
+  for (int at = 0; at < 4 && !testing::cuda_gdb_is_before({12, 9}); ++at)
     interview.expect(fmt::format("$P{}", at), *registers.predicates[number(lane)] >> at & 1U);
 
   const auto read = [&](MemorySpace space, Address address) { return snapshot.read(warp, lane, {space, address}, 4); };
@@ -116,6 +118,7 @@ TEST_CASE("the dump reader agrees with cuda-gdb", "[dump]") {
   CHECK(interview.memory_questions > 0);
 
   const auto output = interview.hold(dump.path());
+  if (testing::cuda_gdb_is_before({12, 4})) return;  // Its table of warps has offsets in place of addresses.
   std::vector<std::string> listed;
   for (auto line : split_lines(std::string_view(output).substr(output.find("Active Lanes Mask")))) {
     line = trim(line.substr(line.starts_with('*') ? 1 : 0));

@@ -12,6 +12,7 @@
 
 #include "debugger/dump/dump.hpp"
 #include "tests/dump/dump_parts.hpp"
+#include "tests/support/cuda_gdb_release.hpp"
 #include "tests/support/debugging.hpp"
 
 namespace warpsight::testing {
@@ -94,8 +95,9 @@ TEST_CASE("a dump numbers the two cluster exceptions as the header does", "[dump
 }
 
 TEST_CASE("cuda-gdb's answers give the same exception and cluster as the dump itself", "[dump][versions]") {
-  const auto parts = GENERATE(DumpParts("cluster_gone_O"), DumpParts("cluster_beyond_O"),
-                              with_exception("wild_read_O", CUDBG_EXCEPTION_WARP_MMU_FAULT));
+  const auto code = cuda_gdb_is_before({13, 1}) ? CUDBG_EXCEPTION_WARP_INVALID_PC : CUDBG_EXCEPTION_WARP_MMU_FAULT;
+  const auto parts =
+      GENERATE_COPY(DumpParts("cluster_gone_O"), DumpParts("cluster_beyond_O"), with_exception("wild_read_O", code));
   const auto file = scratch_file("through_gdb.core", parts.bytes());
   const auto direct = open_dump(file);
   Debugging gpu(file, {.read_dumps_directly = false});

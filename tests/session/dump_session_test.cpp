@@ -4,6 +4,7 @@
 
 #include "debugger/model/report.hpp"
 #include "debugger/session/machine_state.hpp"
+#include "tests/support/cuda_gdb_release.hpp"
 #include "tests/support/debugging.hpp"
 
 using namespace warpsight;
@@ -65,9 +66,12 @@ TEST_CASE("registers and memory are typed", "[session]") {
   Debugging gpu(dump("diverge_G"));
   gpu.run("cuda block 0 thread (3,4)");
   CHECK_THAT(gpu.run("info registers $R1"), ContainsSubstring("0xfffc48"));
-  CHECK_THAT(gpu.run("info registers"), ContainsSubstring("P6") && !ContainsSubstring("R100"));
   CHECK_THAT(gpu.run("registers -lanes -int R1"), ContainsSubstring("31  16776264"));
-  CHECK_THAT(gpu.refusal("registers R200"), ContainsSubstring("Its last is R"));
+  // Older releases don't tell how many registers a kernel has.
+  if (!cuda_gdb_is_before({12, 9})) {
+    CHECK_THAT(gpu.run("info registers"), ContainsSubstring("P6") && !ContainsSubstring("R100"));
+    CHECK_THAT(gpu.refusal("registers R200"), ContainsSubstring("Its last is R"));
+  }
   CHECK_THAT(gpu.run("memory float[8][8] tile"), ContainsSubstring("shared") && ContainsSubstring("0x4e0:  56  57"));
   CHECK(gpu.run("memory tile") == gpu.run("memory float[8][8] tile"));
   CHECK(gpu.run("memory *(@shared float (*)[2][3])tile").ends_with("0x400:  0  1  2\n0x40c:  3  4  5\n"));
@@ -90,6 +94,7 @@ TEST_CASE("source is listed as in gdb, and a missing file names the cure", "[ses
 }
 
 TEST_CASE("a fault's dump opens on the guilty thread, and says why it has no variables", "[session]") {
+  if (cuda_gdb_is_before({12, 4})) SKIP("this cuda-gdb refuses the cubins of the packed dump");
   Debugging gpu(packed_dump("wild_read_O"));
   CHECK(gpu.run("cuda block thread") == "block (5,0,0), thread (41,0,0)\n");
   CHECK_THAT(gpu.run("bt"), ContainsSubstring("What stopped it is at faults.cu:39"));
@@ -114,6 +119,7 @@ TEST_CASE("without a kernel's entry, a wild call is still traced to its lane and
   const std::string name = "wild_call_G.light.core";
   REQUIRE(run_process({{"tar", "-xJf", project_file("tests/data/corpus.tar.xz"), "-C", folder.path(), name}})
               .status.success());
+  write_file_atomically(folder / name, for_this_cuda_gdb(read_file(folder / name)));
   const auto report = Debugging(folder / name, {.read_dumps_directly = false}).session.explain();
   CHECK(report->verdict == "block (0,0,0) thread (28,0,0) jumped to where there is no code");
   CHECK(place(report->frames.at(0)) == "stops.cu:58");

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "debugger/machine/machine.hpp"
 #include "debugger/machine/versions.hpp"
+#include "tests/support/cuda_gdb_release.hpp"
 
 namespace warpsight::testing {
 namespace {
@@ -22,23 +23,6 @@ std::string output_of(const Invocation& invocation) {
   if (!result.status.success())
     fail("{} failed:\n{}{}", shell_join(invocation.arguments), result.output, result.errors);
   return std::move(result.output);
-}
-
-std::optional<Release> cuda_gdb_release() {
-  static const auto release = release_in_banner(output_of({{local_machine()->require_tool("cuda-gdb"), "--version"}}));
-  return release;
-}
-
-// The dumps' cubins are of ABI 8, which cuda-gdb 12.2 refuses. With the header of ABI 7 it reads them.
-std::string for_this_cuda_gdb(std::string dump) {
-  using namespace std::string_view_literals;
-  constexpr auto new_start = "\177ELF\x02\x01\x41\x08"sv;
-  if (has(Capability::cubins_of_cuda_13, cuda_gdb_release())) return dump;
-  for (auto at = dump.find(new_start, 1); at != std::string::npos; at = dump.find(new_start, at + 1)) {
-    dump.replace(at + EI_OSABI, 2, "\x33\x07");
-    dump.replace(at + offsetof(Elf64_Ehdr, e_flags), 4, "\x5a\x05\x5a\x00"sv);
-  }
-  return dump;
 }
 
 Path compiled(const std::string& compiler, const Path& source, std::vector<std::string> flags) {
@@ -76,6 +60,22 @@ const Path& scratch_folder() {
 void isolate_user_folders() {
   setenv("XDG_CACHE_HOME", (scratch_folder() / "cache").c_str(), 1);
   setenv("XDG_STATE_HOME", (scratch_folder() / "state").c_str(), 1);
+}
+
+bool cuda_gdb_is_before(Release release) {
+  static const auto own = release_in_banner(output_of({{local_machine()->require_tool("cuda-gdb"), "--version"}}));
+  return own && *own < release;
+}
+
+std::string for_this_cuda_gdb(std::string dump) {
+  using namespace std::string_view_literals;
+  constexpr auto new_start = "\177ELF\x02\x01\x01\x41\x08"sv;
+  if (!cuda_gdb_is_before(range_of(Capability::cubins_of_cuda_13).since)) return dump;
+  for (auto at = dump.find(new_start, 1); at != std::string::npos; at = dump.find(new_start, at + 1)) {
+    dump.replace(at + EI_OSABI, 2, "\x33\x07");
+    dump.replace(at + offsetof(Elf64_Ehdr, e_flags), 4, "\x5a\x05\x5a\x00"sv);
+  }
+  return dump;
 }
 
 Path packed_dump(const std::string& name) { return project_file("tests/data/dumps") / (name + ".core.xz"); }
