@@ -61,7 +61,8 @@ TEST_CASE("the manual's links lead somewhere, and it names every command", "[doc
     for (auto at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
       const auto target = text.substr(at + 2, text.find_first_of(")#", at) - at - 2);
       CAPTURE(page, target);
-      if (!target.starts_with("http")) CHECK(exists(page.parent_path() / target));
+      const bool is_lambda = text[at - 1] == '[';
+      if (!target.starts_with("http") && !is_lambda) CHECK(exists(page.parent_path() / target));
     }
   }
   Session unstarted({});

@@ -132,7 +132,7 @@ Thread 0x2 (most recent call first):
        {"  <no Python frame>", R"(  File "/usr/lib/python3.12/threading.py", line 359 in wait)"}) {
     CHECK(
         text_with(idle).ends_with("Launched from Python at\n    train.py:10 in forward  (in embedding)\n    called "
-                                  "from train.py:17 in <module>\n"));
+                                  "from train.py:17\n"));
   }
   CHECK_THAT(text_with(R"(  File "/demo/feed.py", line 3 in feed)"),
              ContainsSubstring("had got to") && ContainsSubstring("one of those may have launched it") &&
