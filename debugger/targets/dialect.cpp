@@ -120,6 +120,14 @@ std::string plain_cause(const std::string& refusal) {
 
 // "Error: read_shared_memory(0, 124, 0): failed to read shared memory at address 0xc00 size 4, error=CUDBG_ERROR_…"
 std::string plain_error(const std::string& refusal) {
+  // 12.2: "Error: Failed to read shared memory at address 0xc00 on device 0 sm 124 warp 0, error=CUDBG_ERROR_…"
+  if (std::string_view rest = refusal; rest.starts_with("Error: Failed to read ") && plain_cause(refusal) != refusal) {
+    rest.remove_prefix(rest.find("read ") + 5);
+    const auto space = take_word(rest);
+    rest.remove_prefix(std::min(rest.find("0x"), rest.size()));
+    if (!rest.empty())
+      return fmt::format("Can't read {} memory at {}: {}.", space, take_word(rest), plain_cause(refusal));
+  }
   constexpr std::string_view opening = "Error: read_";
   const auto space_end = refusal.find("_memory(");
   const auto address = refusal.find(" 0x", refusal.find("): "));

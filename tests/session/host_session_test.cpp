@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "base/text.hpp"
+#include "tests/support/cuda_gdb_release.hpp"
 #include "tests/support/debugging.hpp"
 #include "tests/support/ssh_server.hpp"
 
@@ -74,6 +75,8 @@ TEST_CASE("odd paths and arguments arrive intact, and never as a command", "[ses
   CHECK(host.run("print 1") == "$1 = 1\n");
   CHECK(!std::filesystem::exists(marker));
 
+  // These releases abort if they open a dump while a breakpoint is pending.
+  if (cuda_gdb_is_before({12, 9})) host.run("delete");
   const auto core = folder / "a \"dump\" é.core";
   copy_file(dump("trap_O"), core);
   host.session.open(core);
