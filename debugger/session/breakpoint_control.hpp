@@ -58,6 +58,7 @@ class BreakpointControl {
   void set_hidden(const std::set<Address>& places);
   void clear_hidden();
   bool is_hidden(int number) const;
+  bool has_hidden_at(Address pc) const { return hidden_.contains(pc); }
 
   // Returns whether this hit stops the program, or is to be ignored.
   bool count_hit(int number);

@@ -92,6 +92,7 @@ void LaunchControl::before_resume() {
 StopVerdict LaunchControl::judge(Stop& stop, const std::optional<agent::GateEvent>& event) {
   if (!event) return stop.kind == StopKind::launch ? count_start(stop) : StopVerdict::not_ours;
   if (event->reason == agent::GateReason::after_launch && finishing_) return show_finished(stop, *event);
+  if (event->reason == agent::GateReason::after_launch && !started_.empty()) return show_missed(stop, *event);
   if (event->reason == agent::GateReason::needs_orders) gate_.send(true);
   if (event->reason == agent::GateReason::before_launch) open(*event);
   return StopVerdict::resume;
@@ -101,7 +102,8 @@ void LaunchControl::open(const agent::GateEvent& event) {
   for (std::size_t at = 0; at < counters_.size(); ++at) {
     if ((event.reached >> at & 1) == 0) continue;
     started_[counters_[at].number] = event.counts.at(at);
-    if (counters_[at].request.when_done) gate_.orders.stop_after = event.launch;
+    // The host waits for this launch, so that no later one can be taken for it.
+    gate_.orders.stop_after = event.launch;
   }
   before_resume();
 }
@@ -140,6 +142,19 @@ StopVerdict LaunchControl::show_finished(Stop& stop, const agent::GateEvent& eve
           .breakpoint = number,
           .detail = fmt::format("Launch {}, of {}, has finished.", event.launch, start.finished->name),
           .finished = start.finished};
+  select_launching_frame(session_, focus_, stop);
+  return StopVerdict::show;
+}
+
+StopVerdict LaunchControl::show_missed(Stop& stop, const agent::GateEvent& event) {
+  const int number = started_.begin()->first;
+  started_.clear();
+  before_resume();
+  if (!breakpoints_.count_hit(number)) return StopVerdict::resume;
+  stop = {.kind = StopKind::breakpoint,
+          .focus = stop.focus,
+          .breakpoint = number,
+          .detail = fmt::format("Launch {} has finished. cuda-gdb did not stop at its start.", event.launch)};
   select_launching_frame(session_, focus_, stop);
   return StopVerdict::show;
 }

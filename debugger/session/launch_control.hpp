@@ -34,6 +34,7 @@ class LaunchControl {
   std::vector<Breakpoint> counting() const;
   void open(const agent::GateEvent& event);
   StopVerdict count_start(Stop& stop);
+  StopVerdict show_missed(Stop& stop, const agent::GateEvent& event);
   StopVerdict show_finished(Stop& stop, const agent::GateEvent& event);
 
   Session& session_;

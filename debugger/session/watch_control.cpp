@@ -101,7 +101,9 @@ void WatchControl::enter(std::variant<Idle, Tracing, Skimming, Rerunning> phase)
   phase_ = phase;
   const bool traces = std::holds_alternative<Tracing>(phase_);
   breakpoints_.need_launch_stops(LaunchStopUser::watching, traces && watches(MemorySpace::global));
-  if (!std::holds_alternative<Skimming>(phase_)) order_skimming(false);
+  // While kernels are traced, the library's comparisons keep the host from queueing launches that would be traced too.
+  const bool compares = std::holds_alternative<Skimming>(phase_) || (traces && !std::get<Tracing>(phase_).rerun_of);
+  order_skimming(compares && !watches(MemorySpace::shared));
   if (traces) {
     trace_running_kernels();
   } else {
@@ -166,7 +168,10 @@ bool WatchControl::show_change(Stop& stop, std::string_view otherwise) {
 
 StopVerdict WatchControl::judge(Stop& stop, const std::optional<agent::GateEvent>& event) {
   if (event) return judge_gate(stop, *event);
-  const bool is_hidden = stop.breakpoint && breakpoints_.is_hidden(*stop.breakpoint);
+  // A warp that had met a hidden breakpoint before it was disabled is reported as a trap.
+  const bool is_stale = stop.kind == StopKind::trap && breakpoints_.has_hidden_at(stop.place.pc.value_or(0));
+  if (is_stale) stop.kind = StopKind::step;
+  const bool is_hidden = is_stale || (stop.breakpoint && breakpoints_.is_hidden(*stop.breakpoint));
   const bool is_ordinary =
       stop.kind == StopKind::breakpoint || stop.kind == StopKind::launch || stop.kind == StopKind::step;
   if (is_rerunning()) return is_ordinary || stop.kind == StopKind::trap ? StopVerdict::resume : StopVerdict::not_ours;
@@ -179,9 +184,8 @@ StopVerdict WatchControl::judge(Stop& stop, const std::optional<agent::GateEvent
                         : "The thread is unknown: this is only where the change was seen.");
   if (changed) return StopVerdict::show;
   if (const auto* const tracing = std::get_if<Tracing>(&phase_)) {
-    const bool is_slow = !tracing->rerun_of && Clock::now() - tracing->since > longest_tracing;
-    if (is_slow && gate_.exists() && !watches(MemorySpace::shared)) order_skimming(true);
-    trace_running_kernels();
+    if (tracing->library_compares && Clock::now() - tracing->since > longest_tracing) enter(Skimming{});
+    if (std::holds_alternative<Tracing>(phase_)) trace_running_kernels();
     // cuda-gdb reports the end of a step if a kernel finishes as it is taken past a breakpoint.
     if (stop.kind == StopKind::step) return StopVerdict::resume;
   }
@@ -199,7 +203,11 @@ StopVerdict WatchControl::judge_gate(Stop& stop, const agent::GateEvent& event) 
     if (show_change(stop, fmt::format("It changed before launch {}, and by no kernel's store: by a copy or a memset.",
                                       event.launch)))
       return show_on_host();
-    if (tracing != nullptr) enter(Skimming{});
+    if (auto* const current = std::get_if<Tracing>(&phase_)) current->library_compares = true;
+  } else if (event.reason == GateReason::changed_by_launch && tracing != nullptr) {
+    if (show_change(stop, fmt::format("Launch {} changed it. The thread is unknown, since no store was seen to.",
+                                      event.launch)))
+      return show_on_host();
   } else if (event.reason == GateReason::changed_by_launch) {
     session_.tell({fmt::format(
         "Launch {} changed the watched memory. The program runs again up to that launch, to find the thread.",

@@ -45,6 +45,7 @@ class WatchControl {
   struct Tracing {
     Clock::time_point since;
     std::optional<std::uint64_t> rerun_of;  // The launch that made the change in the run before.
+    bool library_compares = false;
   };
   struct Skimming {};  // The library compares.
   struct Rerunning {

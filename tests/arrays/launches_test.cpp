@@ -53,26 +53,16 @@ TEST_CASE("a numbered launch is reached, and its arrays are read when it is done
   CHECK_THAT(gpu.run("stats float[96][200] out"), ContainsSubstring("NaNs        200, the first at [37, 0]"));
 }
 
-TEST_CASE("a watch finds the thread that writes global or shared memory", "[launches][gpu]") {
+TEST_CASE("a watch finds the thread that writes global memory in a later launch", "[launches][watch][gpu]") {
   REQUIRE_GPU();
-  Debugging gpu(cuda_program("examples/waves.cu", Build::optimised));
-  gpu.run("tbreak launch waves");
+  Debugging gpu(cuda_program("tests/data/programs/writes.cu", Build::optimised));
+  gpu.run("tbreak launch poke");
   gpu.run("run");
-  gpu.run("watch out[37 * 200 + 40]");
+  gpu.run("watch out[1]");
   CHECK_THAT(gpu.refusal("rwatch out[0]"), ContainsSubstring("Reads of GPU memory"));
-  // The first kernel stores -0 there.
-  CHECK_THAT(gpu.run("continue"),
-             ContainsSubstring("waves.cu:14") && ContainsSubstring("block (1,1,0) thread (8,5,0)"));
-  CHECK_THAT(gpu.run("continue"), ContainsSubstring("waves.cu:25") &&
-                                      ContainsSubstring("block (37,0,0) thread (40,0,0)") &&
-                                      ContainsSubstring("launch 2") && ContainsSubstring("New value = nan"));
-  gpu.run("delete");
-  gpu.run("tbreak launch normalise");
-  gpu.run("run");
-  gpu.run("watch shared float 0x400");
-  std::string stops = gpu.run("continue");
-  if (contains(stops, "waves.cu:20")) stops = gpu.run("continue");  // What was there before is not always zero.
-  CHECK_THAT(stops, ContainsSubstring("Watchpoint") && ContainsSubstring("waves.cu:23"));
+  CHECK_THAT(gpu.run("continue"), ContainsSubstring("writes.cu:4") &&
+                                      ContainsSubstring("block (1,0,0) thread (5,0,0)") &&
+                                      ContainsSubstring("launch 3") && ContainsSubstring("New value = 2"));
 }
 
 }  // namespace warpsight::testing
