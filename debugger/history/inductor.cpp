@@ -177,7 +177,6 @@ std::optional<int> line_of_operation(std::span<const std::string> model, const I
     ++function_line;
   const bool is_at_definition =
       function_line > 0 && function_line <= std::ssize(model) && trim(model[function_line - 1]).starts_with("def ");
-  const auto compiled = is_at_definition ? std::optional<std::size_t>(function_line - 1) : std::nullopt;
   std::vector<std::size_t> assigning;
   std::vector<std::size_t> calling;
   for (std::size_t at = 0; at < model.size(); ++at) {
@@ -194,7 +193,8 @@ std::optional<int> line_of_operation(std::span<const std::string> model, const I
                                           : uses(attribute, "[") || (uses(attribute, "") && uses("weight", "[")))
                      : uses(attribute, "(") || ((uses(operation.operation, "") || uses(node, "(")) &&
                                                 (attribute.empty() || uses(attribute, "")));
-    const bool is_compiled = compiled && function_start(model, at) == compiled;
+    const bool is_compiled =
+        is_at_definition && function_start(model, at) == static_cast<std::size_t>(function_line - 1);
     if ((target == node || target == operation.node) && (does_it || (is_compiled && attribute.empty())))
       assigning.push_back(at);
     if (does_it && (is_compiled || !attribute.empty())) calling.push_back(at);
