@@ -171,8 +171,9 @@ std::vector<QueuedWork> queued_work(const history::History& history, const Repor
   auto operations = history.unfinished();
   std::vector<AddressRange> polled;
   if (running != nullptr) {
-    const auto number = running->launch_site ? running->launch_site->number : std::nullopt;
-    const auto launch = std::ranges::find_if(operations, [&](const auto& one) { return one.number == number; });
+    const auto& site = running->launch_site;
+    const auto launch =
+        std::ranges::find_if(operations, [&](const auto& one) { return site && one.number == site->number; });
     if (launch == operations.end() || !running->hang) return {};
     polled = polled_memory(*running, *launch);
     operations.erase(operations.begin(), launch + 1);
