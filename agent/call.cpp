@@ -26,7 +26,7 @@ int Intercepted::pass_on() const {
 
 std::string_view Intercepted::name() const {
   const std::string_view symbol = hook.symbol;
-  return {symbol.data(), std::min(symbol.find('_'), symbol.size())};
+  return {hook.symbol, std::min(symbol.find('_'), symbol.size())};
 }
 
 bool Intercepted::is_per_thread() const {

@@ -84,6 +84,7 @@ bool is_being_debugged() {
   const int file = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
   const auto size = read(file, text.data(), text.size() - 1);
   close(file);
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the label is a literal
   const char* const line = size > 0 ? std::strstr(text.data(), label.data()) : nullptr;
   return line != nullptr && line[label.size()] != '0';
 }

@@ -65,7 +65,8 @@ void keep_source(std::string_view name, std::string_view text);
 template <class T>
 T load(std::uint64_t address) {
   T value;
-  std::memcpy(&value, reinterpret_cast<const void*>(address), sizeof value);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  std::memcpy(static_cast<void*>(&value), reinterpret_cast<const void*>(address), sizeof value);
   return value;
 }
 

@@ -52,23 +52,26 @@ double unpacked_megabytes(const Path& recording) {
 
 TEST_CASE("recording a kernel", "[recording][gpu]") {
   REQUIRE_GPU();
-  constexpr int steps = 50;
+  constexpr int steps = 30;
   const auto program = cuda_program("tests/data/programs/attn.cu", Build::debug);
   const TemporaryFolder folder;
   std::vector<double> first_stop;
   std::vector<double> step;
+  std::vector<double> line;
   for (const auto& recording : {std::optional<Path>(), std::optional(folder / "kernel")}) {
     SteppedSession session(program, recording);
-    first_stop.push_back(session.repeat("tbreak attn.cu:49") + session.repeat("run"));
+    first_stop.push_back(session.repeat("tbreak attn.cu:50") + session.repeat("run"));
     const double before = recording ? unpacked_megabytes(*recording) : 0;
     step.push_back(session.repeat("stepi", steps));
     REQUIRE(session.is_stopped());
     if (recording)
       report_figure("--record: each stop in a kernel, unpacked",
                     (unpacked_megabytes(*recording) - before) * 1e3 / steps, "kB", at_most(10));
+    line.push_back(session.repeat("next", 2));
   }
   report_ratio("--record: the first stop, against none", first_stop[1], first_stop[0], "s", at_most(1.5));
-  report_ratio("--record: a step, against none", step[1] * 1e3, step[0] * 1e3, "ms", at_most(1.5));
+  report_ratio("--record: next, against none", line[1] * 1e3, line[0] * 1e3, "ms", at_most(1.5));
+  report_ratio("--record: stepi, against none", step[1] * 1e3, step[0] * 1e3, "ms", at_most(1.5));
 }
 
 TEST_CASE("recording 2,000 stops", "[recording]") {

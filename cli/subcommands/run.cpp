@@ -170,18 +170,12 @@ class Run : public Subcommand {
     }
   }
 
-  // After a fault, failing to write it must not hide the fault behind another exit code.
   void write_report_file(const RunOutcome& outcome) const {
     if (report_.empty()) return;
     std::vector<InputError> errors;
     errors.reserve(outcome.unread.size());
     for (const auto& [source, message] : outcome.unread) errors.push_back({source, message});
-    try {
-      write_file_atomically(report_, reports_document(outcome.reports, errors));
-    } catch (const Error& error) {
-      if (!outcome.gpu_failed()) throw;
-      print_error(error.what());
-    }
+    write_file_atomically(report_, reports_document(outcome.reports, errors));
   }
 
   // Ranks that fail of one cause do so moments apart, and the cause is shown once.
@@ -199,8 +193,11 @@ class Run : public Subcommand {
     }
     if (!fresh.empty()) show_reports(check() ? so_far.reports : fresh);
     // We may be killed while the dump is written. A pipe or a device gets one document only.
-    if (std::error_code absent; !exists(Path(report_), absent) || is_regular_file(Path(report_), absent)) {
+    if (std::error_code absent; exists(Path(report_), absent) && !is_regular_file(Path(report_), absent)) return;
+    try {
       write_report_file(so_far);
+    } catch (const Error&) {
+      return;  // It is written again at the end, which reports a failure.
     }
   }
 

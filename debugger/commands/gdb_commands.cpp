@@ -51,7 +51,7 @@ std::function<Outputs(const Call&)> locating(std::string_view command, Effect ef
   };
 }
 
-CommandSpec refused(std::string name, std::size_t shortest, std::string_view reason) {
+CommandSpec refused(const std::string& name, std::size_t shortest, std::string_view reason) {
   return gdb_command(name, shortest, Effect::none, [name, reason](const Call&) -> Outputs {
     fail("'{}' doesn't work in warpsight: {}", name, reason);
   });

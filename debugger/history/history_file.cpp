@@ -49,7 +49,7 @@ HistoryFile::HistoryFile(std::string bytes) : bytes_(std::move(bytes)) {
 
 std::string_view HistoryFile::item(agent::ItemId id, agent::ItemKind kind) const {
   const auto& all = (*this)->items;
-  agent::ItemHeader header{};
+  agent::ItemHeader header{.kind = agent::ItemKind::text};
   if (id == 0 || id > all.size() - sizeof header) return {};
   std::memcpy(&header, &all[id], sizeof header);
   if (header.kind != kind || header.bytes > all.size() - sizeof header - id) return {};
@@ -59,7 +59,7 @@ std::string_view HistoryFile::item(agent::ItemId id, agent::ItemKind kind) const
 std::vector<agent::ItemId> HistoryFile::items(agent::ItemKind kind) const {
   const auto& all = (*this)->items;
   std::vector<agent::ItemId> found;
-  agent::ItemHeader header{};
+  agent::ItemHeader header{.kind = agent::ItemKind::text};
   const auto end = std::min<std::size_t>((*this)->header.item_bytes, all.size());
   for (std::size_t at = sizeof header; at + sizeof header <= end; at += sizeof header + (header.bytes + 7UL) / 8 * 8) {
     std::memcpy(&header, &all[at], sizeof header);

@@ -33,6 +33,7 @@ class HistoryFile {
     const auto bytes = item(id, kind);
     if (bytes.size() < sizeof(Item)) return std::nullopt;
     Item value;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size was checked above
     std::memcpy(&value, bytes.data(), sizeof value);
     return value;
   }

@@ -69,7 +69,8 @@ GeneratedKernel read_kernel(std::span<const std::string> lines, std::string_view
   const auto start = std::ranges::find_if(
       lines, [&](const std::string& line) { return line.starts_with(std::string(name) + " = async_compile."); });
   if (start == lines.end()) return kernel;
-  for (auto comment = start; comment != lines.begin() && (--comment)->starts_with('#');) {
+  for (auto comment = start; comment != lines.begin() && std::prev(comment)->starts_with('#');) {
+    --comment;
     const auto text = trim(std::string_view(*comment).substr(1));
     if (const auto arrow = text.find(" => "); arrow != std::string_view::npos) {
       for (const auto node : words_in(text.substr(arrow))) kernel.source_nodes[node] = text.substr(0, arrow);

@@ -101,7 +101,7 @@ bool Survey::advance(Depth depth) {
 }
 
 template <class Item, class Look>
-void Survey::in_batches(std::vector<Item> items, std::size_t batch_size, Look look) {
+void Survey::in_batches(std::vector<Item> items, std::size_t batch_size, const Look& look) {
   std::vector<Piece> batches;
   for (std::span rest(items); !rest.empty();) {
     const auto batch = rest.first(std::min(batch_size, rest.size()));

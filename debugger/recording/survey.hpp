@@ -44,7 +44,7 @@ class Survey {
 
   // Puts pieces, at the depth of the present one, before all that are waiting.
   template <class Item, class Look>
-  void in_batches(std::vector<Item> items, std::size_t batch_size, Look look);
+  void in_batches(std::vector<Item> items, std::size_t batch_size, const Look& look);
 
   void keep_source_of(const Frame& frame);
   void look_at_frames(const Focus& focus);

@@ -100,7 +100,7 @@ struct Disassembler::State {
     auto saved = store ? store->load(wanted) : std::nullopt;
     if (!saved && cache == DiskCache::use) saved = load_listing(wanted);
     if (saved) {
-      listings[wanted].set(std::move(*saved));
+      listings[wanted].set(std::move(saved));
       return listings[wanted];
     }
     std::vector<BareCode> batch;
@@ -127,7 +127,7 @@ struct Disassembler::State {
         if (!cut) fail("nvdisasm left out some of the instructions. A newer CUDA toolkit may read them.");
         if (cache == DiskCache::use) save_listing(batch[at], *cut);
         if (store) store->save(batch[at], *cut);
-        results[at].set(std::move(*cut));
+        results[at].set(std::move(cut));
       }
     } catch (const std::exception&) {
       if (batch.size() == 1) return results[0].set_failure(std::current_exception());

@@ -115,7 +115,8 @@ StopVerdict LaunchControl::count_start(Stop& stop) {
     const auto& request = breakpoint.request;
     const auto count = started_.find(breakpoint.number);
     if (count == started_.end() || !matches_symbol(request.location, symbol)) continue;
-    if (++count->second != request.launch_number.value_or(count->second)) continue;
+    ++count->second;
+    if (count->second != request.launch_number.value_or(count->second)) continue;
     if (gate_.exists()) started_.erase(count);
     if (gate_.exists()) number_launch(stop, first_unfinished_);
     if (request.when_done && gate_.exists()) {

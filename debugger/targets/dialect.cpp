@@ -55,7 +55,7 @@ bool is_raw_address(std::string_view operand) {
 
 const mi::Reply& checked(const mi::Reply& reply) {
   if (!reply.ok()) throw Refusal(reply.error());
-  return reply;
+  return reply;  // NOLINT(bugprone-return-const-ref-from-parameter): a future or the whole expression holds it
 }
 
 std::int64_t parse_id(mi::Value value) { return parse_signed(value.text()).value_or(0); }

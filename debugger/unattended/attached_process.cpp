@@ -46,7 +46,7 @@ Report AttachedProcess::diagnose(const ProgressFinding& progress) {
 void AttachedProcess::kill() {
   try {
     if (session_.has_process()) session_.kill();
-  } catch (const Error&) {
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
     // cuda-gdb has gone. The job's end takes care of the process.
   }
   release();
@@ -55,7 +55,7 @@ void AttachedProcess::kill() {
 void AttachedProcess::release() {
   try {
     session_.close();
-  } catch (const Error&) {
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
     // With cuda-gdb or the link gone, there is nothing to let go of.
   }
 }

@@ -16,7 +16,7 @@
 namespace warpsight {
 namespace {
 
-void run_to(Session& session, BreakpointRequest place, Motion motion) {
+void run_to(Session& session, const BreakpointRequest& place, Motion motion) {
   const int breakpoint = session.add_breakpoint(place).number;
   session.move(motion);
   if (session.stop() == nullptr || session.stop()->breakpoint != breakpoint)

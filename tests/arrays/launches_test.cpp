@@ -18,7 +18,7 @@ TEST_CASE("a launch breakpoint takes a number and 'done'", "[launches]") {
   CHECK_THROWS_WITH(parse_breakpoint("launch gate number"), ContainsSubstring("count from 1"));
 }
 
-// The stand-in driver runs no kernel. So this sees only when cuda-gdb is told to stop at the next one.
+// The stand-in driver runs no kernel. So the wanted launch ends with no stop in it, and that is reported.
 TEST_CASE("the job's library counts launches, and calls the debugger only before the wanted one", "[launches]") {
   // Each replay runs the kernel twice, and is one launch.
   const std::string wanted = GENERATE("sca* number 6", "_Z5scalePf number 5", "number 3");
@@ -33,8 +33,7 @@ TEST_CASE("the job's library counts launches, and calls the debugger only before
   job.run("break launch other number 1");
   job.run("continue");
   CHECK_THAT(job.run("show cuda break_on_launch"), ContainsSubstring("none"));
-  CHECK_THAT(job.run("continue"), ContainsSubstring("Breakpoint 1"));
-  CHECK_THAT(job.run("show cuda break_on_launch"), ContainsSubstring("application"));
+  CHECK_THAT(job.run("continue"), ContainsSubstring("Breakpoint 2") && ContainsSubstring("Launch 3 has finished"));
 }
 
 TEST_CASE("what can't be watched is refused", "[launches][dump]") {

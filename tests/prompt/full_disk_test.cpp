@@ -93,7 +93,7 @@ TEST_CASE("a job's dump that doesn't fit goes elsewhere, and the fault is still 
       (s=$?; cmp {} ../state/warpsight/*.core && echo rescued; exit $s))",
                                    machine, quoted_path(dump("wild_read_O")), quoted_path(dump("wild_read_O"))));
   CHECK(disk.code == 125);
-  CHECK_THAT(disk.said, ContainsSubstring("Can't write gpu.core: No space left on device. The dump goes to") &&
+  CHECK_THAT(disk.said, ContainsSubstring("Can't write gpu.core: No space left on device. It goes to") &&
                             ContainsSubstring("block (5,0,0) thread (41,0,0)") &&
                             ContainsSubstring("Can't write r.json: No space left on device\nrescued"));
   CHECK(disk.names() == "gpu.core r.json");

@@ -84,6 +84,26 @@ TEST_CASE("a session's recording passes the scenario that was saved from it", "[
   CHECK_THAT(replay(), ContainsSubstring("The recording has 'run' here"));
 }
 
+TEST_CASE("a kernel's recording passes its saved scenario, and holds its warp and shared memory", "[recording]") {
+  const ScenarioFolder folder;
+  const auto scenario = project_file("tests/data/sessions/attn_G.scenario");
+  CHECK_THAT(read_file(scenario), ContainsSubstring("score == 0 in thread (13,0,0)"));
+  CHECK_THAT(folder.run_bare({"test", "--replay", scenario}).output, ContainsSubstring("1 passed"));
+  const auto replay =
+      folder.run_bare(batch({"replay", project_file("tests/data/sessions/attn_G.recording")},
+                            {"goto-stop 3", "print acc[0] == acc[1]", "print t0 + 1", "print -lanes t0 + lane",
+                             "cuda lane 5", "memory shared bfloat16[2] 0x400"}));
+  CHECK(replay.errors.empty());
+  CHECK_THAT(replay.output, ContainsSubstring("= false\n") && ContainsSubstring("= 65\n") &&
+                                ContainsSubstring("0..31: 64..95") && ContainsSubstring("0x400:  -0.312  0.0513"));
+}
+
+TEST_CASE("steps through an optimised kernel replay on the user's own lines", "[recording][step]") {
+  CHECK_THAT(
+      ScenarioFolder().run_bare({"test", "--replay", project_file("tests/data/sessions/chain_O.scenario")}).output,
+      ContainsSubstring("1 passed"));
+}
+
 TEST_CASE("an answer that was stored as a change reads as it was given", "[recording]") {
   const TemporaryFolder folder;
   const std::vector<std::pair<std::string, std::string>> replies{{R"(^done,value="aaa")", ""},

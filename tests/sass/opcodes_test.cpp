@@ -28,7 +28,8 @@ TEST_CASE("the opcode table knows all that the corpus and a tensor-core GEMM com
     for (const auto& instruction : function->instructions)
       (instruction.is(Kind::unknown) ? unknown : seen).insert(instruction.opcode);
   }
-  CHECK(unknown == std::set<std::string>{});
+  CAPTURE(unknown);
+  CHECK(unknown.empty());
   CHECK(seen.contains(tensor_opcode));
   CHECK(cubin.functions().size() > 80);
 }

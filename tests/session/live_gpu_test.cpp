@@ -122,7 +122,9 @@ TEST_CASE("a failing API call stops in the user's code", "[session][gpu]") {
 
 TEST_CASE("a live fault is proven, agrees with its dump, and names its launcher", "[session][gpu]") {
   REQUIRE_GPU();
-  Debugging gpu(faults_program(GENERATE(Build::debug, Build::optimised)));
+  const auto build = GENERATE(Build::debug, Build::optimised);
+  const bool keeps_history = build == Build::optimised;
+  Debugging gpu(faults_program(build), {.keeps_history = keeps_history});
   gpu.run("run wild_read");
   const auto live = gpu.session.explain();
   CHECK(gpu.run("cuda block thread") == "block (5,0,0), thread (41,0,0)\n");
@@ -130,7 +132,9 @@ TEST_CASE("a live fault is proven, agrees with its dump, and names its launcher"
   const TemporaryFolder folder;
   gpu.run("save-dump " + (folder / "fault.core").string());
   CHECK(Debugging(folder / "fault.core").session.explain()->verdict == live->verdict);
-  CHECK_THAT(gpu.refusal("launcher"), ContainsSubstring("-rerun"));
-  gpu.run("launcher -rerun");
+  if (!keeps_history) {
+    CHECK_THAT(gpu.refusal("launcher"), ContainsSubstring("-rerun"));
+    gpu.run("launcher -rerun");
+  }
   CHECK_THAT(gpu.run("launcher"), ContainsSubstring("main"));
 }

@@ -30,7 +30,7 @@ std::string text_of(const Outputs& outputs) {
   return text;
 }
 
-Debuggee::Debuggee(Editor& editor, Configuration configuration, std::shared_ptr<Machine> machine)
+Debuggee::Debuggee(Editor& editor, Configuration configuration, const std::shared_ptr<Machine>& machine)
     : editor_(editor),
       configuration_(std::move(configuration)),
       tour_(tour_of(configuration_)),

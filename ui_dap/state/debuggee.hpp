@@ -39,7 +39,7 @@ class Debuggee {
  public:
   using Job = std::function<void()>;
 
-  Debuggee(Editor& editor, Configuration configuration, std::shared_ptr<Machine> machine);
+  Debuggee(Editor& editor, Configuration configuration, const std::shared_ptr<Machine>& machine);
 
   // Runs the job in the command queue, waits for it, and tells the editor what it changed.
   void perform(const Job& job);

@@ -41,7 +41,7 @@ std::string SourceTable::compiled_name(const Arguments& source) {
   if (reference > 0 && source.find("path") != nullptr) return source.required_text("path");
   if (reference > std::ssize(served_)) fail("There is no source number {}.", reference);
   if (reference > 0) return served_[reference - 1];
-  const auto path = source.required_text("path");
+  auto path = source.required_text("path");
   if (const auto known = by_path_.find(path); known != by_path_.end()) return known->second;
   if (auto name = compiled_name_of(session_, is_here_ ? session_.sources() : local_, path); name != path) return name;
   // The code may not be loaded yet.

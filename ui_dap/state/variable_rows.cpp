@@ -52,7 +52,7 @@ std::string folded_line(std::vector<Fold> folds) {
 }  // namespace
 
 RowLister paged(std::uint64_t length, const RowLister& elements) {
-  const auto range = [elements](auto self, Page page) -> std::vector<Row> {
+  const auto range = [elements](const auto& self, Page page) -> std::vector<Row> {
     if (page.count <= rows_in_range) return elements(page);
     std::uint64_t size = rows_in_range;
     while (page.count / size >= rows_in_range && page.count != size * rows_in_range) size *= rows_in_range;

@@ -45,8 +45,8 @@ std::optional<std::string> as_floats(std::uint64_t bits, std::uint32_t bytes, Te
   const auto wide = std::bit_cast<double>(bits);
   if (bytes < 4) return std::nullopt;
   if (bytes == 4) return passes(low) ? std::optional("the float " + real_text(low)) : std::nullopt;
-  const auto pair = fmt::format("two floats, {} and {}", real_text(low), real_text(high));
-  const auto single = "the double " + real_text(wide);
+  auto pair = fmt::format("two floats, {} and {}", real_text(low), real_text(high));
+  auto single = "the double " + real_text(wide);
   if (is_round(low) && bits >> 32 == 0) return "the float " + real_text(low) + ", and a zero";
   if (is_round(low) && is_round(high)) return pair;
   // The float 1.0 after a zero is also the double 0.0078125.

@@ -169,7 +169,8 @@ std::string answer(const Context& context, const std::string& request) {
   std::array<std::uint64_t, 3> words{};
   auto& [a, b, c] = words;
   const auto verb = request.substr(0, request.find(' '));
-  std::sscanf(request.c_str(), "%*s %" SCNu64 " %" SCNu64 " %" SCNu64, &a, &b, &c);  // NOLINT(cert-err34-c)
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): warpsight itself wrote the request
+  std::sscanf(request.c_str(), "%*s %" SCNu64 " %" SCNu64 " %" SCNu64, &a, &b, &c);
   volatile Mailbox& box = *context.mailbox;
   if (verb == "read") return describe_bytes(box, a, b, c);
   if (verb == "allocation") return describe_allocation(a);
@@ -192,7 +193,8 @@ void converse(const Context& context) {
   std::uint32_t verdict = 0;
   char* line = nullptr;
   for (std::size_t capacity = 0; getline(&line, &capacity, job().requests) > 0;) {
-    if (std::sscanf(line, "verdict %u", &verdict) == 1) break;  // NOLINT(cert-err34-c)
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion)
+    if (std::sscanf(line, "verdict %u", &verdict) == 1) break;
     send("reply", answer(context, std::string(line, std::strcspn(line, "\n"))));
   }
   std::free(line);

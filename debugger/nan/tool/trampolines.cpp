@@ -30,6 +30,7 @@ template <class Entry>
 std::vector<Entry> table_at(std::string_view cubin, std::uint64_t offset, std::uint64_t size) {
   const auto bytes = cubin.substr(std::min<std::uint64_t>(offset, cubin.size()), size);
   std::vector<Entry> entries(bytes.size() / sizeof(Entry));
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the entries were counted from its size
   if (!entries.empty()) std::memcpy(entries.data(), bytes.data(), entries.size() * sizeof(Entry));
   return entries;
 }
