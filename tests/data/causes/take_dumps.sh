@@ -35,7 +35,7 @@ flags=(-O3 -lineinfo)
 read -ra sources <<<"${SOURCES:-tensor_copies causes variants}"
 for source in "${sources[@]}"; do
   [[ -x $folder/bin/${source}_$build ]] ||
-    (cd "$here" && nvcc -std=c++17 -gencode arch=compute_90a,code=sm_90a "${flags[@]}" -o "$folder/bin/${source}_$build" $source.cu -lcuda) &
+    (cd "$here" && nvcc -std=c++17 -gencode arch=compute_90a,code=sm_90a "${flags[@]}" -o "$folder/bin/${source}_$build" "$source.cu" -lcuda) &
 done
 wait
 

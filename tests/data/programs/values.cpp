@@ -21,6 +21,6 @@ int main() {
   const float sums[16] = {1.5F, -0.0F, 3};
   const int tile[2][3] = {{1, 2, 3}, {4, 5, 6}};
   const Shape shape{{4}, 77, 0xffffffffU, 0.125F, {8, 9, 10}};
-  const auto total = count + lane + offset + ratio + wide + letter + sums[0] + tile[0][0] + shape.rows;  // line 24
+  const auto total = wide + count + lane + offset + ratio + letter + sums[0] + tile[0][0] + shape.rows;  // line 24
   return inside && total > 0 ? 0 : 1;
 }
