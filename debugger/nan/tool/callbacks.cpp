@@ -113,7 +113,7 @@ void on_launch(const Sanitizer_LaunchData& data, bool in_graph) {
   if (!context.is_cleared) {
     CHECKED(sanitizerMemset, context.state, 0, sizeof(DeviceState), data.hStream);
     CHECKED(sanitizerMemcpyHostToDeviceAsync, static_cast<void*>(&context.state->mailbox),
-            static_cast<const void*>(&context.mailbox), sizeof(void*), data.hStream);
+            static_cast<void*>(&context.mailbox), sizeof(void*), data.hStream);
     CHECKED(sanitizerStreamSynchronize, data.hStream);
   }
   if (launch.number >= first_launch) packed |= holds_stores;

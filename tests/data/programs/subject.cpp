@@ -33,7 +33,7 @@ int main(int argc, char** argv) {
     printf("i=%d total=%d\n", i, total);
   }
   if (mode == 'r') total = factorial(4);
-  if (mode == 'x') return static_cast<int>(std::strtol(argv[2], nullptr, 10));
+  if (mode == 'x') return static_cast<int>(strtol(argv[2], nullptr, 10));
   if (mode == 'a')
     for (int i = 2; i < argc; ++i) printf("[%s]\n", argv[i]);
   if (mode == 'v') printf("COLOUR=%s\n", getenv("COLOUR"));
