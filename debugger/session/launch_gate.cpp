@@ -14,7 +14,7 @@ namespace {
 template <class T>
 T object_from(std::string_view bytes) {
   T object{};
-  std::memcpy(&object, bytes.data(), std::min(sizeof object, bytes.size()));
+  bytes.copy(reinterpret_cast<char*>(&object), sizeof object);
   return object;
 }
 
