@@ -37,7 +37,7 @@ TEST_CASE("the registers that a line wrote are typed by its instructions", "[ses
 TEST_CASE("steps stay in the user's own files", "[session][step][gpu]") {
   REQUIRE_GPU();
   const auto build = GENERATE(Build::debug, Build::optimised);
-  Debugging gpu(cuda_program("tests/data/programs/chain.cu", build));
+  Debugging gpu(cuda_program("tests/nan/jobs/chain.cu", build));
   gpu.run(build == Build::debug ? "tbreak chain.cu:27" : "tbreak chain.cu:26");
   gpu.run("run");
   CHECK_THAT(gpu.run("info args"), ContainsSubstring("z = 0x"));

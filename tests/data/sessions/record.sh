@@ -2,10 +2,10 @@
 # Records the sessions of this folder again. It needs a GPU: record.sh WARPSIGHT FOLDER
 set -euo pipefail
 warpsight=$(realpath "$1")
-programs=$(realpath "$(dirname "$0")/../programs")
+tests=$(realpath "$(dirname "$0")/../..")
 mkdir -p "$2"
 cd "$2"
-cp "$programs"/{attn,chain}.cu .
+cp "$tests/data/programs/attn.cu" "$tests/nan/jobs/chain.cu" .
 nvcc -arch=native -O3 -lineinfo chain.cu -o chain_O &
 nvcc -arch=native -g -G attn.cu -o attn_G
 wait
