@@ -75,7 +75,10 @@ void prepare_to_locate(Link& link, const Context& context, const std::string& ex
 }
 
 std::optional<Address> probe_address(Link& link, const Context& context, const std::string& expression) {
-  return link.ask(context, pointee_query(expression), Mode::probing).get()["value"].number();
+  const auto reply = link.ask(context, pointee_query(expression), Mode::probing).get();
+  const bool may_be_in_library = !reply.ok() && Refusal(reply.error()).kind() == Refusal::Kind::unknown_name;
+  if (may_be_in_library && link.read_all_symbols()) return probe_address(link, context, expression);
+  return reply["value"].number();
 }
 
 MemoryLocation locate(Link& link, const Context& context, const std::string& expression,

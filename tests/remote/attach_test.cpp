@@ -67,6 +67,14 @@ TEST_CASE("an attached process outlives us, however we leave", "[remote][attach]
   CHECK(keeps_turning(target));
 }
 
+TEST_CASE("after an attach, a library's pointer to GPU memory is not read as zeros", "[remote][attach]") {
+  const auto library = host_program("tests/data/programs/reserving_library.cpp", {"-g", "-shared", "-fPIC"});
+  RunningProgram target({"env", "LD_PRELOAD=" + library.string(), parrot(), "spin"});
+  REQUIRE(target.says("turn 1"));
+  const auto result = run_warpsight({"attach", "--batch", "-ex", "restore /dev/null binary weights", target.pid()});
+  CHECK_THAT(result.errors, ContainsSubstring("can't write GPU memory"));
+}
+
 TEST_CASE("explain --pid leaves a process with no kernel running", "[remote][attach]") {
   RunningProgram target({parrot(), "spin"});
   REQUIRE(target.says("turn 1"));
