@@ -11,15 +11,24 @@ namespace warpsight::gdb {
 namespace {
 
 // MI gives only the address of a reference: "@0x7ffc". Empty if the reply is of anything else.
-std::optional<std::string> referent_of(Link& link, const Focus& thread, const std::string& expression,
-                                       const mi::Reply& reply) {
+std::optional<mi::Command> referent_query(Link& link, const Focus& thread, const std::string& expression,
+                                          const mi::Reply& reply) {
   const auto value = reply["value"].text();
   const auto address = value.starts_with("@0x") ? parse_unsigned(value.substr(1)) : std::nullopt;
   if (!address) return std::nullopt;
-  if (std::holds_alternative<GpuFocus>(thread)) return fmt::format("*&({})", expression_for(thread, expression));
+  // cuda-gdb can't take the address of a reference that lies in local memory (13.0).
+  if (std::holds_alternative<GpuFocus>(thread))
+    return mi::Command::console(fmt::format("output ({})", expression_for(thread, expression)));
   if (is_gpu_address(link, *address)) return std::nullopt;
   // A call in the expression is not made again.
-  return fmt::format("*(__typeof__(&({}))){:#x}", expression, *address);
+  return dialect::evaluation(fmt::format("*(__typeof__(&({}))){:#x}", expression, *address));
+}
+
+// `output` gives a reference as "(float &) @0x400: 1.5".
+std::string referent_in(const mi::Reply& reply) {
+  if (reply["value"]) return reply["value"].string();
+  const auto colon = reply.output.find(": ", reply.output.find("@0x"));
+  return reply.output.substr(colon != std::string::npos ? colon + 2 : 0);
 }
 
 }  // namespace
@@ -43,24 +52,23 @@ std::vector<Evaluation> evaluate(Link& link, const std::vector<Context>& context
   }
   std::map<std::size_t, Future<mi::Reply>> referents;
   for (std::size_t at = 0; at < contexts.size(); ++at) {
-    if (const auto referent = referent_of(link, contexts[at].focus, expression, replies[at].get()))
-      referents[at] = link.ask(contexts[at], dialect::evaluation(*referent), mode);
-  }
-  // The address is still of use where the value can't be read.
-  for (const auto& [at, referent] : referents) {
-    if (referent.get().ok()) replies[at] = referent;
+    if (const auto query = referent_query(link, contexts[at].focus, expression, replies[at].get()))
+      referents[at] = link.ask(contexts[at], *query, mode);
   }
   std::vector<Evaluation> results;
   results.reserve(contexts.size());
-  for (const auto& future : replies) {
-    const auto& reply = future.get();
-    if (reply.ok()) {
-      // Threads that are asked together have one type, so the first's answer serves for all.
-      results.emplace_back(reply["value"]
-                               ? with_floats_unwrapped(link, contexts[0], expression, reply["value"].string())
-                               : reply.output);
-    } else {
+  for (std::size_t at = 0; at < contexts.size(); ++at) {
+    const auto& reply = replies[at].get();
+    if (!reply.ok()) {
       results.emplace_back(Refusal(reply.error()));
+    } else if (!reply["value"]) {
+      results.emplace_back(reply.output);
+    } else {
+      // A reference's address is still of use where its value can't be read.
+      const bool has_referent = referents.contains(at) && referents[at].get().ok();
+      auto value = has_referent ? referent_in(referents[at].get()) : reply["value"].string();
+      // Threads that are asked together have one type, so the first's answer serves for all.
+      results.emplace_back(with_floats_unwrapped(link, contexts[0], expression, std::move(value)));
     }
   }
   return results;

@@ -54,6 +54,11 @@ TEST_CASE("values are shown across a warp and a block", "[session]") {
   CHECK_THAT(gpu.refusal("find-thread tid == 64"), ContainsSubstring("No resident thread"));
 }
 
+TEST_CASE("a kernel's reference variable shows what it refers to", "[session]") {
+  Debugging gpu(dump("attn_G"));
+  CHECK_THAT(gpu.run("display s"), ContainsSubstring("1: s = {q = {{-0.5273, -0.2617, "));
+}
+
 TEST_CASE("a lane in another call is asked in its own frame of the selected function", "[session]") {
   Debugging gpu(dump("trap_G"));
   CHECK_THAT(gpu.run("explain"), ContainsSubstring("The block's other warp 1: paused at faults.cu:23"));
