@@ -79,19 +79,23 @@ std::vector<ThreadValue> evaluate_in(Session& session, const Context& here, cons
     });
     return levels;
   });
+  // A search waits for the levels, since asking all of a full GPU for values that aren't set takes over a minute.
+  if (use == ValuesFor::search) contexts.clear();
   const auto results = gdb::evaluate(session.link(), contexts, expression, format);
   const auto& levels = found_levels.get();
-  std::vector<ThreadValue> values;
+  std::vector<ThreadValue> values(threads.size());
   std::vector<std::size_t> again;
   std::vector<Context> other_frames;
   for (std::size_t at = 0; at < threads.size(); ++at) {
     const auto* const level = std::get_if<int>(&levels[at]);
-    values.push_back(level != nullptr
-                         ? thread_value(threads[at], results[at], here.frame)
-                         : ThreadValue{threads[at].focus, threads[at].active, std::get<std::string>(levels[at]), true});
-    if (level == nullptr || *level == here.frame) continue;
-    again.push_back(at);
-    other_frames.push_back({threads[at].focus, *level});
+    if (level == nullptr) {
+      values[at] = {threads[at].focus, threads[at].active, std::get<std::string>(levels[at]), true};
+    } else if (*level == here.frame && at < results.size()) {
+      values[at] = thread_value(threads[at], results[at], here.frame);
+    } else {
+      again.push_back(at);
+      other_frames.push_back({threads[at].focus, *level});
+    }
   }
   for (std::size_t at = 0; const auto& result : gdb::evaluate(session.link(), other_frames, expression, format)) {
     values[again[at]] = thread_value(threads[again[at]], result, other_frames[at].frame);
