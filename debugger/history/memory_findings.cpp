@@ -173,10 +173,20 @@ void add_source(Report& report, const LaunchMemory& memory, Address address) {
   }
 }
 
+void name_compared_elements(Report& report, const LaunchMemory& memory) {
+  for (const auto address : report.compared_addresses) {
+    const auto* const entry = memory.entry_for(address);
+    const auto tensor = entry != nullptr ? memory.value_of(*entry, address).tensor : std::nullopt;
+    if (const auto element = tensor ? element_name(*tensor, address) : ""; !element.empty())
+      report.evidence.push_back(fmt::format("The value at {:#x} is {}.", address, element));
+  }
+}
+
 }  // namespace
 
 void add_memory_findings(Report& report, const LaunchMemory& memory) {
   name_parameters(report, memory);
+  name_compared_elements(report, memory);
   if (const auto base = intended_base(report, memory)) add_allocation(report, memory, *base);
   if (report.hang) return;
   if (const auto address = bad_address(report); address && report.causes.empty() && !report.index)

@@ -222,6 +222,7 @@ struct Report {
   std::optional<AddressParts> address_parts;
   std::optional<Allocation> allocation;  // The one that the access was meant for.
   std::optional<BadIndex> index;
+  std::vector<Address> compared_addresses;  // In global memory, of the values that an assert's evidence gives.
   std::optional<TensorCopy> tensor_copy;
   std::optional<NanOrigin> origin;
   std::vector<Cause> causes;

@@ -46,6 +46,15 @@ TEST_CASE("a bad row is named by its tensor, its index and the script's line", "
   CHECK(contains(run_warpsight({"explain", recorded_dump("experts_row")}).output, "loaded from choice[12]"));
 }
 
+TEST_CASE("an assert's value is named by its tensor, and a length that guards its load is left out", "[history]") {
+  const auto text = run_warpsight({"explain", recorded_dump("experts_share")}).output;
+  INFO(text);
+  CHECK(contains(text, "In the condition, element 41 of parameter 2"));
+  CHECK(contains(text, ") is 1.75.\n"));
+  CHECK(contains(text, " is shares[41]."));
+  CHECK_FALSE(contains(text, "parameter 1"));
+}
+
 TEST_CASE("a tensor that was reused on another stream is the cause", "[history]") {
   const auto cause = recorded_report("experts_reuse")["causes"].at(0);
   CHECK(cause["id"] == "freed_memory");

@@ -54,15 +54,20 @@ class FailedCondition {
     return std::nullopt;
   }
 
-  // "parameter 1 is 64", for the inputs that the outcome depends on.
-  std::vector<std::string> input_values() const {
+  // "In the condition, parameter 1 is 64."
+  void add_input_values(Report& report) const {
     constexpr std::size_t most_shown = 4;
     std::vector<std::string> found;
-    for (const auto& input : inputs_) {
+    std::vector<Address> addresses;
+    for (const auto& input : compared_inputs()) {
       const auto text = is_loaded(input) ? loaded_value(input) : parameter_value(input);
-      if (!text.empty() && std::ranges::count(found, text) == 0) found.push_back(text);
+      if (text.empty() || std::ranges::count(found, text) != 0) continue;
+      found.push_back(text);
+      if (const auto address = global_address(warp_, input)) addresses.push_back(*address);
     }
-    return found.size() <= most_shown ? found : std::vector<std::string>();
+    if (found.empty() || found.size() > most_shown) return;
+    report.evidence.push_back(fmt::format("In the condition, {}.", join(found, " and ")));
+    report.compared_addresses = std::move(addresses);
   }
 
   // "519 with 512", where the condition is one comparison and an operand was computed.
@@ -121,6 +126,15 @@ class FailedCondition {
     }
     if (found.empty() || !derivation_.would_be(root_, found).is(1)) return;
     derivation_.values = derivation_.values_with(found);
+  }
+
+  // An input that only decided whether a value was loaded, as a length does, is no part of the source's condition. But
+  // a -G build computes the condition itself by choosing between constants.
+  std::vector<Input> compared_inputs() const {
+    const auto chosen = derivation_.terms_behind(root_);
+    auto compared = inputs_;
+    std::erase_if(compared, [&](const Input& input) { return !std::ranges::binary_search(chosen, input.low); });
+    return compared.empty() ? inputs_ : compared;
   }
 
   static bool is_loaded(const Input& input) { return input.space != MemorySpace::constant; }
@@ -262,8 +276,7 @@ void add_assert_values(Report& report, const StoppedWarp& stopped, LaneId lane, 
   } else {
     if (const auto compared = condition.comparison())
       report.evidence.push_back(fmt::format("It compared {}.", *compared));
-    if (const auto values = condition.input_values(); !values.empty())
-      report.evidence.push_back(fmt::format("In the condition, {}.", join(values, " and ")));
+    condition.add_input_values(report);
     if (condition.depends_on_parameters_alone())
       report.next_steps = {"The condition is the same for every thread: check the launch's arguments."};
   }

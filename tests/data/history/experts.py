@@ -1,4 +1,4 @@
-# usage: experts.py LIBRARY row|freed|reuse|edge|healthy, where LIBRARY is experts.cu built with -shared.
+# usage: experts.py LIBRARY row|freed|reuse|edge|share|healthy, where LIBRARY is experts.cu built with -shared.
 import ctypes
 import sys
 
@@ -52,6 +52,9 @@ if mistake == "reuse":
 if mistake == "edge":
     short = torch.empty(63, device="cuda")
     launch("fill", short)
+if mistake == "share":
+    shares = torch.tensor([0.25] * 41 + [1.75] * 9).cuda()
+    launch("take_logarithms", shares)
 if mistake == "healthy":
     layer = torch.nn.Linear(100, 37).cuda()
     for _ in range(3):

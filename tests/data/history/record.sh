@@ -16,7 +16,7 @@ record() {
   xz -c "$work/$name.core" >"$folder/$name.core.xz"
 }
 
-for mistake in row reuse; do
+for mistake in row reuse share; do
   record "experts_$mistake" python3 "$sources/experts.py" "$work/experts.so" $mistake &
 done
 for way in streams graph pool; do
