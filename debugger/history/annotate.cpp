@@ -118,10 +118,10 @@ void add_unfinished(Report& report, const History& history) {
                                               with_commas(launches.size()), listed(items)));
 }
 
-void note_missing_lines(Report& report) {
-  const auto& site = *report.launch_site;
-  if (!site.python_frames.empty() || site.host_frames.empty() || user_frame({}, site.host_frames) != nullptr) return;
-  const auto caller = describe_site({site.host_frames, {}});
+// It goes by one launch's whole stack, since the part that several share may end before the user's line.
+void note_missing_lines(Report& report, const HostStack& stack) {
+  if (!stack.python_frames.empty() || stack.host_frames.empty() || user_frame(stack) != nullptr) return;
+  const auto caller = describe_site(stack);
   report.missing.push_back(fmt::format("The launch was made {}. Build the host code with -g to see its line.",
                                        caller.empty() ? "by code that has no symbols" : caller));
 }
@@ -151,7 +151,7 @@ void annotate(Report& report, const History& history, Snapshot* snapshot, Source
   report.launch_site = site_of(history, matches, sources);
   add_model_line(report, history, matches.front(), sources);
   add_candidates(report, history, matches);
-  note_missing_lines(report);
+  note_missing_lines(report, history.stack(stack_id(matches.front().kernel->stacks)));
 }
 
 }  // namespace warpsight::history

@@ -21,12 +21,12 @@ void prefer(std::vector<LaunchMatch>& matches, Fits fits) {
   if (std::ranges::any_of(matches, fits)) std::erase_if(matches, std::not_fn(fits));
 }
 
-// The bytes between parameters are left out, since nothing sets them.
+// The bytes between parameters are left out, since nothing sets them. NCCL passes only the start of its one parameter.
 bool may_have_parameters(const HistoryFile& file, const agent::Operation& kernel, std::string_view seen) {
-  const auto recorded = file.parameters_of(kernel);
-  const auto size = std::min(recorded.size(), seen.size());
+  const auto recorded = file.parameters_of(kernel).substr(0, seen.size());
+  seen = seen.substr(0, recorded.size());
   return std::ranges::all_of(file.parameter_places(kernel), [&](const agent::ParameterPlace& place) {
-    return place.offset + std::size_t{place.bytes} > size ||
+    return place.offset > seen.size() ||
            recorded.substr(place.offset, place.bytes) == seen.substr(place.offset, place.bytes);
   });
 }

@@ -127,6 +127,17 @@ TEST_CASE("a graph's node has the stack of its capture", "[history]") {
   }
 }
 
+TEST_CASE("launches that pass only the start of a parameter are told apart by it", "[history]") {
+  WatchedJob job;
+  job.run({stand_in_job(), "packed"});
+  const auto history = job.history();
+  Sources sources(local_machine(), {});
+  const history::LaunchQuery query{.symbol = "scale(float*)", .parameters = std::string("\2\0\0\0rest", 8)};
+  const auto site = history::site_of(history, matching_launches(history, query), sources).value();
+  CHECK(site.number == 2);
+  CHECK(site.host_frames.at(0).line == job_line("second packed"));
+}
+
 TEST_CASE("allocations and mappings are known by where they were made and freed", "[history]") {
   WatchedJob job;
   job.run({stand_in_job(), "memory"});

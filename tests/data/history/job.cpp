@@ -69,6 +69,16 @@ void graph() {
   }
 }
 
+// As NCCL does, these pass fewer bytes than the parameter has.
+void packed() {
+  std::uint32_t start = 1;
+  std::size_t bytes = sizeof start;
+  void* extra[] = {reinterpret_cast<void*>(1), &start, reinterpret_cast<void*>(2), &bytes, nullptr};
+  cuLaunchKernel(scale, 1, 1, 1, 32, 1, 1, 0, 0, nullptr, extra);  // first packed
+  start = 2;
+  cuLaunchKernel(scale, 1, 1, 1, 32, 1, 1, 0, 0, nullptr, extra);  // second packed
+}
+
 void memory() {
   cuMemFree_v2(data);                   // free
   cuMemMap(0x500000, 0x1000, 0, 0, 0);  // first mapping
@@ -133,6 +143,7 @@ int main(int, char** words) {
   cuMemAlloc_v2(&data, 4096);  // allocation
   if (strcmp(words[1], "ways") == 0) ways();
   if (strcmp(words[1], "graph") == 0) graph();
+  if (strcmp(words[1], "packed") == 0) packed();
   if (strcmp(words[1], "memory") == 0) memory();
   if (strcmp(words[1], "streams") == 0) streams();
   if (strcmp(words[1], "library") == 0) library();
