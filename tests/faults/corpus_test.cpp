@@ -112,6 +112,11 @@ TEST_CASE("a global pointer that runs into the shared window is still a global p
   CHECK_FALSE(contains(report.culprit->reason + join(report.evidence, " ") + join(report.next_steps, " "), "shared"));
 }
 
+TEST_CASE("the advice for a null pointer is about its allocation, not about an index", "[faults]") {
+  for (const auto* const name : {"null_parameter_O.light", "null_in_table_O.light"})
+    CHECK(join(corpus_report(name).next_steps, " ").ends_with("its allocation did not fail."));
+}
+
 TEST_CASE("a cooperative launch's size is the kernel's own, or unknown", "[faults]") {
   CHECK_FALSE(corpus_report("cooperative_O.light").grid->blocks_known);
   const auto grid = corpus_report("cooperative_O.whole").grid.value();

@@ -21,6 +21,11 @@ std::string_view direction_name(sass::Direction direction) {
   return direction == sass::Direction::read ? "read" : direction == sass::Direction::write ? "write" : "atomic";
 }
 
+void add_null_pointer(Report& report, std::string sentence) {
+  report.evidence.push_back(std::move(sentence));
+  report.next_steps = {"Check that this pointer was set, and that its allocation did not fail."};
+}
+
 void relate_to_pointer(Report& report, const Blame& blame, const LaneAccess& executed, const Pointer& pointer) {
   const auto distance = least_distance(executed.address, pointer.value);
   if (!executed.address.is_exact()) {
@@ -38,8 +43,8 @@ void relate_to_pointer(Report& report, const Blame& blame, const LaneAccess& exe
     return;
   }
   if (pointer.is_null)
-    return report.evidence.push_back(
-        fmt::format("The address is computed from {}, which is a null pointer.", pointer.name));
+    return add_null_pointer(report,
+                            fmt::format("The address is computed from {}, which is a null pointer.", pointer.name));
   if (distance == 0) return report.evidence.push_back(fmt::format("The address is {} itself.", pointer.name));
   const bool past = executed.address.value > pointer.value;
   const auto bytes = blame.access.bytes.value_or(1);
@@ -85,9 +90,9 @@ void add_global_evidence(Report& report, const StoppedWarp& stopped, const Blame
   if (std::ranges::none_of(pointers, &Pointer::is_base)) pointers = blame.pointers;
   const auto* const pointer = nearest_pointer(pointers, executed.address);
   if (blame.violation == Violation::null && (pointer == nullptr || !pointer->is_null || !pointer->is_base)) {
-    report.evidence.push_back(executed.address.value == 0
-                                  ? "The address is a null pointer."
-                                  : fmt::format("The address is a null pointer + {}.", executed.address.value));
+    add_null_pointer(report, executed.address.value == 0
+                                 ? "The address is a null pointer."
+                                 : fmt::format("The address is a null pointer + {}.", executed.address.value));
     return;
   }
   if (pointer == nullptr || blame.violation == Violation::beyond_address_space) return;
