@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 #include "debugger/diagnosis/warp_map.hpp"
+#include "debugger/diagnosis/wording/readable_name.hpp"
 #include "debugger/model/folding.hpp"
 #include "debugger/model/report.hpp"
 
@@ -23,11 +25,16 @@ std::string activity_of(Snapshot& snapshot, sass::Disassembler& disassembler, co
   const auto* frame = leading_frame(stack);
   if (frame == nullptr || frame->function.empty())
     return fmt::format("paused at {:#x}, in code with no symbols, such as the driver's printf", pc);
-  const auto where = place(*frame).empty() ? fmt::format("{:#x} in {}", pc, frame->function) : place(*frame);
+  const auto where =
+      place(*frame).empty() ? fmt::format("{:#x} in {}", pc, readable_name(frame->function)) : place(*frame);
+  const bool has_fault = std::ranges::any_of(snapshot.faults(), [&](const Fault& fault) {
+    return fault.warp && WarpSlot{fault.device, fault.sm, *fault.warp} == warp.slot;
+  });
   return fmt::format("{} at {}",
-                     barrier   ? "at, or just past, the barrier"
-                     : at_trap ? "trapped too,"
-                               : "paused",
+                     at_trap     ? "trapped too,"
+                     : has_fault ? "failed too,"
+                     : barrier   ? "at, or just past, the barrier"
+                                 : "paused",
                      where);
 }
 

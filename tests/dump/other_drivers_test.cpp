@@ -116,6 +116,16 @@ TEST_CASE("a warp that an assert has left with no active lane is listed", "[dump
   CHECK_THAT(gpu.run("info cuda threads"), Catch::Matchers::ContainsSubstring("ThreadIdx"));
 }
 
+TEST_CASE("another warp that has failed the assert is not called paused", "[dump]") {
+  const auto evidence = [](const DumpParts& parts) { return explained(parts)["evidence"].dump(); };
+  auto parts = with_exception("wild_read_O", CUDBG_EXCEPTION_WARP_ASSERT);
+  CHECK_THAT(evidence(parts), ContainsSubstring("paused at") && !ContainsSubstring("failed too"));
+  for_each_row(parts, CUDBG_SHT_LN_TABLE, [](DumpParts::Part& part, std::size_t row) {
+    part.set(row + offsetof(CudbgThreadTableEntry, exception), std::uint32_t{CUDBG_EXCEPTION_WARP_ASSERT});
+  });
+  CHECK_THAT(evidence(parts), ContainsSubstring("failed too") && !ContainsSubstring("paused at"));
+}
+
 TEST_CASE("cuda-gdb's answers give the same exception and cluster as the dump itself", "[dump][versions]") {
   const auto code = cuda_gdb_is_before({13, 1}) ? CUDBG_EXCEPTION_WARP_INVALID_PC : CUDBG_EXCEPTION_WARP_MMU_FAULT;
   const auto parts =
