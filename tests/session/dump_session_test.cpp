@@ -55,6 +55,7 @@ TEST_CASE("values are shown across a warp and a block", "[session]") {
 }
 
 TEST_CASE("a kernel's reference variable shows what it refers to", "[session]") {
+  if (cuda_gdb_is_before({12, 9})) SKIP("this cuda-gdb looks in local memory for what the reference refers to");
   Debugging gpu(dump("attn_G"));
   CHECK_THAT(gpu.run("display s"), ContainsSubstring("1: s = {q = {{-0.5273, -0.2617, "));
 }
