@@ -47,6 +47,11 @@ Allocation LaunchMemory::value_of(const agent::Allocation& entry, Address addres
   return allocation;
 }
 
+std::optional<Tensor> LaunchMemory::tensor_at(Address address) const {
+  const auto* const entry = entry_for(address);
+  return entry != nullptr ? value_of(*entry, address).tensor : std::nullopt;
+}
+
 // CuPy's pool can't be watched. But where it went to the driver on a line that sets this variable, that is the place.
 HostStack LaunchMemory::where_array_was_made(const agent::Allocation& entry) const {
   const auto name = history_.file().text(entry.whole.name);

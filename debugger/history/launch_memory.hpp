@@ -2,6 +2,7 @@
 
 // Memory as one kernel was given it: each address means what it did when the kernel was launched, or captured.
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,6 +30,7 @@ class LaunchMemory {
   // Whether the driver had it back when the kernel ran. A block that has only gone back to its pool can still be read.
   bool was_unmapped(Address address) const;
   Allocation value_of(const agent::Allocation& entry, Address address, bool is_freed = false) const;
+  std::optional<Tensor> tensor_at(Address address) const;
 
  private:
   HostStack where_array_was_made(const agent::Allocation& entry) const;

@@ -89,8 +89,7 @@ void name_parameters(Report& report, const LaunchMemory& memory) {
     if (!mentions_parameter(report, ++ordinal) || place.bytes != sizeof(Address) || word >= memory.words().size())
       continue;
     const auto pointer = memory.words()[word];
-    const auto* const entry = memory.entry_for(pointer);
-    const auto tensor = entry != nullptr ? memory.value_of(*entry, pointer).tensor : std::nullopt;
+    const auto tensor = memory.tensor_at(pointer);
     if (tensor && tensor->address == pointer)
       sentences.push_back(fmt::format("Parameter {} is {}.", ordinal, describe(*tensor)));
   }
@@ -116,8 +115,7 @@ void add_position(Report& report, const Allocation& allocation, Address address)
 
 void suggest_wrap(Report& report, const LaunchMemory& memory, Address address) {
   for (const auto word : memory.words()) {
-    const auto* const entry = memory.entry_for(word);
-    const auto tensor = entry != nullptr ? memory.value_of(*entry, word).tensor : std::nullopt;
+    const auto tensor = memory.tensor_at(word);
     if (auto hint = tensor ? describe_wrap(*tensor, address) : ""; !hint.empty())
       return report.evidence.push_back(std::move(hint));
   }
@@ -175,8 +173,7 @@ void add_source(Report& report, const LaunchMemory& memory, Address address) {
 
 void name_compared_elements(Report& report, const LaunchMemory& memory) {
   for (const auto address : report.compared_addresses) {
-    const auto* const entry = memory.entry_for(address);
-    const auto tensor = entry != nullptr ? memory.value_of(*entry, address).tensor : std::nullopt;
+    const auto tensor = memory.tensor_at(address);
     if (const auto element = tensor ? element_name(*tensor, address) : ""; !element.empty())
       report.evidence.push_back(fmt::format("The value at {:#x} is {}.", address, element));
   }
